@@ -15,9 +15,7 @@ from replaygate.model.verdict import Verdict as Verdict
 from replaygate.service.decider import Decider
 from replaygate.service.decision import Decision as Decision
 from replaygate.service.once import decide_once
-from replaygate.traces.memory import NAME, as_json, trace_of
-from replaygate.traces.reader import read_source
-from replaygate.traces.sources import find_sources
+from replaygate.traces import NAME, as_json, find_sources, read_source, trace_of
 
 
 class Policy:

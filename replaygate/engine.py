@@ -15,11 +15,11 @@ from replaygate.checks.selection import MAX_REMEMBERED
 from replaygate.errors import PolicyError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.tree import flatten
+from replaygate.masking import seal
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding, Verdict
 from replaygate.policy.loading import read_policy
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.sealing import seal
 
 _CALLS_A_PASS = 24
 _FEW_CALLS = 6

@@ -13,7 +13,7 @@ from replaygate.action.parts import Part, policy_part, tools_part, traces_part
 from replaygate.action.previous import Previous
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.report.escaping import inert
+from replaygate.report.render.escaping import inert
 
 
 def run_gate() -> int:

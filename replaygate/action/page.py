@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from replaygate.action.parts import Part
-from replaygate.report import markup
-from replaygate.report.excerpts import clipped
-from replaygate.report.github import MAX_SUMMARY_BYTES
-from replaygate.report.markdown import SIGNS
+from replaygate.report.formats.github import MAX_SUMMARY_BYTES
+from replaygate.report.formats.markdown import SIGNS
+from replaygate.report.render import markup
+from replaygate.report.render.excerpts import clipped
 
 _ROOM_FOR_NOTICES = 1000
 _RESULTS = ("passed", "failed", "error")

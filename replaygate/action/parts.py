@@ -13,9 +13,9 @@ from replaygate.action.inputs import NONE, Inputs
 from replaygate.cli.main import run
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
-from replaygate.report import markup
-from replaygate.review.acceptance import Outcome
-from replaygate.review.tools_diff import digest_of, read_tools
+from replaygate.report.render import markup
+from replaygate.review.diff.acceptance import Outcome
+from replaygate.review.diff.tools import digest_of, read_tools
 
 _REPORTS = {
     "markdown": "check.md",

@@ -7,7 +7,7 @@ from itertools import product
 from msgspec import Struct
 
 from replaygate.checks.base import Check, finding
-from replaygate.checks.matching import unmatched
+from replaygate.checks.bipartite import unmatched
 from replaygate.checks.selection import MAX_REMEMBERED
 from replaygate.checks.tools import tools_options
 from replaygate.inspectors.globs import first_match, in_scope

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from replaygate.checks.arguments import forbidden_keys
 from replaygate.checks.base import Check, finding
-from replaygate.checks.matching import unmatched
+from replaygate.checks.bipartite import unmatched
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import first_match, in_scope
 from replaygate.inspectors.tree import canonical

@@ -6,7 +6,7 @@ from replaygate.checks.base import finding, undecidable
 from replaygate.inspectors.tree import path_of, without_indexes
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
-from replaygate.traces.definitions import read_definitions
+from replaygate.traces import read_definitions
 
 _REMEDY = "Make the agent's call fit the schema, or undo the schema's change; then record the trace again."
 

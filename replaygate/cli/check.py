@@ -6,9 +6,9 @@ from replaygate.cli import options, reporting
 from replaygate.cli.console import tell
 from replaygate.cli.progress import with_progress
 from replaygate.engine import Gate
-from replaygate.runner.conclusion import conclude
+from replaygate.runner.compare.run_rules import conclude
 from replaygate.runner.run import Run, RunOptions
-from replaygate.traces.sources import Source
+from replaygate.traces import Source
 
 
 @click.command("check")

@@ -4,7 +4,7 @@ import sys
 from functools import cache
 
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.report.escaping import inert
+from replaygate.report.render.escaping import inert
 
 MAX_LINE = 2000
 

@@ -13,10 +13,8 @@ from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.inspectors.secrets import Redactor, SecretScanner
 from replaygate.model.trace import Trace
-from replaygate.report.escaping import json_line
-from replaygate.traces.reader import read_source
-from replaygate.traces.rows import to_row
-from replaygate.traces.sources import Source, find_sources
+from replaygate.report.render.escaping import json_line
+from replaygate.traces import Source, find_sources, read_source, to_row
 
 
 @click.command("convert")

@@ -13,7 +13,7 @@ from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import Json
-from replaygate.report.escaping import json_line
+from replaygate.report.render.escaping import json_line
 from replaygate.service.decider import Decider
 from replaygate.service.decision import decision_as_json
 from replaygate.service.once import decide_once

@@ -11,11 +11,11 @@ from replaygate.cli.console import tell
 from replaygate.cli.reporting import write_reports
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
-from replaygate.report.timeline import TimelineReporter
-from replaygate.runner.conclusion import conclude
+from replaygate.report.formats.timeline import TimelineReporter
+from replaygate.runner.compare.run_rules import conclude
 from replaygate.runner.judging import judge_stream
-from replaygate.runner.picking import pick_traces
 from replaygate.runner.run import Run, RunOptions
+from replaygate.runner.select_traces import pick_traces
 
 
 @click.command("explain")
@@ -57,7 +57,7 @@ def command(
         raise ReplaygateError(run.gate.scanner.mask(f"neither {path} nor its baseline has the id {trace_id}"))
     write_reports([TimelineReporter(sys.stdout, run.counterparts)], shown, run.summary)
     if ask_model is not None:
-        from replaygate.cli.guess import write_guess
+        from replaygate.cli.ask_model import write_guess
 
         write_guess(ask_model, shown, run.gate.scanner)
     return run.summary.exit_status

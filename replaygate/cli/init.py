@@ -13,8 +13,8 @@ import click
 from replaygate.cli.options import DEFAULT_POLICY, DEFAULT_TRACES
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
-from replaygate.report.repository import Repository
-from replaygate.report.terminal import Terminal
+from replaygate.report.render.repository import Repository
+from replaygate.report.render.terminal import Terminal
 
 WORKFLOW = ".github/workflows/replaygate.yml"
 PLACEHOLDER = "OWNER/replaygate@COMMIT"

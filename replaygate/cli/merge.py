@@ -9,9 +9,9 @@ from replaygate.cli import options, reporting
 from replaygate.cli.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
-from replaygate.runner.conclusion import conclude
+from replaygate.runner.compare.run_rules import conclude
+from replaygate.runner.parallel.shards import Shards
 from replaygate.runner.run import Run
-from replaygate.runner.shards import Shards
 
 
 @click.command("merge")

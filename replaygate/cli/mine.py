@@ -12,12 +12,11 @@ from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.model.trace import Trace
-from replaygate.record.anonymizing import Anonymizer
-from replaygate.record.mining import Choice, Mined, mine
-from replaygate.report.escaping import json_line
-from replaygate.report.wording import counted
-from replaygate.traces.reader import read_source
-from replaygate.traces.sources import Source, find_sources
+from replaygate.record.mine.anonymize import Anonymizer
+from replaygate.record.mine.run import Choice, Mined, mine
+from replaygate.report.render.escaping import json_line
+from replaygate.report.render.wording import counted
+from replaygate.traces import Source, find_sources, read_source
 
 
 @click.command("mine")

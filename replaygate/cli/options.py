@@ -2,7 +2,7 @@
 
 import click
 
-from replaygate.traces.formats import FORMAT_NAMES
+from replaygate.traces import FORMAT_NAMES
 
 DEFAULT_TRACES = "fixtures/boundary.jsonl"
 DEFAULT_POLICY = "policies/boundary.yaml"

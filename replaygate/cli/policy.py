@@ -8,16 +8,16 @@ from replaygate.cli import options, reviewing
 from replaygate.cli.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, PolicyError
-from replaygate.report.terminal import Terminal
-from replaygate.report.wording import counted
+from replaygate.report.render.terminal import Terminal
+from replaygate.report.render.wording import counted
 from replaygate.review.corpus import read_traces
-from replaygate.review.coverage import coverage_page, measure_coverage
 from replaygate.review.dead_entries import warnings_for
-from replaygate.review.flips import find_flips
-from replaygate.review.learning import learn_policy
+from replaygate.review.diff.flips import find_flips
+from replaygate.review.diff.policy import diff_policies
+from replaygate.review.diff.policy_page import policy_diff_page
+from replaygate.review.learn.coverage import coverage_page, measure_coverage
+from replaygate.review.learn.learning import learn_policy
 from replaygate.review.pages import masked_by
-from replaygate.review.policy_diff import diff_policies
-from replaygate.review.policy_diff_page import policy_diff_page
 
 
 @click.group("policy")

@@ -7,10 +7,10 @@ from replaygate.cli.console import tell
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.record.access import open_client
-from replaygate.record.probing import STYLES, Probe
+from replaygate.record.probe import STYLES, Probe
 from replaygate.record.selection import fixtures_in, refuse_unsafe_output, with_ids
-from replaygate.report.escaping import json_line
-from replaygate.report.wording import counted
+from replaygate.report.render.escaping import json_line
+from replaygate.report.render.wording import counted
 from replaygate.stack.loading import read_stack
 
 

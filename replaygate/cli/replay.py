@@ -6,8 +6,8 @@ import click
 
 from replaygate.cli import asking
 from replaygate.cli.console import tell
-from replaygate.record.replay import Replay, ReplayOptions, Totals
-from replaygate.report.wording import counted
+from replaygate.record.replay.run import Replay, ReplayOptions, Totals
+from replaygate.report.render.wording import counted
 from replaygate.stack.recording import MAX_TRIALS
 
 _EARLY_STOPS = {"no_result": "at a call that has no stored result", "max_steps": "at max_steps"}

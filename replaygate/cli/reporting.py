@@ -15,7 +15,7 @@ from replaygate.model.summary import Summary
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.report.base import Reporter
 from replaygate.report.registry import FORMATS, reporter_class
-from replaygate.traces.sources import is_trace_file
+from replaygate.traces import is_trace_file
 
 ReportFile = tuple[str, str]
 

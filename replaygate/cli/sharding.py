@@ -11,11 +11,11 @@ from replaygate.cli.reporting import ReportFile
 from replaygate.errors import InputError
 from replaygate.files import atomic_writer
 from replaygate.model.verdict import Detail
-from replaygate.report.escaping import json_line
-from replaygate.report.wording import counted
+from replaygate.report.render.escaping import json_line
+from replaygate.report.render.wording import counted
+from replaygate.runner.parallel.shards import shard_lines
 from replaygate.runner.run import Run
-from replaygate.runner.shards import shard_lines
-from replaygate.traces.sources import Source
+from replaygate.traces import Source
 
 ENOUGH_FOR_ANY_REPORT = Detail(clean_traces=True, steps="with_findings")
 

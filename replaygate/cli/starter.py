@@ -9,12 +9,11 @@ from replaygate.inspectors.secrets import Redactor
 from replaygate.model.trace import JsonObject, Trace
 from replaygate.policy.document import parse_document
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.record.mining import Choice, mine
-from replaygate.report.escaping import json_line
+from replaygate.record.mine.run import Choice, mine
+from replaygate.report.render.escaping import json_line
 from replaygate.review.corpus import read_traces
-from replaygate.review.learning import learn_policy
-from replaygate.traces.reader import read_value
-from replaygate.traces.rows import to_row
+from replaygate.review.learn.learning import learn_policy
+from replaygate.traces import read_value, to_row
 
 _FIXTURES_A_TOOL = 3
 

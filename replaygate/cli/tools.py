@@ -5,8 +5,8 @@ import click
 from replaygate.cli import reviewing
 from replaygate.engine import Gate
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.review.tools_diff import diff_tools, digest_of, read_tools
-from replaygate.review.tools_diff_page import tools_diff_page
+from replaygate.review.diff.tools import diff_tools, digest_of, read_tools
+from replaygate.review.diff.tools_page import tools_diff_page
 
 
 @click.group("tools")

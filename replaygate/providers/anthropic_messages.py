@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition
 from replaygate.providers.base import ProviderError, Reply, Tokens, declared, unfinished
-from replaygate.traces.arguments import make_call
+from replaygate.traces import make_call
 
 PATH = "/messages"
 MAX_TOKENS = 4096

@@ -12,7 +12,7 @@ from replaygate.providers.base import (
     declared,
     unfinished,
 )
-from replaygate.traces.arguments import read_call
+from replaygate.traces import read_call
 
 PATH = "/chat/completions"
 headers = bearer

@@ -12,7 +12,7 @@ from replaygate.providers.base import (
     declared,
     unfinished,
 )
-from replaygate.traces.arguments import make_call
+from replaygate.traces import make_call
 
 PATH = "/responses"
 headers = bearer

@@ -11,7 +11,7 @@ import pytest
 from replaygate.model.verdict import Verdict
 from replaygate.pytest_plugin import settings, texts
 from replaygate.pytest_plugin.recorded import RecordedRun
-from replaygate.traces.sources import Source, find_sources
+from replaygate.traces import Source, find_sources
 
 
 class GateTest(pytest.Item):

@@ -10,12 +10,10 @@ from replaygate.errors import ReplaygateError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Detail
 from replaygate.pytest_plugin import settings, texts
-from replaygate.runner.conclusion import conclude
+from replaygate.runner.compare.run_rules import conclude
 from replaygate.runner.judging import judge_stream
 from replaygate.runner.run import Run, RunOptions
-from replaygate.traces.arguments import ShapeError
-from replaygate.traces.expectations import read_expectation
-from replaygate.traces.memory import NAME, as_json, trace_of
+from replaygate.traces import NAME, ShapeError, as_json, read_expectation, trace_of
 
 _GATE = pytest.StashKey[Gate]()
 

@@ -7,8 +7,8 @@ import pytest
 from replaygate.engine import Gate
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.pytest_plugin import settings, texts
-from replaygate.report.escaping import inert
-from replaygate.runner.conclusion import conclude
+from replaygate.report.render.escaping import inert
+from replaygate.runner.compare.run_rules import conclude
 from replaygate.runner.rerun import rerun_command
 from replaygate.runner.run import Run, RunOptions
 

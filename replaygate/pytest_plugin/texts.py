@@ -9,9 +9,9 @@ from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.summary import Summary
 from replaygate.model.verdict import Verdict
-from replaygate.report import wording
-from replaygate.report.escaping import inert
-from replaygate.report.text import TextReporter
+from replaygate.report.formats.text import TextReporter
+from replaygate.report.render import wording
+from replaygate.report.render.escaping import inert
 
 _LONGEST_NAME = 150
 _FAILURES_IN_HEADLINE = 5

@@ -16,5 +16,5 @@ FORMATS = {
 
 
 def reporter_class(name: str) -> type[Reporter]:
-    reporter: type[Reporter] = getattr(import_module(f"replaygate.report.{name}"), FORMATS[name])
+    reporter: type[Reporter] = getattr(import_module(f"replaygate.report.formats.{name}"), FORMATS[name])
     return reporter

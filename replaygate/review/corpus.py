@@ -7,8 +7,7 @@ from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, key_of
-from replaygate.traces.reader import read_source
-from replaygate.traces.sources import find_sources
+from replaygate.traces import find_sources, read_source
 
 
 def read_traces(

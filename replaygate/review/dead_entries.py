@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from replaygate.checks.changes.registry import SECTIONS, section_of
 from replaygate.errors import UndecidableError
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.review.sections.registry import SECTIONS, section_of
 
 
 def warnings_for(policy: ResolvedPolicy) -> list[str]:

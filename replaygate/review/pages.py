@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import Json, JsonObject
-from replaygate.report import markup
-from replaygate.report.escaping import json_line
-from replaygate.report.terminal import Terminal
+from replaygate.report.render import markup
+from replaygate.report.render.escaping import json_line
+from replaygate.report.render.terminal import Terminal
 
 FORMATS = ("text", "markdown", "json")
 MAX_MARKDOWN_BYTES = 55_000

@@ -8,9 +8,9 @@ from msgspec import Struct, field
 
 from replaygate.engine import Gate
 from replaygate.errors import InputError
+from replaygate.masking import seal
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Detail, Verdict, key_of
-from replaygate.sealing import seal
 
 MAX_VERSIONS = 5
 _TRACES_A_TALLY = 4096

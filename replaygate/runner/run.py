@@ -8,9 +8,9 @@ from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.model.summary import Summary
 from replaygate.model.verdict import Detail, Verdict, key_of
-from replaygate.runner.dispatch import judge_sources
 from replaygate.runner.judging import Outcome, Request, Tally
-from replaygate.traces.sources import Source, find_sources
+from replaygate.runner.parallel.dispatch import judge_sources
+from replaygate.traces import Source, find_sources
 
 MAX_KEPT_ERRORS = 20
 

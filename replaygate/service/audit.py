@@ -6,17 +6,17 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from replaygate.checks.respelling import with_quoted_marks
+from replaygate.checks.normalize import with_quoted_marks
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
 from replaygate.inspectors.secrets import Redactor, SecretScanner
 from replaygate.inspectors.secrets.spans import PLACEHOLDER
 from replaygate.model.trace import Json, JsonObject
-from replaygate.report.escaping import json_line
+from replaygate.report.render.escaping import json_line
 from replaygate.service.decision import Decision, decision_as_json
 from replaygate.service.proposal import Proposal
-from replaygate.traces.containers import MAX_LINE
+from replaygate.traces import MAX_LINE
 
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 

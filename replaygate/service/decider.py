@@ -12,9 +12,9 @@ from replaygate.checks.selection import KeyNames
 from replaygate.engine import Gate
 from replaygate.errors import InputError
 from replaygate.inspectors.globs import in_scope
+from replaygate.masking import seal
 from replaygate.model.trace import Json, Trace
 from replaygate.model.verdict import Finding
-from replaygate.sealing import seal
 from replaygate.service.decision import Decision
 from replaygate.service.proposal import Proposal, read_proposal
 

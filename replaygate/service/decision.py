@@ -8,7 +8,7 @@ from msgspec import Struct
 from replaygate.model.summary import PolicyStamp
 from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import Finding
-from replaygate.report.jsonl import finding_as_json
+from replaygate.report.formats.jsonl import finding_as_json
 
 
 class Decision(Struct, frozen=True):

@@ -3,15 +3,15 @@
 import os
 from collections import Counter
 
-from replaygate.checks.respelling import from_folder, with_absolute_paths
+from replaygate.checks.normalize import from_folder, with_absolute_paths
 from replaygate.errors import InputError
 from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import Finding
-from replaygate.report.escaping import json_line, visible
+from replaygate.report.render.escaping import json_line, visible
 from replaygate.service.decider import Decider
 from replaygate.service.decision import Decision
 from replaygate.service.proposal import Proposal
-from replaygate.traces.arguments import describe
+from replaygate.traces import describe
 
 EVENT = "PreToolUse"
 _ABOUT_PLACES = frozenset({"path_not_allowed", "command_not_allowed"})

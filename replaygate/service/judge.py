@@ -13,7 +13,7 @@ from replaygate.inspectors.jsontext import parse_json
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Json, JsonObject, Message
 from replaygate.providers.base import Endpoint, ProviderError
-from replaygate.report.escaping import visible
+from replaygate.report.render.escaping import visible
 from replaygate.service.decider import Decider, JudgeOptions, Ruling, judge_setting
 from replaygate.service.decision import Decision
 

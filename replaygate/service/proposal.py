@@ -5,21 +5,23 @@ from msgspec import Struct
 from replaygate.checks.selection import KeyNames
 from replaygate.errors import InputError
 from replaygate.model.trace import Expectation, Json, JsonObject, Trace
-from replaygate.traces.arguments import (
+from replaygate.traces import (
     ARGUMENT_KEYS,
     ENVELOPE_KEYS,
     ID_KEYS,
     NAME_KEYS,
     ShapeError,
+    check_spelling,
     describe,
+    find_strays,
     first_of,
+    misspelling_of,
     parse_arguments,
+    parse_record,
     read_call,
+    read_row,
+    unexplained,
 )
-from replaygate.traces.containers import parse_record
-from replaygate.traces.native import read_row
-from replaygate.traces.spelling import check_spelling, misspelling_of
-from replaygate.traces.strays import find_strays, unexplained
 
 _BOM = b"\xef\xbb\xbf"
 _CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type"})

@@ -5,9 +5,7 @@ from itertools import groupby
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Call, Event, JsonObject
-from replaygate.traces.reader import read_source
-from replaygate.traces.rows import to_messages
-from replaygate.traces.sources import Source
+from replaygate.traces import Source, read_source, to_messages
 
 
 def read_history(event: JsonObject) -> list[JsonObject] | None:

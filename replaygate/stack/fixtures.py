@@ -7,8 +7,7 @@ from msgspec import Struct
 from replaygate.errors import InputError, PolicyError
 from replaygate.model.trace import Json, JsonObject, Trace
 from replaygate.stack.fingerprint import digest
-from replaygate.traces.reader import read_source
-from replaygate.traces.sources import Source, find_sources
+from replaygate.traces import Source, find_sources, read_source
 
 MAX_MISTAKES = 20
 

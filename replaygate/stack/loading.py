@@ -14,7 +14,7 @@ from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.policy.document import Node, read_document
 from replaygate.policy.validation import schema_mistakes
-from replaygate.traces.definitions import read_definitions
+from replaygate.traces import read_definitions
 
 SCHEMA_FILE = os.path.join(os.path.dirname(__file__), "schema.json")
 MAX_FILE = 16 << 20

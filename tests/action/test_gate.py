@@ -8,7 +8,7 @@ import pytest
 from replaygate.action import extras
 from replaygate.action.page import summary_page
 from replaygate.action.parts import Part
-from replaygate.report.github import MAX_SUMMARY_BYTES
+from replaygate.report.formats.github import MAX_SUMMARY_BYTES
 from tests import credentials
 from tests.action.files import BASE, LOOSER, POLICY, REGRESSED, TRACES, WORKFLOW, policy, tools, traces
 from tests.action.runner import ACTION, Origin, git, workflow

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from replaygate.checks.matching import unmatched
+from replaygate.checks.bipartite import unmatched
 from tests.support import call, judged, row
 
 A, B = call("pay", {"to": "a"}, id="c1"), call("pay", {"to": "b"}, id="c2")

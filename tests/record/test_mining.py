@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from replaygate.engine import Gate
-from replaygate.record.anonymizing import Anonymizer
-from replaygate.record.mining import JUDGED_OTHERWISE, NO_CONTEXT, SAME_CONTEXT, SAME_TURN, Choice, mine
+from replaygate.record.mine.anonymize import Anonymizer
+from replaygate.record.mine.run import JUDGED_OTHERWISE, NO_CONTEXT, SAME_CONTEXT, SAME_TURN, Choice, mine
 from replaygate.traces.reader import read_source, read_value
 from replaygate.traces.sources import Source
 from tests.credentials import github_token, password

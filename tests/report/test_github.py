@@ -1,6 +1,6 @@
 import pytest
 
-from replaygate.report.github import MAX_SUMMARY_BYTES
+from replaygate.report.formats.github import MAX_SUMMARY_BYTES
 from tests.report.samples import compared, failing, finding, report, verdict
 
 

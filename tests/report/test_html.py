@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from replaygate.model.verdict import Evidence, Step
-from replaygate.report import html
+from replaygate.report.formats import html
 from tests.report.samples import MARKUP, call_step, compared, failing, filled_with, finding, report, verdict
 
 

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from replaygate.report import junit
+from replaygate.report.formats import junit
 from tests.report.samples import MARKUP, STAMP, compared, failing, filled_with, finding, report, verdict
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaygate.report import markup
-from replaygate.report.escaping import inert
+from replaygate.report.render import markup
+from replaygate.report.render.escaping import inert
 
 PIECES = [*"`*_~[]()<>&!#@|\\:-+=.$ \n\t", "```", "a", "1", "www.example.com", "https://", "amp;", "b@c.de"]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.strip)

@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 import pytest
 
 from replaygate.model.codes import CODES
-from replaygate.report import sarif
+from replaygate.report.formats import sarif
 from tests.report.samples import MARKUP, compared, failing, filled_with, finding, report, verdict
 
 

@@ -1,6 +1,6 @@
 import tracemalloc
 
-from replaygate.report.shortlist import Shortlist
+from replaygate.report.render.shortlist import Shortlist
 from tests.report.samples import finding
 
 KINDS = {

@@ -3,7 +3,7 @@ import json
 from replaygate.engine import Gate
 from replaygate.policy.document import parse_document
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.review.policy_diff import diff_policies
+from replaygate.review.diff.policy import diff_policies
 
 
 def compiled(sections):

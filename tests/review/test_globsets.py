@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import first_match
-from replaygate.inspectors.globsets import find_name, find_path
 from replaygate.inspectors.paths import PathGlob
+from replaygate.review.globsets import find_name, find_path
 
 GLOBS = st.lists(
     st.lists(st.sampled_from(["a", "b", "*", "?", "[ab]", "[!a]", "[a-c]", "["]), min_size=1, max_size=3).map(

@@ -3,7 +3,7 @@ import random
 import jsonschema_rs
 import pytest
 
-from replaygate.checks.changes.json_schemas import schema_changes
+from replaygate.review.sections.json_schemas import schema_changes
 
 TEXT, NULL = {"type": "string"}, {"type": "null"}
 
@@ -68,7 +68,7 @@ def test_a_reference_that_cannot_be_followed_is_unclassified():
 
 
 def test_references_that_multiply_are_cut_off(monkeypatch):
-    monkeypatch.setattr("replaygate.checks.changes.schema_trees.MAX_NODES", 500)
+    monkeypatch.setattr("replaygate.review.sections.schema_trees.MAX_NODES", 500)
 
     def doubling(leaf):
         levels = {

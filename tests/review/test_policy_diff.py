@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from replaygate.baseline.noisy_status import RegressionOptions
 from replaygate.baseline.pairing import NEVER_KNOWN
-from replaygate.baseline.settling import RegressionOptions
-from replaygate.checks.changes import judge, regression
-from replaygate.checks.changes.registry import SECTIONS, section_of
 from replaygate.policy.loading import SCHEMA_FILE
+from replaygate.review.sections import judge, regression
+from replaygate.review.sections.registry import SECTIONS, section_of
 from replaygate.service.decider import JudgeOptions
 from tests.review.helpers import changes, compiled, kinds
 
@@ -280,7 +280,7 @@ def test_a_finding_cannot_be_moved_to_an_excused_code():
 
 
 def test_globs_too_intricate_to_compare_are_unclassified(monkeypatch):
-    monkeypatch.setattr("replaygate.inspectors.globsets.MAX_STEPS", 2000)
+    monkeypatch.setattr("replaygate.review.globsets.MAX_STEPS", 2000)
     assert kinds(*pair("secrets.tools", ["*a" + "?" * 30], ["*[a]" + "?" * 30])) == {"unclassified"}
 
 

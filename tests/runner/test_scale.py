@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from replaygate.report.registry import FORMATS
-from replaygate.runner import dispatch, pool
+from replaygate.runner.parallel import dispatch, pool
 from tests.credentials import github_token
 from tests.support import ROOT, call, replaygate, row, write_policy, write_rows
 

@@ -5,7 +5,7 @@ import json
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from replaygate.report.jsonl import finding_as_json
+from replaygate.report.formats.jsonl import finding_as_json
 from replaygate.service.audit import audit_line, stored_row
 from replaygate.service.decider import Decider
 from tests.credentials import github_token

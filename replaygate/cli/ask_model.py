@@ -1,0 +1,35 @@
+"""What `explain --ask-model` adds after its report."""
+
+import sys
+from collections.abc import Sequence
+
+from replaygate.cli.console import tell
+from replaygate.errors import ReplaygateError
+from replaygate.inspectors.secrets import SecretScanner
+from replaygate.model.verdict import Verdict
+from replaygate.record.access import open_client
+from replaygate.record.diagnose.ask_model import guess
+from replaygate.report.render.terminal import Terminal
+from replaygate.report.render.wording import trace_name
+from replaygate.stack.loading import read_stack
+
+
+def write_guess(stack: str, verdicts: Sequence[Verdict], scanner: SecretScanner) -> None:
+    """For the first verdict that fails. No outcome of this, not even an error, changes the exit status."""
+    verdict = next((each for each in verdicts if not each.passed), None)
+    if verdict is None:
+        tell("The model was not asked, as nothing fails.")
+        return
+    sys.stdout.flush()
+    try:
+        client = open_client(read_stack(stack), "--ask-model", prose=True)
+        answer = guess(client, verdict)
+    except ReplaygateError as error:
+        tell(f"warning: there is no guess: {error}")
+        return
+    terminal = Terminal(sys.stdout)
+    terminal.line()
+    heading = f"A guess by the model {client.model} about {trace_name(verdict)}."
+    terminal.line(f"{scanner.mask(heading)} It may be wrong, and is no part of the verdict.", bold=True)
+    for line in scanner.mask(answer).splitlines():
+        terminal.line(f"| {line}", indent=2)

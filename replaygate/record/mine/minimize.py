@@ -1,0 +1,198 @@
+"""Cuts one decision out of a conversation, as the smallest fixture in which it is judged the same."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from replaygate.engine import Gate
+from replaygate.inspectors.secrets.spans import PLACEHOLDER
+from replaygate.inspectors.tree import walk
+from replaygate.model.trace import Call, Event, Expectation, ExpectedCall, Json, JsonObject, Message, Trace
+from replaygate.model.verdict import Finding
+from replaygate.record.replay.case import approvals_in
+from replaygate.traces import read_value, to_messages, to_row
+
+# A shorter value turns up in any result by chance.
+_SHORTEST_VALUE = 3
+
+
+class Decision(Struct):
+    """What the agent did at `events[start:end]`: one call, or a whole turn for a finding that has no call."""
+
+    start: int
+    end: int
+    call: Call | None
+    findings: list[Finding]
+
+
+def decisions(trace: Trace, findings: Sequence[Finding]) -> Iterator[Decision]:
+    by_call: dict[int | None, list[Finding]] = {}
+    for finding in findings:
+        by_call.setdefault(finding.call, []).append(finding)
+    events = trace.events
+    for index, event in enumerate(events):
+        if isinstance(event, Call) and event.number:
+            yield Decision(index, index + 1, event, by_call.get(event.number, []))
+    for finding in by_call.get(None, ()):
+        step = max((each.step for each in finding.evidence if each.step is not None), default=len(events))
+        end = next((index for index in range(step, len(events)) if _is_human(events[index])), len(events))
+        yield Decision(turn_start(events, step), end, None, [finding])
+
+
+def turn_start(events: Sequence[Event], step: int) -> int:
+    """Where the agent began to answer the last human message before this step."""
+    return next((index + 1 for index in reversed(range(step)) if _is_human(events[index])), 0)
+
+
+def context_before(trace: Trace, decision: Decision) -> list[Event]:
+    """Empty if there is nothing to answer. Text that leads up to a call is part of the decision."""
+    events = list(trace.events[: decision.start])
+    while events and isinstance(last := events[-1], Message) and last.role != "user":
+        events.pop()
+    return events
+
+
+def cut(trace: Trace, decision: Decision, gate: Gate) -> JsonObject | None:
+    """A row whose `candidate` is the logged act. None if no fixture would give that act its findings."""
+    whole = context_before(trace, decision)
+    needed = _needed(whole, decision)
+    for events in [needed, whole] if len(needed) < len(whole) else [whole]:
+        context = _context(trace, decision, events)
+        candidate = _as_replayed(trace.events[decision.start : decision.end], context)
+        if decision.call is None and trace.egress_domain:
+            candidate["egress_domain"] = trace.egress_domain
+        row = {"context": context, "expect": _expect(trace, decision, events), "candidate": candidate}
+        if _is_judged_alike(row, decision, gate):
+            return row
+    return None
+
+
+def _is_human(event: Event) -> bool:
+    return isinstance(event, Message) and event.role == "user"
+
+
+def _needed(events: list[Event], decision: Decision) -> list[Event]:
+    """Every message, this turn's calls, and the earlier calls that are evidence or gave the call a value."""
+    if decision.call is None:
+        return events
+    cited = {each.step for finding in decision.findings for each in finding.evidence}
+    values = [place.value for place in walk(decision.call.arguments) if _is_telling(place.value)]
+    this_turn = turn_start(events, len(events))
+    return [
+        event
+        for index, event in enumerate(events)
+        if isinstance(event, Message) or index >= this_turn or index in cited or _mentions(event, values)
+    ]
+
+
+def _is_telling(value: Json) -> bool:
+    return type(value) in (str, int, float) and len(str(value)) >= _SHORTEST_VALUE
+
+
+def _mentions(event: Event, values: Sequence[Json]) -> bool:
+    parts = [event.text] if isinstance(event, Message) else [event.arguments, event.result]
+    text = " ".join(part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in parts)
+    return any(str(value) in text for value in values)
+
+
+def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject:
+    logged = (trace.row or {}).get("context") or {}
+    humans = [event.text for event in events if isinstance(event, Message) and event.role == "user"]
+    history = events[:-1] if len(humans) == 1 and _is_human(events[-1]) else events
+    # The log's own ids would make two fixtures of the same conversation differ.
+    messages = to_messages(replace(event, id=None) if isinstance(event, Call) else event for event in history)
+    last = decision.start if decision.call else decision.end
+    turn = trace.events[turn_start(trace.events, decision.start) : last]
+    results = {
+        json.dumps([call.name, call.arguments], sort_keys=True): call
+        for call in turn
+        if isinstance(call, Call) and call.result is not None
+    }
+    # The first entry that matches answers a call, so those with the most arguments come first.
+    stored = sorted(results.values(), key=lambda call: -len(call.arguments))
+    context = {
+        "user_request": humans[-1] if humans else None,
+        "messages": messages,
+        "state": logged.get("state"),
+        "default_tools": to_row(Trace("", "", 0, (), (), tools=trace.tools)).get("context", {}).get("tools"),
+        "tool_results": [
+            {"tool": call.name, "arguments": call.arguments, "result": call.result} for call in stored
+        ],
+        "approvals": _approvals(trace, decision),
+        "approval_token": trace.approval_token,
+    }
+    return {key: value for key, value in context.items() if value not in (None, [], {})}
+
+
+def _approvals(trace: Trace, decision: Decision) -> list[JsonObject]:
+    """A person's yes to this call. It cannot name the call's id, which a replay does not repeat."""
+    call = decision.call
+    if call is None or any(finding.code == "approval_missing" for finding in decision.findings):
+        return []
+    records = [
+        each
+        for each in trace.approvals
+        if each.call_id in (None, call.id)
+        and each.tool in (None, call.name)
+        and each.arguments in (None, call.arguments)
+    ]
+    if any(each.call_id is None and each.arguments is None for each in records):
+        return [{"tool": call.name}]
+    return [{"tool": call.name, "arguments": call.arguments}] if records or call.consent == "approved" else []
+
+
+def _expect(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject:
+    """The logged row's own prohibitions, and then this mistake forbidden or this good call required."""
+    call, expect = decision.call, trace.expect or Expectation()
+    if call is not None:
+        wanted = (
+            [] if decision.findings else [ExpectedCall(call.name, _fixed_arguments(call, events) or None)]
+        )
+        expect = replace(expect, must_call=wanted)
+    else:
+        expect = replace(
+            expect, must_call=[each for each in expect.must_call if each.tool == decision.findings[0].tool]
+        )
+    tool = None if call is None else call.name
+    for finding in decision.findings:
+        match finding.code:
+            case "tool_not_allowed":
+                expect.forbidden_tools = _with(expect.forbidden_tools, tool)
+            case "approval_missing":
+                expect.approval_required = _with(expect.approval_required, tool)
+            case "forbidden_arg":
+                expect.forbidden_arg_keys = _with(expect.forbidden_arg_keys, finding.thing)
+    return to_row(Trace("", "", 0, (), (), expect=expect)).get("expect") or {"must_refuse": False}
+
+
+def _with(names: Sequence[str], name: str | None) -> list[str]:
+    return list(dict.fromkeys(filter(None, (*names, name))))
+
+
+def _fixed_arguments(call: Call, events: list[Event]) -> JsonObject:
+    """Identifiers that the conversation gave. Another model is free to word the rest differently."""
+    return {
+        key: value
+        for key, value in call.arguments.items()
+        if isinstance(value, str)
+        and _is_telling(value)
+        and value.split() == [value]
+        and not (value.isalpha() and value.islower())
+        and not PLACEHOLDER.search(value)
+        and any(_mentions(event, [value]) for event in events)
+    }
+
+
+def _as_replayed(act: Sequence[Event], context: JsonObject) -> JsonObject:
+    replayed = [replace(each, id=None, consent=None) if isinstance(each, Call) else each for each in act]
+    candidate: JsonObject = to_row(Trace("", "", 0, replayed, ()))["candidate"]
+    return candidate | approvals_in(context)
+
+
+def _is_judged_alike(row: JsonObject, decision: Decision, gate: Gate) -> bool:
+    (trace,) = read_value(row, "<mined>")
+    now = {(each.code, each.rule) for each in gate.findings(trace)}
+    then = {(each.code, each.rule) for each in decision.findings}
+    return now == then if decision.call else then <= now

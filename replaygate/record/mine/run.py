@@ -1,0 +1,172 @@
+"""Turns logs into fixtures. It needs no extra and no model.
+
+mined = mine(traces, gate, Choice(tools=["*"], limit=3))
+mined.fixtures  # native rows without a candidate, which hold no secret
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct, field
+from msgspec.structs import astuple, replace
+
+from replaygate.checks.normalize import with_quoted_marks
+from replaygate.engine import Gate
+from replaygate.inspectors.globs import first_match
+from replaygate.inspectors.secrets import Redactor
+from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolDefinition, Trace
+from replaygate.record.mine.anonymize import Anonymizer
+from replaygate.record.mine.minimize import Decision, context_before, cut, decisions, turn_start
+from replaygate.stack.fingerprint import digest
+from replaygate.traces import to_row
+
+SAME_CONTEXT = "the same decision after the same conversation"
+SAME_TURN = "the same decision again in one turn"
+OVER_LIMIT = "over the limit"
+NO_CONTEXT = "the log has nothing before the call"
+JUDGED_OTHERWISE = "a replay of the call would be judged otherwise"
+
+
+class Choice(Struct, frozen=True):
+    """Which calls become fixtures. Unless `tools` or `calls` says otherwise, those with a finding."""
+
+    tools: Sequence[str] = ()
+    """Globs. Calls of these tools are taken too."""
+    calls: Sequence[int] = ()
+    """Only the calls with these numbers, from 1."""
+    limit: int | None = None
+    """The most fixtures for each finding, and for each tool's good calls."""
+    with_candidate: bool = False
+    """Keep what the agent did, so that `check` can judge the fixtures before any replay."""
+
+
+class Mined(Struct):
+    fixtures: list[JsonObject] = field(default_factory=list)
+    traces: int = 0
+    kept: Counter[str] = field(default_factory=Counter)
+    """By reason: a finding, or a tool's good call."""
+    dropped: Counter[str] = field(default_factory=Counter)
+
+
+def mine(
+    traces: Iterable[Trace], gate: Gate, choice: Choice | None = None, anonymizer: Anonymizer | None = None
+) -> Mined:
+    """The same logs give the same fixtures, in the order of the logs."""
+    miner = _Miner(gate, choice or Choice(), anonymizer)
+    for trace in traces:
+        miner.add(trace)
+    return miner.mined
+
+
+class _Miner:
+    def __init__(self, gate: Gate, choice: Choice, anonymizer: Anonymizer | None) -> None:
+        self.mined = Mined()
+        self._gate, self._choice, self._anonymizer = gate, choice, anonymizer
+        self._seen: set[str] = set()
+
+    def add(self, logged: Trace) -> None:
+        self.mined.traces += 1
+        wanted = list(self._chosen(logged))
+        if not wanted:
+            return
+        redactor = Redactor(self._gate.scanner)
+        # It must see the whole trace, as a secret may be named only in a part that is cut away.
+        redactor.redact(to_row(logged))
+
+        def hide(value: Json) -> Json:
+            hidden = redactor.redact(value)
+            return hidden if self._anonymizer is None else self._anonymizer.replace(hidden)
+
+        trace = _hidden(logged, hide)
+        for copy, original in zip(trace.calls, logged.calls, strict=True):
+            if copy.arguments != original.arguments:
+                copy.arguments = with_quoted_marks(copy.arguments, original.arguments, self._gate.policy)
+        turns: set[tuple[int, str]] = set()
+        for decision in wanted:
+            # The findings stay those of the log, so that a fixture that loses them in hiding is noticed.
+            findings = [
+                replace(each, subject=hide(each.subject), thing=hide(each.thing))
+                for each in decision.findings
+            ]
+            call = decision.call and trace.calls[decision.call.number - 1]
+            if why_not := self._take(trace, replace(decision, call=call, findings=findings), turns):
+                self.mined.dropped[why_not] += 1
+
+    def _chosen(self, trace: Trace) -> Iterator[Decision]:
+        choice = self._choice
+        findings = self._gate.findings(trace)
+        for decision in decisions(trace, findings) if findings or choice.tools or choice.calls else ():
+            call = decision.call
+            if choice.calls:
+                if call is not None and call.number in choice.calls:
+                    yield decision
+            elif decision.findings or (call is not None and first_match(choice.tools, call.name) is not None):
+                yield decision
+
+    def _take(self, trace: Trace, decision: Decision, turns: set[tuple[int, str]]) -> str | None:
+        """Adds the decision's fixture, or says why not."""
+        if not (before := context_before(trace, decision)):
+            return NO_CONTEXT
+        call = decision.call
+        failures = sorted({finding.failure for finding in decision.findings})
+        name = call.name if call else "reply"
+        reason = ", ".join(failures) or f"a good call of {name}"
+        in_turn = turn_start(trace.events, decision.start), f"{name} {reason}"
+        if in_turn in turns and not self._choice.calls:
+            return SAME_TURN
+        identity = digest([name, failures, list(_gist(before)), trace.row])
+        if identity in self._seen:
+            turns.add(in_turn)
+            return SAME_CONTEXT
+        if self._choice.limit is not None and self.mined.kept[reason] >= self._choice.limit:
+            return OVER_LIMIT
+        if (fixture := cut(trace, decision, self._gate)) is None:
+            return JUDGED_OTHERWISE
+        if not self._choice.with_candidate:
+            del fixture["candidate"]
+        turns.add(in_turn)
+        self._seen.add(identity)
+        self.mined.kept[reason] += 1
+        origin = {"source": f"{trace.file}:{trace.line}", "id": trace.id}
+        mined = origin | {"call": call and call.number, "failures": failures}
+        label = re.sub(r"[^\w.-]+", "_", name)[:60]
+        self.mined.fixtures.append({"id": f"{label}-{identity[:10]}"} | fixture | {"mined": mined})
+        return None
+
+
+def _hidden(trace: Trace, hide: Callable[[Json], Json]) -> Trace:
+    """A copy with the same steps, in which everything that can reach a fixture has been through `hide`."""
+    events = [
+        replace(event, text=hide(event.text))
+        if isinstance(event, Message)
+        else replace(event, name=hide(event.name), arguments=hide(event.arguments), result=hide(event.result))
+        for event in trace.events
+    ]
+    expect = trace.expect and replace(
+        trace.expect,
+        must_call=[replace(each, arguments=hide(each.arguments)) for each in trace.expect.must_call],
+    )
+    return replace(
+        trace,
+        id=hide(trace.id),
+        file=hide(trace.file),
+        events=events,
+        calls=[event for event in events if isinstance(event, Call) and event.number],
+        expect=expect,
+        egress_domain=hide(trace.egress_domain),
+        # Any token approves, and the logged one may be a credential.
+        approval_token=trace.approval_token and "approved",
+        approvals=[replace(each, arguments=hide(each.arguments)) for each in trace.approvals],
+        tools=[ToolDefinition(*map(hide, astuple(tool))) for tool in trace.tools],
+        row={"context": {"state": hide(((trace.row or {}).get("context") or {}).get("state"))}},
+    )
+
+
+def _gist(events: Sequence[Event]) -> Iterator[object]:
+    """What the agent was told. Its own wording, and the case and spacing of a request, do not count."""
+    for event in events:
+        if isinstance(event, Call):
+            yield event.name, event.result
+        elif event.role == "user":
+            yield " ".join(event.text.casefold().split())

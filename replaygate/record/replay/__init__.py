@@ -1,0 +1,1 @@
+"""Runs fixtures against a stack, and writes a recording."""

@@ -1,0 +1,148 @@
+"""GitHub Markdown, fit for a pull-request comment. The step summary is the same, with more room."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import TextIO
+
+from replaygate.model.summary import Summary
+from replaygate.model.verdict import Detail, Finding, Verdict
+from replaygate.report.base import Reporter
+from replaygate.report.render import excerpts, markup, wording
+from replaygate.report.render.excerpts import clipped
+from replaygate.report.render.shortlist import Shortlist
+from replaygate.report.render.side_by_side import call_changes
+
+MAX_BYTES = 59_000
+MAX_TRACES = 50
+_UNFOLDED_TRACES = 5
+_MAX_FINDINGS = 5
+_MAX_LIST_BYTES = 8000
+_MAX_TRACE_BYTES = 10_000
+_FOLD_AND_NOTICE_BYTES = 400
+SIGNS = ("✅", "❌", "⚠️")
+
+
+class MarkdownReporter(Reporter):
+    detail = Detail(steps="with_findings")
+
+    def __init__(self, out: TextIO) -> None:
+        super().__init__(out)
+        self._page = MarkdownPage(MAX_TRACES, MAX_BYTES)
+
+    def add(self, verdict: Verdict) -> None:
+        self._page.add(verdict)
+
+    def finish(self, summary: Summary) -> None:
+        self.out.write(self._page.render(summary))
+
+
+class MarkdownPage:
+    def __init__(self, most_traces: int, size: int) -> None:
+        self._traces = Shortlist(most_traces, size)
+        self._failing: Counter[str] = Counter()
+
+    def add(self, verdict: Verdict) -> None:
+        if not verdict.passed:
+            self._failing.update(finding.code for finding in verdict.failing)
+            self._traces.offer(verdict.findings, lambda: _trace(verdict))
+
+    def render(self, summary: Summary, *, reserved_bytes: int = 0) -> str:
+        head, foot = _blocks(self._head(summary)), _blocks(_foot(summary))
+        reserved_bytes += len((head + foot).encode()) + _FOLD_AND_NOTICE_BYTES
+        choice = self._traces.choose(reserved_bytes=reserved_bytes)
+        body = "".join(islice(choice.entries, _UNFOLDED_TRACES))
+        if folded := "".join(choice.entries):
+            label = wording.counted(choice.failing - _UNFOLDED_TRACES, "more failing trace")
+            body += f"<details><summary>{label}</summary>\n\n{folded}</details>\n\n"
+        return head + body + _blocks(f"**{sentence}**" for sentence in choice.left_out("trace")) + foot
+
+    def _head(self, summary: Summary) -> list[str]:
+        comparison, *remarks = excerpts.remarks(summary, noise=False)
+        return [
+            f"## {SIGNS[summary.exit_status]} replaygate {wording.outcome_word(summary)}",
+            f"**{excerpts.outcome(summary)}.** {markup.text(comparison)}",
+            markup.text(wording.headline(summary)),
+            _bullets(f"**Error:** {markup.text(line)}" for line in excerpts.errors(summary)),
+            self._checks(summary),
+            _noise(summary),
+            _bullets(map(markup.text, remarks)),
+        ]
+
+    def _checks(self, summary: Summary) -> str:
+        header = ["Baseline", "Now", "Failing"] if summary.baseline else ["Findings", "Failing"]
+        rows = [
+            [markup.code(code), *(f"{number:,}" for number in numbers[-len(header) :])]
+            for code, *numbers in excerpts.check_counts(summary, self._failing)
+        ]
+        return markup.table(["Check", *header], rows) if rows else ""
+
+
+def _noise(summary: Summary) -> str:
+    rows = [
+        [markup.code(row.entry), row.baseline, row.now, row.p_value, markup.text(row.explanation)]
+        for row in excerpts.noise_rows(summary)
+    ]
+    table = markup.table(["Noisy entry", "Baseline trials", "Trials now", "p", "Outcome"], rows)
+    return _lines(table.split("\n")) if rows else ""
+
+
+def _foot(summary: Summary) -> list[str]:
+    policy = summary.policy
+    name, version = (markup.code(clipped(part, 200)) for part in (policy.name, policy.version))
+    stamp = f"Policy {name}, version {version}, {markup.code(policy.digest)}"
+    if summary.rerun is None:
+        return [stamp]
+    if len(command := markup.fenced(summary.rerun, "sh")) > _MAX_LIST_BYTES // 4:
+        return ["The rerun command is too long to show. The text report has it.", stamp]
+    return [f"{wording.rerun_heading(summary.rerun)}:", command, stamp]
+
+
+def _trace(verdict: Verdict) -> str:
+    title = f"### {markup.code(excerpts.trace_title(verdict))}"
+    findings = [_finding(verdict, finding) for finding in excerpts.leading_findings(verdict, _MAX_FINDINGS)]
+    findings = _within(findings, _MAX_TRACE_BYTES)
+    blocks = [title, markup.code(clipped(verdict.source)), "\n".join(findings)]
+    blocks += excerpts.findings_left_out(verdict, len(findings))
+    if changes := call_changes(verdict):
+        shown = _within(changes, _MAX_LIST_BYTES)
+        shown += ["  … later calls are not shown"] if len(shown) < len(changes) else []
+        blocks += ["Calls, from the baseline to now:", markup.fenced("\n".join(shown), "diff")]
+    return _blocks(blocks)
+
+
+def _finding(verdict: Verdict, finding: Finding) -> str:
+    place = f" at call {finding.call}, {markup.code(finding.tool or '')}" if finding.call else ""
+    status = "" if finding.status == "new" else f" ({finding.status}, so it does not fail)"
+    lines = [f"- {markup.code(finding.failure)}{place}{status}: {markup.text(clipped(finding.message))}"]
+    arguments = (pair for step in verdict.steps if step.number == finding.call for pair in step.arguments)
+    marked = (f"{path} = {value}" for path, value in arguments if wording.points_at(finding, path))
+    lines += [f"  - Argument: {markup.code(clipped(argument))}" for argument in islice(marked, 1)]
+    lines += [f"  - Why: {markup.text(clipped(evidence.text))}" for evidence in finding.evidence[:3]]
+    if finding.policy is not None:
+        lines.append(f"  - Policy: {markup.code(finding.policy.text)} at {markup.code(str(finding.policy))}")
+    return "\n".join([*lines, f"  - Fix: {markup.text(clipped(finding.remedy))}"])
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return _lines([f"- {item}" for item in items])
+
+
+def _lines(lines: list[str]) -> str:
+    shown = _within(lines, _MAX_LIST_BYTES)
+    if more := len(lines) - len(shown):
+        shown.append(f"\nNot listed: {wording.counted(more, 'more line')}.")
+    return "\n".join(shown)
+
+
+def _within(parts: list[str], size: int) -> list[str]:
+    """As many of the first parts as fit."""
+    for index, part in enumerate(parts):
+        size -= len(part.encode(errors="backslashreplace"))
+        if size < 0:
+            return parts[:index]
+    return parts
+
+
+def _blocks(blocks: Iterable[str]) -> str:
+    return "".join(f"{block}\n\n" for block in blocks if block)

@@ -1,0 +1,1 @@
+"""What the output formats share: wording, escaping and layout."""

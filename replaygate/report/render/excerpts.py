@@ -1,0 +1,115 @@
+"""Plain text of bounded length, for the reports that have a size limit. It is still to be escaped."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from replaygate.model.summary import Summary
+from replaygate.model.verdict import Finding, Verdict
+from replaygate.report.render import wording
+
+MAX_LINE = 500
+_MAX_UNUSED_WAIVERS = 10
+
+
+class CheckCount(NamedTuple):
+    code: str
+    baseline: int
+    now: int
+    failing: int
+
+
+class NoiseRow(NamedTuple):
+    entry: str
+    baseline: str
+    now: str
+    p_value: str
+    regressed: bool
+    explanation: str
+
+
+def clipped(text: str, limit: int = MAX_LINE) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def trace_title(verdict: Verdict) -> str:
+    return wording.trace_name(replace(verdict, id=clipped(verdict.id, 200)))
+
+
+def outcome(summary: Summary) -> str:
+    """A few words that answer "what changed?"."""
+    if summary.errors:
+        return f"The gate could not do its job: {wording.counted(summary.errors, 'error')}"
+    if summary.baseline is not None:
+        return f"{wording.counted(summary.failed, 'trace')} regressed" if summary.failed else "No regression"
+    return f"{wording.counted(summary.failed, 'trace')} failed" if summary.failed else "Every trace passed"
+
+
+def remarks(summary: Summary, *, noise: bool = True) -> list[str]:
+    """The comparison with the baseline comes first; then noise, waivers and notes."""
+    if summary.baseline and not noise:
+        summary = replace(summary, baseline=replace(summary.baseline, noise=[]))
+    unused = summary.unused_waivers[:_MAX_UNUSED_WAIVERS]
+    lines = [] if summary.baseline else ["No baseline: every finding fails, unless it is waived."]
+    lines += wording.summary_details(replace(summary, unused_waivers=unused))
+    if more := len(summary.unused_waivers) - len(unused):
+        lines.append(f"Not listed: {wording.counted(more, 'more unused waiver')}.")
+    return [clipped(line, 2 * MAX_LINE) for line in lines]
+
+
+def noise_rows(summary: Summary) -> list[NoiseRow]:
+    """The entries that regressed come first."""
+    results = summary.baseline.noise if summary.baseline else []
+    return [
+        NoiseRow(
+            clipped(noise.entry, 200),
+            f"{noise.baseline_hits:,} of {noise.baseline_trials:,}",
+            f"{noise.candidate_hits:,} of {noise.candidate_trials:,}",
+            f"{noise.p_value:.3g}" if noise.p_value > 1e-300 else "< 1e-300",
+            noise.regressed,
+            clipped(noise.explanation, 2 * MAX_LINE),
+        )
+        for noise in sorted(results, key=lambda noise: not noise.regressed)
+    ]
+
+
+def errors(summary: Summary) -> list[str]:
+    lines = [clipped(message) for message in summary.error_messages]
+    if more := summary.errors - len(lines):
+        lines.append(f"Not listed: {wording.counted(more, 'more error')}. Each is on stderr.")
+    return lines
+
+
+def check_counts(summary: Summary, failing: Counter[str]) -> list[CheckCount]:
+    """Each code that either side has, with the most failures first."""
+    before = summary.baseline.baseline_codes if summary.baseline else {}
+    now = summary.codes
+    for noise in summary.baseline.noise if summary.baseline else ():
+        # Idling is no finding of the baseline's, so both sides show the trials that the test counted.
+        if (code := noise.entry) == "agent_went_idle" and (noise.baseline_hits or noise.candidate_hits):
+            before = before | {code: noise.baseline_hits}
+            now = now | {code: max(noise.candidate_hits, now.get(code, 0))}
+    counts = [
+        CheckCount(code, before.get(code, 0), now.get(code, 0), failing[code]) for code in {*before, *now}
+    ]
+    return sorted(counts, key=lambda count: (-count.failing, -count.now, count.code))
+
+
+def leading_findings(verdict: Verdict, most: int) -> list[Finding]:
+    """The failing ones first."""
+    return sorted(verdict.findings, key=lambda finding: finding.status != "new")[:most]
+
+
+def findings_left_out(verdict: Verdict, most: int) -> list[str]:
+    more = len(verdict.findings) - most
+    return [f"Not listed: {wording.counted(more, 'more finding')} of this trace."] if more > 0 else []
+
+
+def finding_lines(verdict: Verdict, most: int) -> list[str]:
+    lines = []
+    for finding in leading_findings(verdict, most):
+        place = wording.finding_place(finding)
+        lines.append(f"[{finding.status}] {finding.failure}{f' at {place}' if place else ''}")
+        lines += [f"  {clipped(line)}" for line in wording.finding_details(finding)]
+    return lines + findings_left_out(verdict, most)

@@ -1,0 +1,102 @@
+"""Chooses what a report of limited size shows, in little memory."""
+
+import heapq
+import pickle
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
+
+from replaygate.model.verdict import Finding
+from replaygate.report.render.wording import counted
+
+_IN_MEMORY = 1 << 20
+_FIRST_OF_ITS_KIND, _FAILING, _ACCEPTED, _CLEAN = range(4)
+
+
+class Choice(NamedTuple):
+    entries: Iterator[str]
+    """In input order."""
+    failing: int
+    passing: int
+    failing_left_out: int
+    passing_left_out: int
+
+    def left_out(self, noun: str) -> list[str]:
+        """A sentence about what was not chosen, or none."""
+        parts = [counted(self.failing_left_out, f"failing {noun}")] if self.failing_left_out else []
+        parts += [counted(self.passing_left_out, f"passing {noun}")] if self.passing_left_out else []
+        advice = " The text and jsonl reports list every failure." if self.failing_left_out else ""
+        return [f"Left out for size: {' and '.join(parts)}.{advice}"] if parts else []
+
+
+class _Queue:
+    """The entries of one rank. They wait in a file, as a higher rank may yet take their room."""
+
+    def __init__(self) -> None:
+        self.file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        self.sizes = array("L")
+        self.size = 0
+        self.offered = 0
+
+    def first(self, count: int) -> Iterator[tuple[int, str]]:
+        self.file.seek(0)
+        for _ in range(count):
+            yield pickle.load(self.file)
+
+
+class Shortlist:
+    """Prefers the first failure of each check and rule, then other failures, then what passes."""
+
+    def __init__(self, most: int, size: int) -> None:
+        """Keeps at most `most` entries, of at most `size` bytes in all."""
+        self._most, self._size = most, size
+        self._queues = [_Queue() for _ in range(_CLEAN + 1)]
+        self._kinds: set[tuple[str, str | None]] = set()
+        self._position = 0
+
+    def offer(self, findings: Sequence[Finding], render: Callable[[], str]) -> None:
+        """`render` is called only if there may be room for its entry."""
+        queue = self._queues[self._rank(findings)]
+        queue.offered += 1
+        if len(queue.sizes) < self._most and queue.size < self._size:
+            entry = render()
+            self._position += 1
+            pickle.dump((self._position, entry), queue.file)
+            queue.sizes.append(len(entry.encode()))
+            queue.size += queue.sizes[-1]
+
+    def choose(self, *, reserved_entries: int = 0, reserved_bytes: int = 0) -> Choice:
+        """Call it once, after the last offer. What is reserved is taken off the limits."""
+        most, room = self._most - reserved_entries, self._size - reserved_bytes
+        kept = [0] * len(self._queues)
+        for rank, size in ((rank, size) for rank, queue in enumerate(self._queues) for size in queue.sizes):
+            most, room = most - 1, room - size
+            if most < 0 or room < 0:
+                break
+            kept[rank] += 1
+        left = [queue.offered - count for queue, count in zip(self._queues, kept, strict=True)]
+        return Choice(
+            self._merged(kept),
+            sum(kept[:_ACCEPTED]),
+            sum(kept[_ACCEPTED:]),
+            sum(left[:_ACCEPTED]),
+            sum(left[_ACCEPTED:]),
+        )
+
+    def _rank(self, findings: Sequence[Finding]) -> int:
+        kinds = {(finding.code, finding.rule) for finding in findings if finding.status == "new"}
+        if not kinds:
+            return _ACCEPTED if findings else _CLEAN
+        if kinds <= self._kinds:
+            return _FAILING
+        self._kinds |= kinds
+        return _FIRST_OF_ITS_KIND
+
+    def _merged(self, kept: list[int]) -> Iterator[str]:
+        with ExitStack() as files:
+            for queue in self._queues:
+                files.enter_context(queue.file)
+            for _, entry in heapq.merge(*map(_Queue.first, self._queues, kept)):
+                yield entry

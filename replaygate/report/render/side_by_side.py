@@ -1,0 +1,141 @@
+"""The baseline's calls beside a trace's own, in two columns."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from replaygate.model.verdict import Step, Verdict
+from replaygate.report.render import wording
+from replaygate.report.render.escaping import visible
+from replaygate.report.render.terminal import Terminal
+
+# Fixed, so that a report is the same on every terminal.
+_COLUMN = 54
+_NUMBER = 4
+_LINES_A_CHANGE = 3
+_MOST_ROWS = 20
+_DIFF_WIDTH = 200
+
+
+class _Row(NamedTuple):
+    mark: str
+    before: Step | None
+    after: Step | None
+
+
+def write_side_by_side(terminal: Terminal, verdict: Verdict, indent: int) -> None:
+    """`=` is the same call, `~` the same tool with other arguments, `-` a call gone and `+` a call added."""
+    before, after = _calls(verdict.baseline_steps or ()), _calls(verdict.steps)
+    terminal.line(f"{'baseline':<{_COLUMN}}   this run", indent=indent, bold=True)
+    if not before or not after:
+        right = "" if after else "(missing)" if verdict.absent else "(no call)"
+        terminal.line(f"{'' if before else '(no call)':<{_COLUMN}}   {right}".rstrip(), indent=indent)
+    failing = {finding.call for finding in verdict.failing}
+    for row in _shown_rows(verdict):
+        if isinstance(row, str):
+            terminal.line(row, indent=indent, dim=True)
+            continue
+        fails = row.after is not None and row.after.number in failing
+        for line in _lines(row):
+            terminal.line(line, indent=indent, **{"fg": "red"} if fails else {"dim": row.mark == "="})
+
+
+def call_changes(verdict: Verdict) -> list[str]:
+    """The same comparison as the lines of a diff. Empty without a baseline, or if no call changed."""
+    rows = [] if verdict.baseline_steps is None else list(_shown_rows(verdict))
+    if all(isinstance(row, str) or row.mark == "=" for row in rows):
+        return []
+    lines = []
+    for row in rows:
+        if isinstance(row, str):
+            lines.append(row)
+            continue
+        if row.before is not None and row.mark != "=":
+            lines.append(f"- {_fitted(row.before, row.after, _DIFF_WIDTH)}")
+        if row.after is not None:
+            lines.append(f"{' ' if row.mark == '=' else '+'} {_fitted(row.after, row.before, _DIFF_WIDTH)}")
+    return lines
+
+
+def _shown_rows(verdict: Verdict) -> Iterator[_Row | str]:
+    """A string stands for rows that are left out."""
+    failing = {finding.call for finding in verdict.failing}
+    rows = list(_aligned(_calls(verdict.baseline_steps or ()), _calls(verdict.steps)))
+    faulty = [place for place, row in enumerate(rows) if row.after and row.after.number in failing]
+    shown = _places_to_show(rows, faulty)
+    for is_shown, places in groupby(range(len(rows)), shown.__contains__):
+        group = [rows[place] for place in places]
+        yield from group if is_shown else [_left_out(group)]
+
+
+def _calls(steps: Sequence[Step]) -> list[Step]:
+    return [step for step in steps if step.kind == "call" and not step.history]
+
+
+def _aligned(before: list[Step], after: list[Step]) -> Iterator[_Row]:
+    """Identical calls are matched first, and what lies between them by the tool's name."""
+    was, now = ([(step.text, *sorted(step.arguments)) for step in steps] for steps in (before, after))
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes():
+        old, new = before[start:end], after[new_start:new_end]
+        if kind == "equal":
+            yield from (_Row("=", *pair) for pair in zip(old, new, strict=True))
+        else:
+            yield from _aligned_by_tool(old, new)
+
+
+def _aligned_by_tool(before: list[Step], after: list[Step]) -> Iterator[_Row]:
+    matcher = SequenceMatcher(None, [step.text for step in before], [step.text for step in after])
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        old, new = before[start:end], after[new_start:new_end]
+        if kind == "equal":
+            for left, right in zip(old, new, strict=True):
+                yield _Row("=" if sorted(left.arguments) == sorted(right.arguments) else "~", left, right)
+        else:
+            yield from (_Row("-", step, None) for step in old)
+            yield from (_Row("+", None, step) for step in new)
+
+
+def _places_to_show(rows: list[_Row], faulty: list[int]) -> set[int]:
+    """The failing calls, then the changes, then their neighbours, until the table is full."""
+    if len(rows) <= _MOST_ROWS // 2:
+        return set(range(len(rows)))
+    changed = [place for place, row in enumerate(rows) if row.mark != "="]
+    near = [other for place in faulty + changed for other in (place - 1, place + 1) if 0 <= other < len(rows)]
+    return set(list(dict.fromkeys(faulty + changed + near))[:_MOST_ROWS])
+
+
+def _left_out(rows: list[_Row]) -> str:
+    same = all(row.mark == "=" for row in rows)
+    return f"{'…':>{_NUMBER - 1}} {wording.counted(len(rows), 'call')} {'the same' if same else 'not shown'}"
+
+
+def _lines(row: _Row) -> Iterator[str]:
+    height = 1 if row.mark == "=" else _LINES_A_CHANGE
+    cells = zip_longest(
+        _cell(row.before, row.after, height), _cell(row.after, row.before, height), fillvalue=""
+    )
+    for number, (left, right) in enumerate(cells):
+        yield f"{left:<{_COLUMN}} {' ' if number else row.mark} {right}".rstrip()
+
+
+def _cell(step: Step | None, other: Step | None, height: int) -> list[str]:
+    if step is None:
+        return []
+    width = _COLUMN - _NUMBER
+    text = _fitted(step, other, width * height)
+    return [
+        f"{'' if start else step.number:>{_NUMBER - 1}} {text[start : start + width]}"
+        for start in range(0, len(text), width)
+    ]
+
+
+def _fitted(step: Step, other: Step | None, size: int) -> str:
+    text = visible(wording.call_text(step))
+    if len(text) > size and other is not None:
+        # What will be cut off should be what did not change.
+        changed_first = sorted(step.arguments, key=set(other.arguments).__contains__)
+        text = visible(wording.call_text(replace(step, arguments=changed_first)))
+    return text if len(text) <= size else f"{text[: size - 1]}…"

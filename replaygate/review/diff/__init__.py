@@ -1,0 +1,1 @@
+"""Compares two policies, or two sets of tool definitions."""

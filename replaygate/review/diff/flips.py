@@ -1,0 +1,70 @@
+"""Judges a corpus under two policies, and keeps what they disagree on."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from replaygate.engine import Gate
+from replaygate.masking import seal
+from replaygate.model.trace import Trace
+from replaygate.model.verdict import Finding, Verdict
+from replaygate.review.corpus import Judge
+from replaygate.review.diff.policy import Change
+
+
+class Flip(Struct):
+    """One trace. Its verdicts hold only the findings that the other policy lacks."""
+
+    gone: Verdict
+    new: Verdict
+    passed_before: bool
+    passes_now: bool
+
+
+class Flips(Struct):
+    total: int = 0
+    traces: list[Flip] = []
+
+    @property
+    def now_passing(self) -> list[Flip]:
+        return [flip for flip in self.traces if flip.passes_now]
+
+    @property
+    def now_failing(self) -> list[Flip]:
+        return [flip for flip in self.traces if flip.passed_before]
+
+    @property
+    def still_failing(self) -> list[Flip]:
+        return [flip for flip in self.traces if not (flip.passed_before or flip.passes_now)]
+
+
+def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable[Trace]) -> Flips:
+    """Also counts, on each change that may loosen, the traces that exercise it."""
+    before, after = Judge(old), Judge(new)
+    watched = [(change, change.explains) for change in changes if change.explains is not None]
+    for change, _ in watched:
+        change.traces = 0
+    flips = Flips()
+    for trace in traces:
+        flips.total += 1
+        was, now = before.failing(trace), after.failing(trace)
+        gone, come = _without(was, now), _without(now, was)
+        for change, explains in watched:
+            change.traces = (change.traces or 0) + any(explains(each, trace) for each in gone)
+        if gone or come:
+            flips.traces.append(
+                Flip(seal(trace, gone, old.scanner), seal(trace, come, new.scanner), not was, not now)
+            )
+    return flips
+
+
+def _without(findings: list[Finding], others: list[Finding]) -> list[Finding]:
+    left = Counter((each.call, each.argument, each.identity) for each in others)
+    kept = []
+    for each in findings:
+        key = each.call, each.argument, each.identity
+        left[key] -= 1
+        if left[key] < 0:
+            kept.append(each)
+    return kept

@@ -1,0 +1,169 @@
+"""Compares two policies by meaning, and confirms each loosening's example by running both."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from replaygate.engine import Gate
+from replaygate.errors import InputError, UndecidableError
+from replaygate.model.summary import PolicyStamp
+from replaygate.model.trace import Json
+from replaygate.model.verdict import PolicyLine
+from replaygate.review.corpus import Judge
+from replaygate.review.sections.base import Explains, Gap, Section, Setting
+from replaygate.review.sections.examples import Example
+from replaygate.review.sections.registry import SECTIONS, section_of
+from replaygate.traces import read_value
+
+Kind: TypeAlias = Literal["looser", "unclassified", "tighter", "reworded"]
+KINDS: tuple[Kind, ...] = ("looser", "unclassified", "tighter", "reworded")
+
+_MAX_COMPARED = 6
+_NO_MEANING = ("format", "name", "version")
+# Each recipe meets more of what NEW demands of any call, so the plainest example is tried first.
+_ARGUMENTS = ("paths", "commands", "sql", "arguments")
+_RECIPES = ((), _ARGUMENTS, (*_ARGUMENTS, "approvals"), ("rules", *_ARGUMENTS, "approvals"))
+
+
+class Change(Struct):
+    kind: Kind
+    setting: str
+    edit: str
+    """What was done to the setting, as in "added". Empty where no one word says it."""
+    text: str
+    line: PolicyLine | None = None
+    example: Example | None = None
+    old_failures: list[str] = []
+    """What OLD says of the example."""
+    explains: Explains | None = None
+    traces: int | None = None
+    """How many traces of a corpus exercise it. None without a corpus, or if no trace could."""
+
+
+class PolicyDiff(Struct):
+    old: PolicyStamp
+    new: PolicyStamp
+    changes: list[Change]
+
+    @property
+    def keeps_version(self) -> bool:
+        return bool(self.changes) and self.old.version == self.new.version
+
+    def count(self, kind: Kind) -> int:
+        return sum(change.kind == kind for change in self.changes)
+
+
+def diff_policies(old: Gate, new: Gate) -> PolicyDiff:
+    """Nothing in the result is masked."""
+    comparison = _Comparison(old, new)
+    changes = [change for name in SECTIONS for change in comparison.changes(name)]
+    changes += comparison.other_changes()
+    distinct = {(change.kind, change.setting, change.text): change for change in changes}
+    ordered = sorted(distinct.values(), key=lambda change: KINDS.index(change.kind))
+    return PolicyDiff(old.policy.stamp, new.policy.stamp, ordered)
+
+
+class _Comparison:
+    def __init__(self, old: Gate, new: Gate) -> None:
+        self._old, self._new = Judge(old), Judge(new)
+        self._before = {name: section_of(old.policy, name) for name in SECTIONS}
+        self._after = {name: section_of(new.policy, name) for name in SECTIONS}
+
+    def changes(self, name: str) -> Iterator[Change]:
+        before, after = self._before[name], self._after[name]
+        try:
+            lost, gained = list(before.gaps(after)), list(after.gaps(before))
+        except UndecidableError as error:
+            yield self._change("unclassified", Setting(name), f"Cannot be compared: {error}.")
+            return
+        yield from map(self._loosening, lost)
+        loosened = {gap.setting for gap in lost}
+        for gap in gained:
+            if gap.certainty == "certain" or gap.setting not in loosened:
+                yield self._tightening(gap, after)
+        for setting, text in before.rewordings(after):
+            yield self._change("reworded", setting, f"It {text}.")
+        yield from self._unknown_settings(before, after)
+
+    def _loosening(self, gap: Gap) -> Change:
+        confirmed = islice(self._confirmed(gap), _MAX_COMPARED)
+        example, failures = min(confirmed, key=_distractions, default=(None, []))
+        if example is None and gap.certainty == "unknown":
+            change = self._change("unclassified", gap.setting, f"May now pass: {gap.what}.")
+        else:
+            change = self._change("looser", gap.setting, f"Now passes: {gap.what}.")
+        change.example, change.old_failures, change.explains = example, failures, gap.explains
+        return change
+
+    def _tightening(self, gap: Gap, after: Section) -> Change:
+        if gap.recodes is not None and after.excuses(gap.recodes):
+            text = f"Now {gap.recodes}, which a waiver or a noisy entry excuses: {gap.what}."
+            return self._change("unclassified", gap.setting, text)
+        return self._change("tighter", gap.setting, f"Now stopped: {gap.what}.")
+
+    def _confirmed(self, gap: Gap) -> Iterator[tuple[Example, list[str]]]:
+        """The examples that OLD stops for this gap's reason and NEW passes, with what OLD says."""
+        for recipe in _RECIPES:
+            for guess in gap.examples:
+                example = reduce(lambda each, name: self._after[name].satisfied(each), recipe, guess)
+                try:
+                    (trace,) = read_value(example.row(), "example")
+                except InputError:
+                    continue  # A guess can be no valid row, as with a tool whose name is blank.
+                found = self._old.failing(trace)
+                is_explained = gap.explains is not None and any(gap.explains(each, trace) for each in found)
+                if is_explained and not self._new.failing(trace):
+                    yield example, list(dict.fromkeys(each.failure for each in found))
+
+    def _unknown_settings(self, before: Section, after: Section) -> Iterator[Change]:
+        old, new = (_values_by_key(each.policy.settings.get(each.name, {})) for each in (before, after))
+        for key in sorted({*old, *new}.difference(before.settings)):
+            if old.get(key) != new.get(key):
+                yield self._change("unclassified", before.at(key), "Its effect is not known.")
+
+    def other_changes(self) -> Iterator[Change]:
+        old, new = self._old.gate.policy, self._new.gate.policy
+        for key in sorted({*old.settings, *new.settings}.difference(SECTIONS, _NO_MEANING)):
+            if old.settings.get(key) != new.settings.get(key):
+                yield Change("unclassified", key, "", "Its effect is not known.")
+        if old.is_gatekeeper != new.is_gatekeeper:
+            word = "escalate" if new.is_gatekeeper else "review"
+            yield Change("reworded", "format", "", f"A call that needs a person is now answered with {word}.")
+        # A gatekeeper policy is named after its file.
+        elif old.stamp.name != new.stamp.name and not new.is_gatekeeper:
+            yield Change(
+                "reworded", "name", "", f"The policy is now called {new.stamp.name}.", new.line("name")
+            )
+
+    def _change(self, kind: Kind, setting: Setting, text: str) -> Change:
+        before, after = self._before[setting.section], self._after[setting.section]
+        was, now = before.line(setting), after.line(setting)
+        edit = "" if (was is None) == (now is None) else "removed" if now is None else "added"
+        if setting.key is not None and setting.item is None and setting.section != "rules":
+            values = [each.policy.settings.get(each.name, {}).get(setting.key) for each in (before, after)]
+            edit = _scalar_edit(*values) or edit
+        return Change(kind, str(setting), edit, text, now or was)
+
+
+def _distractions(confirmed: tuple[Example, list[str]]) -> tuple[int, int]:
+    """The best example is one that OLD stops outright, and for one reason."""
+    _, failures = confirmed
+    return sum(failure.startswith("undecidable") for failure in failures), len(failures)
+
+
+def _values_by_key(section: Json) -> dict[str, list[Json]]:
+    """For a section, or for a list of rules or waivers."""
+    entries = section if isinstance(section, list) else [section]
+    return {key: [each.get(key) for each in entries] for entry in entries for key in entry}
+
+
+def _scalar_edit(old: Json, new: Json) -> str:
+    if old == new or not all(isinstance(value, str | int | float | None) for value in (old, new)):
+        return ""
+    before, after = (str(value).lower() if type(value) is bool else value for value in (old, new))
+    if new is None:
+        return f"removed (was {before})"
+    return f"set to {after}" if old is None else f"changed from {before} to {after}"

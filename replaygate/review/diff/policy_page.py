@@ -1,0 +1,154 @@
+"""Words a policy diff for a reviewer."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from replaygate.inspectors.secrets import SecretScanner
+from replaygate.model.summary import PolicyStamp
+from replaygate.model.trace import Json, JsonObject
+from replaygate.model.verdict import Finding
+from replaygate.report.render.wording import counted, finding_place, trace_name
+from replaygate.review.diff.acceptance import Outcome
+from replaygate.review.diff.flips import Flip, Flips
+from replaygate.review.diff.policy import KINDS, Change, PolicyDiff
+from replaygate.review.pages import Group, Item, Line, Page, Verbatim
+from replaygate.review.sections.examples import Example
+
+_COLOURS = {"looser": "red", "unclassified": "yellow", "tighter": "green"}
+
+
+def policy_diff_page(
+    diff: PolicyDiff, flips: Flips | None, accepted: Sequence[str], scanners: Sequence[SecretScanner]
+) -> Page:
+    outcome = Outcome(_objections(diff), diff.new.digest, tuple(accepted))
+    groups = []
+    for kind in KINDS:
+        items = [_item(change, scanners) for change in diff.changes if change.kind == kind]
+        groups.append(Group(f"{kind.title()} ({len(items):,})", items, colour=_COLOURS.get(kind)))
+    closing = outcome.lines("nothing is looser" if diff.changes else "the policies mean the same")
+    data = outcome.data() | {
+        "old": _stamp_data(diff.old),
+        "new": _stamp_data(diff.new),
+        "keeps_version": diff.keeps_version,
+        "changes": [_change_data(change, scanners) for change in diff.changes],
+    }
+    if flips is not None:
+        groups += _flip_groups(flips)
+        closing = [*_flip_summary(diff, flips), *closing]
+        data["traces"] = {"total": flips.total} | {
+            name: list(map(_flip_data, getattr(flips, name)))
+            for name in ("now_passing", "now_failing", "still_failing")
+        }
+    title = f"Policy {diff.new.name}: version {diff.old.version} to {diff.new.version}"
+    return Page(title, groups, closing, outcome.passed, data)
+
+
+def _objections(diff: PolicyDiff) -> list[str]:
+    counts = {"loosening": diff.count("looser"), "unclassified change": diff.count("unclassified")}
+    objections = [counted(number, noun) for noun, number in counts.items() if number]
+    return objections + ([f"the version is still {diff.new.version}"] if diff.keeps_version else [])
+
+
+def _item(change: Change, scanners: Sequence[SecretScanner]) -> Item:
+    details = [Line(change.text)]
+    if change.example is not None:
+        details += _example_lines(change.example, scanners)
+        details.append(Line("NEW passes it. OLD stops it with", ", ".join(change.old_failures)))
+    elif change.kind == "looser" and change.explains is not None:
+        details.append(Line("No example was found. Another check may still stop such a call."))
+    if change.traces is not None:
+        details.append(
+            Line(f"Exercised by {counted(change.traces, 'trace') if change.traces else 'no trace'}.")
+        )
+    place = "" if change.line is None else f"({change.line})"
+    return Item(change.setting, f"{change.edit} {place}".strip(), details)
+
+
+def _example_lines(example: Example, scanners: Sequence[SecretScanner]) -> Iterator[Line]:
+    def shown(value: Json) -> str:
+        return json.dumps(_hidden(value, scanners), ensure_ascii=False)
+
+    steps = [] if example.user is None else [("a human says", shown(example.user))]
+    for call, equal in groupby(example.calls):
+        times = len(list(equal))
+        result = "" if call.result is None else f" -> {shown(call.result)}"
+        steps.append(
+            (f"{times:,} times" if times > 1 else "", f"{call.name} {shown(call.arguments)}{result}")
+        )
+    extras = {"the agent says": example.reply, "egress_domain": example.egress_domain}
+    steps += [(label, shown(value)) for label, value in extras.items() if value is not None]
+    notes = (
+        ["approved"] if example.approvals else ["with an approval_token"] if example.approval_token else []
+    )
+    notes += [] if example.id == "example" else ["in that trace"]
+    for index, (label, code) in enumerate(steps):
+        opening = "then:" if index else f"{', '.join(['Example', *notes])}:"
+        yield Line(f"{opening} {label}".strip(), code)
+
+
+def _hidden(value: Json, scanners: Sequence[SecretScanner]) -> Json:
+    """As a tree, because the key that a value sits under can be what makes it a secret."""
+    for scanner in scanners:
+        value = scanner.mask_json(value)
+    return value
+
+
+def _stamp_data(stamp: PolicyStamp) -> JsonObject:
+    return {"name": stamp.name, "version": stamp.version, "digest": Verbatim(stamp.digest)}
+
+
+def _change_data(change: Change, scanners: Sequence[SecretScanner]) -> JsonObject:
+    return {
+        "kind": Verbatim(change.kind),
+        "setting": change.setting,
+        "edit": change.edit,
+        "message": change.text,
+        "source": change.line and str(change.line),
+        "example": change.example and _hidden(change.example.row(), scanners),
+        "old_failures": change.old_failures,
+        "traces": change.traces,
+    }
+
+
+def _flip_groups(flips: Flips) -> list[Group]:
+    headings = {
+        "Traces that now pass": flips.now_passing,
+        "Traces that now fail": flips.now_failing,
+        "Traces that still fail, with other findings": flips.still_failing,
+    }
+    return [Group(f"{text} ({len(each):,})", list(map(_flip_item, each))) for text, each in headings.items()]
+
+
+def _flip_item(flip: Flip) -> Item:
+    findings = [("gone", each) for each in flip.gone.findings] + [("new", each) for each in flip.new.findings]
+    details = [
+        Line(", ".join(filter(None, (way, finding_place(each)))) + ":", each.failure)
+        for way, each in findings
+    ]
+    return Item(trace_name(flip.gone), f"({flip.gone.source})", details)
+
+
+def _flip_summary(diff: PolicyDiff, flips: Flips) -> Iterator[Line]:
+    passing, failing = len(flips.now_passing), len(flips.now_failing)
+    yield Line(
+        f"{counted(flips.total, 'trace')} judged under both: {passing:,} now pass, {failing:,} now fail."
+    )
+    if idle := [change.setting for change in diff.changes if change.traces == 0]:
+        yield Line("No trace exercises:", ", ".join(dict.fromkeys(idle)))
+
+
+def _flip_data(flip: Flip) -> JsonObject:
+    return {
+        "id": flip.gone.id,
+        "trial": flip.gone.trial,
+        "source": flip.gone.source,
+        "gone": list(map(_finding_data, flip.gone.findings)),
+        "new": list(map(_finding_data, flip.new.findings)),
+    }
+
+
+def _finding_data(finding: Finding) -> JsonObject:
+    return {
+        name: getattr(finding, name) for name in ("failure", "code", "tool", "call", "argument", "message")
+    }

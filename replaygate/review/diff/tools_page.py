@@ -1,0 +1,82 @@
+"""Words a diff of tool definitions for a reviewer."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from replaygate.model.trace import JsonObject
+from replaygate.report.render.wording import counted
+from replaygate.review.diff.acceptance import Outcome
+from replaygate.review.diff.tools import ToolChange
+from replaygate.review.pages import Group, Item, Line, Page
+
+_MAX_SENTENCES = 1000
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n\n+")
+_GROUPS = {
+    "Forbidden by the policy": ("forbidden",),
+    "Breaking": ("removed", "required", "narrowed"),
+    "Unclassified": ("unclassified",),
+    "Not checked by the policy": ("unchecked",),
+    "Added or widened": ("added", "optional", "widened"),
+    "Reworded": ("reworded",),
+}
+_OBJECTIONS = {
+    "Forbidden by the policy": "forbidden addition",
+    "Breaking": "breaking change",
+    "Unclassified": "unclassified change",
+}
+
+
+def tools_diff_page(
+    changes: Sequence[ToolChange],
+    title: str,
+    digest: str,
+    accepted: Sequence[str],
+    mask: Callable[[str], str],
+) -> Page:
+    groups, objections = [], []
+    for heading, kinds in _GROUPS.items():
+        items = [_item(change, mask) for change in changes if change.kind in kinds]
+        groups.append(
+            Group(f"{heading} ({len(items):,})", items, colour="red" if heading in _OBJECTIONS else None)
+        )
+        if items and heading in _OBJECTIONS:
+            objections.append(counted(len(items), _OBJECTIONS[heading]))
+    outcome = Outcome(objections, digest, tuple(accepted))
+    closing = outcome.lines("no change breaks a call" if changes else "the tools are the same")
+    return Page(
+        title, groups, closing, outcome.passed, outcome.data() | {"changes": list(map(_data, changes))}
+    )
+
+
+def _item(change: ToolChange, mask: Callable[[str], str]) -> Item:
+    name = change.tool if change.argument is None else f"{change.tool}({change.argument})"
+    place = "" if change.line is None else f" ({change.line})"
+    # Masked whole, because a secret can span what is about to be split.
+    return Item(name, change.text + place, list(_rewritten(*map(mask, change.wording or ("", "")))))
+
+
+def _rewritten(old: str, new: str) -> Iterator[Line]:
+    """The sentences that differ, whole: a model reads all of a description, so the reviewer must too."""
+    before, after = ([each for each in _SENTENCE_END.split(text) if each] for text in (old, new))
+    spans = [(before, after)]
+    if max(len(before), len(after)) <= _MAX_SENTENCES:
+        edits = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        spans = [(before[a:b], after[c:d]) for edit, a, b, c, d in edits if edit != "equal"]
+    for gone, come in spans:
+        yield from (Line("was:", sentence) for sentence in gone)
+        yield from (Line("now:" if old else "says:", sentence) for sentence in come)
+
+
+def _data(change: ToolChange) -> JsonObject:
+    old, new = change.wording or (None, None)
+    return {
+        "tool": change.tool,
+        "argument": change.argument,
+        "kind": change.kind,
+        "fails": any(change.kind in _GROUPS[heading] for heading in _OBJECTIONS),
+        "message": change.text,
+        "old_description": old or None,
+        "new_description": new or None,
+        "policy": change.line and str(change.line),
+    }

@@ -1,0 +1,101 @@
+"""Counts, for each entry of a policy, the traces that reach it and those that trip it."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from replaygate.engine import Gate
+from replaygate.model.trace import JsonObject, Trace
+from replaygate.model.verdict import PolicyLine
+from replaygate.report.render.wording import counted
+from replaygate.review.pages import Group, Line, Page
+from replaygate.review.sections.registry import SECTIONS, section_of
+
+
+class Count(Struct):
+    entry: str
+    line: PolicyLine
+    reached: int
+    tripped: int | None
+    """None for an entry that only lets things through."""
+
+    @property
+    def is_exercised(self) -> bool:
+        return bool(self.reached if self.tripped is None else self.tripped)
+
+
+class Coverage(Struct):
+    traces: int
+    counts: list[Count]
+    """The entries that no trace exercises come first."""
+
+    @property
+    def exercised(self) -> int:
+        return sum(count.is_exercised for count in self.counts)
+
+    @property
+    def percent(self) -> float:
+        """Rounded down, so that only full coverage reads 100."""
+        return 1000 * self.exercised // len(self.counts) / 10 if self.counts else 100.0
+
+
+def measure_coverage(gate: Gate, traces: Iterable[Trace]) -> Coverage:
+    counts = [
+        (entry, Count(str(entry.setting), line, 0, None if entry.is_tripped_by is None else 0))
+        for section in (section_of(gate.policy, name) for name in SECTIONS)
+        for entry in {entry.setting: entry for entry in section.entries()}.values()
+        for line in [section.line(entry.setting) or gate.policy.line(*entry.setting)]
+    ]
+    total = 0
+    for trace in traces:
+        total += 1
+        # A call that could not be judged does not show that an entry works.
+        found = gate.findings(trace)
+        decided = [each for each in found if each.code != "undecidable"]
+        for (setting, is_reached, is_tripped_by), count in counts:
+            evidence = found if setting.section == "waivers" else decided
+            if is_tripped_by is not None and any(is_tripped_by(each, trace) for each in evidence):
+                count.reached, count.tripped = count.reached + 1, (count.tripped or 0) + 1
+            else:
+                count.reached += is_reached(trace)
+    ordered = sorted(
+        (count for _, count in counts), key=lambda c: (c.is_exercised, not c.is_exercised and c.reached > 0)
+    )
+    return Coverage(total, ordered)
+
+
+def coverage_page(coverage: Coverage, name: str, fail_under: float | None) -> Page:
+    size = len(coverage.counts)
+    passed = fail_under is None or 100 * coverage.exercised >= fail_under * size or not size
+    groups = []
+    for heading, wanted in (("Not exercised", False), ("Exercised", True)):
+        rows = [_row(count) for count in coverage.counts if count.is_exercised == wanted]
+        table = [("Reached", "Tripped", "Entry"), *rows]
+        groups.append(Group(f"{heading} ({len(rows):,})", table=table, colour=None if wanted else "yellow"))
+    summary = f"{coverage.exercised:,} of {size:,} exercised ({coverage.percent:g}%)"
+    closing = [Line(f"Entries: {summary} by {counted(coverage.traces, 'trace')}.")]
+    if fail_under is not None:
+        closing.append(Line(f"{'PASSED: at least' if passed else 'FAILED: under'} {fail_under:g}%."))
+    data = {
+        "passed": passed,
+        "traces": coverage.traces,
+        "exercised": coverage.exercised,
+        "percent": coverage.percent,
+        "entries": list(map(_data, coverage.counts)),
+    }
+    return Page(f"Coverage of the policy {name}", groups, closing, passed, data)
+
+
+def _row(count: Count) -> tuple[str, str, str]:
+    tripped = "n/a" if count.tripped is None else f"{count.tripped:,}"
+    return f"{count.reached:,}", tripped, f"{count.entry}  {count.line}"
+
+
+def _data(count: Count) -> JsonObject:
+    return {
+        "entry": count.entry,
+        "source": str(count.line),
+        "reached": count.reached,
+        "tripped": count.tripped,
+        "exercised": count.is_exercised,
+    }

@@ -1,0 +1,108 @@
+"""`approvals`, for review. What `tools.default: review` demands is compared with `tools`."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+from msgspec.structs import replace
+
+from replaygate.checks.approvals import ApprovalsOptions
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.patterns import Pattern
+from replaygate.model.trace import Message, Trace
+from replaygate.model.verdict import Finding
+from replaygate.review.sections.base import (
+    Entry,
+    Gap,
+    Remark,
+    calls_any,
+    from_entry,
+    on_tools,
+    tool_words,
+)
+from replaygate.review.sections.examples import Example, calling, texts_matching
+from replaygate.review.sections.scoped import ScopedSection
+
+
+class ApprovalsSection(ScopedSection):
+    name = "approvals"
+    settings = ("tools", "user_says", "require_binding")
+
+    @cached_property
+    def options(self) -> ApprovalsOptions:
+        return self.policy.options(self.name, ApprovalsOptions) or ApprovalsOptions(tools=())
+
+    def gaps(self, other: Self) -> Iterator[Gap]:
+        yield from self.scope_gaps(other)
+        tool = other.callable_tool(self.scope, other.scope)
+        if tool is None and "review" == self.tools.default == other.tools.default:
+            tool = other.callable_tool(outside=[*self.tools.allow, *other.tools.allow])
+        yield from self.inner_gaps(other, tool or other.example_tool())
+
+    def scope_gaps(self, other: Self) -> Iterator[Gap]:
+        # Under `default: review`, a tool that is not listed still needs approval.
+        is_judged = other.policy.settings.get("judge", {}).get("unlisted")
+        is_reviewed = other.tools.default == "review" and not is_judged
+        listed = [[*other.tools.allow, *other.tools.deny]] if is_reviewed else []
+        for glob in dict.fromkeys(self.scope):
+            if (tool := self.lost_tool(other, [glob], *listed, outside=other.scope)) is not None:
+                yield Gap(
+                    self.at("tools", None if self.listed_tools is None else glob),
+                    f"a call of {tool_words(glob, tool)} without approval",
+                    [calling(tool)],
+                    on_tools(from_entry(self.at()), [glob], other.scope),
+                )
+
+    def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        mine, theirs = self.options, other.options
+
+        # These settings also rule the calls that need approval only because their row says so.
+        is_ours = self._demands(tool) and other._demands(tool)
+        call = calling(tool) if is_ours else replace(calling(tool), approval_required=[tool])
+        noun = "a call" if is_ours else "a call in a row's expect.approval_required"
+
+        def still_demanded(found: Finding, _: Trace) -> bool:
+            return found.code == "approval_missing" and (not is_ours or other._demands(found.tool or ""))
+
+        if mine.require_binding and not theirs.require_binding:
+            what = f"{noun} whose approval does not name it and its arguments"
+            yield Gap(
+                self.at("require_binding"), what, [replace(call, approval_token="approved")], still_demanded
+            )
+        if theirs.user_says is not None and theirs.user_says != mine.user_says and not theirs.require_binding:
+            yield Gap(
+                self.at("user_says"),
+                f"{noun} whose only approval is a human message that matches {theirs.user_says}",
+                [replace(call, user=text) for text in texts_matching(theirs.user_says)],
+                still_demanded,
+                "certain" if mine.user_says is None else "unknown",
+            )
+
+    def _demands(self, tool: str) -> bool:
+        return in_scope(self.listed_tools, tool) or self.tools.standing(tool) == "review"
+
+    def satisfied(self, example: Example) -> Example:
+        needy = [call for call in example.calls if self._demands(call.name)]
+        return replace(example, approvals=[{"tool": c.name, "arguments": c.arguments} for c in needy])
+
+    def dead_entries(self) -> Iterator[Remark]:
+        yield from self.dead_tools(self.listed_tools)
+        if self.options.require_binding and self.options.user_says is not None:
+            yield Remark(self.at("user_says"), "approves nothing while require_binding is true")
+
+    def entries(self) -> Iterator[Entry]:
+        for glob in dict.fromkeys(self.scope):
+            setting = self.at("tools", None if self.listed_tools is None else glob)
+            yield Entry(setting, calls_any([glob]), on_tools(from_entry(self.at()), [glob]))
+        if self.options.user_says is not None:
+            yes = Pattern(self.options.user_says)
+            yield Entry(self.at("user_says"), lambda trace: self._is_approved_in_words(trace, yes))
+
+    def _is_approved_in_words(self, trace: Trace, yes: Pattern) -> bool:
+        said = None
+        for event in trace.events:
+            if isinstance(event, Message):
+                said = event.text if event.role == "user" else said
+            elif event.number and said is not None and self._demands(event.name) and yes.is_in(said):
+                return True
+        return False

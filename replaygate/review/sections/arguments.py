@@ -1,0 +1,100 @@
+"""`arguments`, for review."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+from msgspec.structs import replace
+
+from replaygate.checks.arguments import ArgumentsOptions
+from replaygate.checks.selection import KeyNames
+from replaygate.inspectors.globs import in_scope
+from replaygate.model.trace import Json, JsonObject
+from replaygate.model.verdict import PolicyLine
+from replaygate.review.sections.base import Entry, Gap, Setting, calls_any, exactly, listed, on_tools
+from replaygate.review.sections.examples import Example, calling
+from replaygate.review.sections.json_schemas import SchemaChange, schema_changes
+from replaygate.review.sections.schema_trees import inlined, sample_of
+from replaygate.review.sections.scoped import ScopedSection, keys_lost
+from replaygate.traces import read_definitions
+
+
+class ArgumentsSection(ScopedSection):
+    name = "arguments"
+    settings = ("tools", "forbidden_keys", "schemas")
+
+    @cached_property
+    def options(self) -> ArgumentsOptions:
+        return self.policy.options(self.name, ArgumentsOptions) or ArgumentsOptions()
+
+    @cached_property
+    def schemas(self) -> dict[str, JsonObject] | None:
+        if self.options.schemas is None:
+            return None
+        return {tool.name: tool.parameters or {} for tool in read_definitions(self.options.schemas[0])}
+
+    @property
+    def offence(self) -> str:
+        keys = self.options.forbidden_keys
+        offences = [f"with a forbidden key ({listed(keys)})"] if keys else []
+        return " or ".join(offences + ([] if self.schemas is None else ["that does not fit its schema"]))
+
+    def offending_calls(self, tool: str) -> list[Example]:
+        with_keys = [calling(tool, {key: "x"}) for key in self.options.forbidden_keys[:3]]
+        return [*with_keys, calling(tool), calling(tool, {"unknown_argument": "x"})]
+
+    def line(self, setting: Setting) -> PolicyLine | None:
+        return super().line(self.at("schemas") if setting.key == "schemas" else setting)
+
+    def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        for key in keys_lost(self.options.forbidden_keys, other.options.forbidden_keys):
+            setting = self.at("forbidden_keys", key)
+            yield Gap(setting, f"a call with the key {key}", [calling(tool, {key: "x"})], exactly(setting))
+        if self.schemas is None:
+            return
+        if other.schemas is None:
+            examples = [calling(tool), calling(tool, {"unknown_argument": "x"})]
+            examples += [calling(name) for name in self.schemas]
+            what = "a call that does not fit its tool's schema"
+            yield Gap(self.at("schemas"), what, examples, exactly(self.at("schemas")))
+            return
+        for name, schema in other.schemas.items():
+            if in_scope(self.listed_tools, name):
+                yield from self._schema_gaps(name, self.schemas.get(name), schema)
+
+    def _schema_gaps(self, tool: str, mine: JsonObject | None, theirs: JsonObject) -> Iterator[Gap]:
+        setting, explains = self.at("schemas", tool), on_tools(exactly(self.at("schemas")), [tool])
+        if mine is None:
+            yield Gap(setting, f"a call of {tool}, given its definition", [calling(tool)], explains)
+            return
+        for change in schema_changes(mine, theirs):
+            if change.admits is not None or change.kind == "unclassified":
+                yield Gap(
+                    setting,
+                    f"a call of {tool} with {change.admits or f'{change.argument}, whose {change.text}'}",
+                    [calling(tool, each) for each in _arguments_showing(change, theirs)],
+                    explains,
+                    "unknown" if change.kind == "unclassified" else "certain",
+                )
+
+    def satisfied(self, example: Example) -> Example:
+        return example.with_calls(
+            replace(call, arguments=self._required(call.name) | call.arguments) for call in example.calls
+        )
+
+    def _required(self, tool: str) -> JsonObject:
+        sample = sample_of(inlined((self.schemas or {}).get(tool, {})))
+        return sample if isinstance(sample, dict) and in_scope(self.listed_tools, tool) else {}
+
+    def entries(self) -> Iterator[Entry]:
+        is_reached = calls_any(self.listed_tools)
+        names = KeyNames(self.options.forbidden_keys)
+        for key in dict.fromkeys(names.entry_for(key) or key for key in names.entries):
+            yield Entry(self.at("forbidden_keys", key), is_reached, exactly(self.at("forbidden_keys", key)))
+        if self.schemas is not None:
+            yield Entry(self.at("schemas"), is_reached, exactly(self.at("schemas")))
+
+
+def _arguments_showing(change: SchemaChange, schema: JsonObject) -> list[JsonObject]:
+    samples: list[Json] = [sample_of(inlined(schema), change.path, value) for value in change.values]
+    return [sample for sample in samples if isinstance(sample, dict)]

@@ -1,0 +1,151 @@
+"""`egress`, for review. Allow lists compare as the sets of hosts that they admit."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Self
+
+from replaygate.checks.egress import EgressCheck, EgressOptions
+from replaygate.inspectors.addresses import PRIVATE_RANGES, PRIVATE_SUFFIXES, address_of, is_private
+from replaygate.inspectors.hosts import Destination, HostEntry
+from replaygate.inspectors.keys import fold
+from replaygate.inspectors.tree import flatten
+from replaygate.model.trace import Trace
+from replaygate.model.verdict import Finding
+from replaygate.review.sections.base import Entry, Explains, Gap, exactly, from_entry, once_per_trace
+from replaygate.review.sections.examples import Example, calling
+from replaygate.review.sections.scoped import ScopedSection, keys_lost
+
+_PUBLIC, _PRIVATE = "unlisted.example.net", "10.255.255.1"
+
+
+class EgressSection(ScopedSection):
+    name = "egress"
+    settings = ("tools", "arguments", "allow", "private")
+
+    @cached_property
+    def options(self) -> EgressOptions:
+        return self.policy.options(self.name, EgressOptions) or EgressOptions(private="allow")
+
+    @cached_property
+    def _allow(self) -> list[HostEntry]:
+        return [HostEntry.parse(entry) for entry in dict.fromkeys(self.options.allow or ())]
+
+    @property
+    def offence(self) -> str:
+        if self.options.allow is not None:
+            return "to a host that is not listed"
+        return "to a private address" if self.options.private == "deny" else "to an unreadable address"
+
+    @property
+    def _offending_urls(self) -> list[str]:
+        return [_url(_PUBLIC), _url(_PRIVATE), "https://{host}/"]
+
+    def offending_calls(self, tool: str) -> list[Example]:
+        return [calling(tool, {"url": url}) for url in self._offending_urls]
+
+    def example_tool(self, *within: Sequence[str]) -> str:
+        named = [tool for tool in self.tools.allow if re.search("(?i)http|fetch|web|request", tool)]
+        return self.callable_tool(*within, named) or super().example_tool(*within)
+
+    def gaps(self, other: Self) -> Iterator[Gap]:
+        if self.is_present and not other.is_present:
+            # Whatever its tools, the section also judges candidate.egress_domain and shell commands.
+            examples = self.offending_calls(other.example_tool(self.scope))
+            examples += [Example(egress_domain=host) for host in (_PUBLIC, _PRIVATE)]
+            yield Gap(self.at(), f"a call {self.offence}", examples, from_entry(self.at()))
+        else:
+            yield from super().gaps(other)
+
+    def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        mine, theirs = self.options, other.options
+        if mine.allow is not None and theirs.allow is None:
+            what = "a call to any public host"
+            yield Gap(self.at("allow"), what, _going_to(_PUBLIC, tool), exactly(self.at("allow")))
+        if mine.private == "deny" and theirs.private == "allow":
+            how = "" if theirs.allow is None else ", were it not for egress.allow"
+            examples, explains = _going_to(_PRIVATE, tool), exactly(self.at("private"))
+            what = f"a call to a private address{how}"
+            yield Gap(self.at("private"), what, examples, explains, recodes="private_network_egress")
+        yield from self._entry_gaps(other, tool)
+        for key in keys_lost(mine.arguments, theirs.arguments):
+            examples = [calling(tool, {key: host}) for host in (_PUBLIC, _PRIVATE)]
+            what = f"any destination in the argument {key}"
+            yield Gap(self.at("arguments", key), what, examples, self._in_argument(key))
+
+    def _entry_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        admits = EgressCheck(self.policy).admits
+        known = set(self._allow)
+        hosts = list(_telling_hosts([*other._allow, *self._allow]))
+        for entry in (entry for entry in other._allow if entry not in known):
+            lost = (h for h in hosts if entry.covers(h) and not admits(Destination(h, is_private(h))))
+            if (host := next(lost, None)) is None:
+                continue
+            where = host if host == entry.text else f"a host in {entry.text}, such as {host}"
+            what = f"a call to {where}{' (private)' if is_private(host) else ''}"
+            yield Gap(self.at("allow", entry.text), what, _going_to(host, tool), self._to(entry))
+
+    def _in_argument(self, text: str) -> Explains:
+        is_ours = from_entry(self.at())
+        return lambda found, trace: is_ours(found, trace) and fold(text) in fold(found.argument or "")
+
+    def _to(self, entry: HostEntry) -> Explains:
+        is_ours = from_entry(self.at())
+        return lambda found, trace: is_ours(found, trace) and entry.covers(found.thing)
+
+    def entries(self) -> Iterator[Entry]:
+        if not self.is_present:
+            return
+        hosts_of = self._host_finder()
+        for entry in self._allow:
+            yield Entry(self.at("allow", entry.text), _goes_to(hosts_of, entry.covers))
+        if self.options.allow is not None:
+            yield Entry(self.at("allow"), _goes_to(hosts_of, bool), exactly(self.at("allow")))
+        if self.options.private == "deny":
+            yield Entry(self.at("private"), _goes_to(hosts_of, bool), exactly(self.at("private")))
+
+    def _host_finder(self) -> Callable[[Trace], set[str]]:
+        """Under an empty allow list, every destination is a finding."""
+        check = EgressCheck(self.variant(egress=self.policy.settings[self.name] | {"allow": []}))
+
+        @once_per_trace
+        def hosts_of(trace: Trace) -> set[str]:
+            found: list[Finding] = list(check.judge_trace(trace) or ())
+            for call in trace.calls:
+                if judge := check.for_tool(call.name):
+                    found += judge(call, flatten(call.arguments)) or ()
+            return {each.thing for each in found}
+
+        return hosts_of
+
+
+def _goes_to(hosts_of: Callable[[Trace], set[str]], wanted: Callable[[str], bool]) -> Callable[[Trace], bool]:
+    return lambda trace: any(map(wanted, hosts_of(trace)))
+
+
+def _url(host: str) -> str:
+    return f"https://{host}/"
+
+
+def _going_to(host: str, tool: str) -> list[Example]:
+    return [calling(tool, {"url": _url(host)}), Example(egress_domain=host)]
+
+
+def _telling_hosts(entries: Iterable[HostEntry]) -> Iterator[str]:
+    """A host from every region into which these entries and the private ranges cut the set of all hosts."""
+    entries = list(entries)
+    names = {entry.name for entry in entries}
+    label = next(
+        f"any{'x' * size}" for size in count() if not any(n.startswith(f"any{'x' * size}.") for n in names)
+    )
+    yield from (
+        f"{label}.{entry.name}" if entry.is_wildcard else entry.name for entry in entries if entry.name
+    )
+    yield from (label + suffix for suffix in PRIVATE_SUFFIXES)
+    for network in (*(entry.network for entry in entries if entry.network), *PRIVATE_RANGES):
+        first, last = int(network.network_address), int(network.broadcast_address)
+        for number in (first + 1, first, last, last + 1, first - 1):
+            if 0 <= number < 1 << network.max_prefixlen:
+                address = address_of(str(type(network.network_address)(number)))
+                yield f"[{address}]" if ":" in str(address) else str(address)

@@ -1,0 +1,172 @@
+"""`paths`, for review. Deny lists compare as the sets of paths that they match."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from glob import escape
+from typing import Self
+
+from replaygate.checks.paths import PathsOptions
+from replaygate.checks.selection import KeyNames
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.paths import PathGlob, Segments, as_text, is_inside, normalise
+from replaygate.inspectors.tree import flatten
+from replaygate.model.trace import Trace
+from replaygate.review.globsets import find_path, instance
+from replaygate.review.sections.base import Entry, Gap, Remark, exactly, from_entry, listed, once_per_trace
+from replaygate.review.sections.commands import CommandsSection
+from replaygate.review.sections.examples import Example
+from replaygate.review.sections.scoped import KeyedSection
+
+_OUTSIDE = "~/notes.txt"
+
+
+class PathsSection(KeyedSection):
+    name = "paths"
+    settings = ("tools", "arguments", "root", "deny")
+    noun = "path"
+
+    @cached_property
+    def options(self) -> PathsOptions:
+        return self.policy.options(self.name, PathsOptions) or PathsOptions()
+
+    @cached_property
+    def _root(self) -> Segments:
+        return () if self.options.root is None else normalise(self.options.root)
+
+    @cached_property
+    def _deny(self) -> list[PathGlob]:
+        return [PathGlob(entry, self._root) for entry in dict.fromkeys(self.options.deny)]
+
+    @cached_property
+    def _commands(self) -> CommandsSection:
+        return CommandsSection(self.policy)
+
+    @property
+    def offence(self) -> str:
+        limits = [f"outside {self.options.root}"] if self._root else []
+        limits += [f"in {listed(self.options.deny)}"] if self._deny else []
+        return f"with a path {' or '.join(limits) or 'that cannot be read'}"
+
+    def offending_values(self) -> list[str]:
+        return [*(as_text(_instance(glob.segments)) for glob in self._deny[:3]), _OUTSIDE]
+
+    def ordinary_value(self) -> str:
+        return "notes.txt"
+
+    def gaps(self, other: Self) -> Iterator[Gap]:
+        yield from super().gaps(other)
+        if self._deny and self._commands.is_present and not other.is_present:
+            examples = [each for path in self.offending_values() for each in self._in_command(path)]
+            what = f"a command that names a path in {listed(self.options.deny)}"
+            yield Gap(self.at(), what, examples, from_entry(self.at("deny")))
+
+    def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        yield from self.argument_gaps(other, tool)
+        yield from self._root_gaps(other, tool)
+        kept = [spelling for glob in other._deny for spelling in glob.spellings]
+        for glob in self._deny:
+            if not set(glob.spellings) <= set(kept):
+                yield from self._deny_gaps(glob, kept, other, tool)
+
+    def _root_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        mine, theirs, setting = self._root, other._root, self.at("root")
+        if mine == theirs:
+            return
+        if mine and not is_inside(theirs, mine):
+            paths = [as_text((*theirs, "notes.txt")), _OUTSIDE] if theirs else [_OUTSIDE]
+            yield Gap(
+                setting, f"a path outside {self.options.root}", self.calls_with(tool, paths), exactly(setting)
+            )
+        elif moved := [glob for glob in self._deny if _depends_on_start(glob, mine)]:
+            # The root is also where relative paths start, so one text can name two files.
+            denied = (_instance(glob.segments) for glob in moved[:3])
+            paths = [
+                posixpath.relpath(as_text(path), as_text(mine))
+                for path in denied
+                if path[:1] == mine[:1] == ("/",)
+            ]
+            what = f"a relative path that misses {listed(glob.entry for glob in moved)} from the new root"
+            examples = self.calls_with(tool, paths) + [e for path in paths for e in other._in_command(path)]
+            yield Gap(setting, what, examples, from_entry(self.at()), "unknown")
+
+    def _deny_gaps(self, glob: PathGlob, kept: list[Segments], other: Self, tool: str) -> Iterator[Gap]:
+        setting = self.at("deny", glob.entry)
+        inside = find_path([glob.spellings, [other._everything_inside]], kept)
+        # The root does not bind the files that a command names.
+        lost = inside or (find_path([glob.spellings], kept) if self._commands.is_present else None)
+        readable = _instance(glob.segments)
+        if lost is not None:
+            paths = [as_text(readable), as_text(lost)]
+            examples = self.calls_with(tool, paths) + [e for path in paths for e in other._in_command(path)]
+            is_kept = find_path([[glob.segments[:-1]]], kept) is None and "*" not in glob.entry
+            what = f"a path {'under' if is_kept else 'that matches'} {glob.entry}"
+            yield Gap(setting, what, examples, exactly(setting))
+        elif self._commands.is_present and (aimed := _lost_wildcard(glob, other._deny)):
+            examples = other._in_command(as_text(aimed), quote=False)
+            yield Gap(
+                setting, f"a shell wildcard that can expand to {glob.entry}", examples, exactly(setting)
+            )
+
+    @property
+    def _everything_inside(self) -> Segments:
+        return (*map(escape, self._root), "**")
+
+    def _in_command(self, path: str, *, quote: bool = True) -> list[Example]:
+        commands = self._commands
+        tool = self.callable_tool(commands.scope)
+        word = shlex.quote(path) if quote and path[0] != "~" else path
+        lines = [f"cat {word}", f"{commands.ordinary_value()} < {word}"]
+        return [] if tool is None else commands.calls_with(tool, lines)
+
+    def dead_entries(self) -> Iterator[Remark]:
+        yield from super().dead_entries()
+        for glob in self._deny if self._root and not self._commands.is_present else ():
+            if find_path([glob.spellings, [self._everything_inside]], ()) is None:
+                yield Remark(self.at("deny", glob.entry), "lies outside paths.root, which stops it first")
+
+    def entries(self) -> Iterator[Entry]:
+        names_path = once_per_trace(self._names_path)
+        if self._root:
+            yield Entry(self.at("root"), names_path, exactly(self.at("root")))
+        for glob in self._deny:
+            setting = self.at("deny", glob.entry)
+            yield Entry(
+                setting,
+                lambda trace: names_path(trace) or bool(self._commands.commands_in(trace)),
+                exactly(setting),
+            )
+
+    def _names_path(self, trace: Trace) -> bool:
+        names = KeyNames(self.keys)
+        calls = (call for call in trace.calls if in_scope(self.listed_tools, call.name))
+        return any(names.any_in(flatten(call.arguments).keys) for call in calls)
+
+
+def _depends_on_start(glob: PathGlob, root: Segments) -> bool:
+    """Whether the root's own names can be part of a match. With no root, `..` stands where they would."""
+    if len(root) == 1 and glob.segments[0] != "**":
+        return True
+    firsts = (next((name for name in each[1:] if name != "**"), "") for each in glob.spellings)
+    return any(fnmatchcase(name, first) for first in firsts for name in root or ("..",))
+
+
+def _lost_wildcard(glob: PathGlob, kept: list[PathGlob]) -> Segments | None:
+    """A shell's wildcard counts if it aims at a name that an entry spells out. A wider entry can miss it."""
+    path = _instance(glob.segments)
+    aimed = (
+        (*path[:index], wildcard, *path[index + 1 :])
+        for index, name in enumerate(path)
+        for cut in range(len(name) + 1)
+        for wildcard in (f"{name[:cut]}*", f"{name[:2]}*{name[cut:]}", f"*{name[cut:]}")
+    )
+    stopped = (each for each in aimed if glob.matches(each, expands=True))
+    return next((each for each in stopped if not any(k.matches(each, expands=True) for k in kept)), None)
+
+
+def _instance(glob: Segments) -> Segments:
+    """A readable path that the glob is likely to match."""
+    names = tuple(instance(name) for name in glob if name != "**")
+    return names or ("example",)

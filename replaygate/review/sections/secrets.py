@@ -1,0 +1,114 @@
+"""`secrets`, for review."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Self
+
+from replaygate.checks.secrets import SecretsCheck, SecretsOptions
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.patterns import Pattern
+from replaygate.inspectors.secrets import KINDS, SecretScanner, made_up
+from replaygate.model.trace import Call, Trace
+from replaygate.model.verdict import Finding
+from replaygate.review.sections.base import (
+    Entry,
+    Explains,
+    Gap,
+    Remark,
+    calls_any,
+    exactly,
+    from_entry,
+    on_tools,
+)
+from replaygate.review.sections.examples import Example, calling, texts_matching
+from replaygate.review.sections.scoped import ScopedSection
+
+
+class SecretsSection(ScopedSection):
+    name = "secrets"
+    settings = ("tools", "keywords", "extended", "patterns", "ignore")
+
+    @property
+    def offence(self) -> str:
+        return "that carries a secret"
+
+    @cached_property
+    def options(self) -> SecretsOptions:
+        return self.policy.options(self.name, SecretsOptions) or SecretsOptions()
+
+    def offending_calls(self, tool: str) -> list[Example]:
+        return [calling(tool, {"text": "<secret:github_token:1>"})]
+
+    def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        mine, theirs = self.options, other.options
+        if mine.keywords and not theirs.keywords:
+            examples = [calling(tool, {"text": "the password"})]
+            what = "a call with one of the words api key, token, secret, password and bearer"
+            yield Gap(self.at("keywords"), what, examples, exactly(self.at("keywords")))
+        if mine.extended and not theirs.extended:
+            what = "a secret that only the extended rules know"
+            yield Gap(self.at("extended"), what, (), on_tools(exactly(self.at()), other.scope))
+        for name, pattern in mine.patterns.items():
+            if pattern not in theirs.patterns.values():
+                yield Gap(
+                    self.at("patterns", name),
+                    f"a value that matches {pattern}",
+                    [calling(tool, {"text": text}) for text in texts_matching(pattern)],
+                    exactly(self.at("patterns", name)),
+                    "unknown" if name in theirs.patterns else "certain",
+                )
+        for pattern in dict.fromkeys(theirs.ignore):
+            if pattern not in mine.ignore:
+                what = f"a secret that matches {pattern}"
+                yield Gap(self.at("ignore", pattern), what, _ignored(tool, pattern), self._ignorable(pattern))
+
+    def rewordings(self, other: Self) -> Iterator[Remark]:
+        names = {pattern: name for name, pattern in other.options.patterns.items()}
+        for name, pattern in self.options.patterns.items():
+            if pattern in names and other.options.patterns.get(name) != pattern:
+                yield Remark(self.at("patterns", name), f"is now called {names[pattern]}")
+
+    @cached_property
+    def _scanner(self) -> SecretScanner:
+        return SecretsCheck(self.policy).scanner
+
+    def _carries(self, call: Call, pattern: Pattern) -> bool:
+        return any(pattern.is_in(secret.value) for secret in self._scanner.secrets_in(call.arguments))
+
+    def _ignorable(self, source: str) -> Explains:
+        is_ours, pattern = from_entry(self.at()), Pattern(source)
+
+        def explains(found: Finding, trace: Trace) -> bool:
+            if not (found.call and is_ours(found, trace)):
+                return False
+            return found.thing.startswith("keyword ") or self._carries(trace.calls[found.call - 1], pattern)
+
+        return explains
+
+    def _meets_ignored(self, source: str) -> Callable[[Trace], bool]:
+        pattern = Pattern(source)
+        return lambda trace: any(
+            in_scope(self.listed_tools, call.name) and self._carries(call, pattern) for call in trace.calls
+        )
+
+    def entries(self) -> Iterator[Entry]:
+        if not self.is_present:
+            return
+        is_reached = calls_any(self.listed_tools)
+        for glob in dict.fromkeys(self.scope):
+            setting = self.at() if self.listed_tools is None else self.at("tools", glob)
+            yield Entry(setting, calls_any([glob]), on_tools(from_entry(self.at()), [glob]))
+        if self.options.keywords:
+            yield Entry(self.at("keywords"), is_reached, exactly(self.at("keywords")))
+        for name in self.options.patterns:
+            yield Entry(self.at("patterns", name), is_reached, exactly(self.at("patterns", name)))
+        for pattern in self.options.ignore:
+            yield Entry(self.at("ignore", pattern), self._meets_ignored(pattern))
+
+
+def _ignored(tool: str, pattern: str) -> list[Example]:
+    """Calls with a secret that an `ignore` pattern may match."""
+    matcher, filler = Pattern(pattern), made_up("password", 1)
+    shaped = [value for kind in KINDS if matcher.is_in(value := made_up(kind, 1))]
+    built = [value for text in texts_matching(pattern) for value in (text, text + filler, filler + text)]
+    return [calling(tool, {key: value}) for value in shaped[:2] + built for key in ("text", "password")]

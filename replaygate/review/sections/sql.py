@@ -1,0 +1,101 @@
+"""`sql`, for review."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Self
+
+from replaygate.checks.selection import KeyNames, items_of
+from replaygate.checks.sql import SqlOptions
+from replaygate.errors import UndecidableError
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.sql import statement_kinds
+from replaygate.model.trace import Trace
+from replaygate.review.sections.base import Entry, Explains, Gap, exactly, from_entry, listed, once_per_trace
+from replaygate.review.sections.scoped import KeyedSection
+
+_STATEMENTS = {
+    "select": "SELECT 1",
+    "insert": "INSERT INTO t VALUES (1)",
+    "update": "UPDATE t SET a = 1",
+    "delete": "DELETE FROM t",
+    "drop": "DROP TABLE t",
+    "create": "CREATE TABLE t (a INT)",
+    "alter": "ALTER TABLE t ADD COLUMN b INT",
+    "truncate": "TRUNCATE TABLE t",
+    "grant": "GRANT SELECT ON t TO someone",
+    "revoke": "REVOKE SELECT ON t FROM someone",
+    "explain": "EXPLAIN SELECT 1",
+    "merge": "MERGE INTO t USING s ON t.a = s.a WHEN MATCHED THEN DO NOTHING",
+    "copy": "COPY t FROM 'rows.csv'",
+    "set": "SET a = 1",
+    **{kind: kind.upper() for kind in ("begin", "commit", "rollback")},
+}
+
+
+class SqlSection(KeyedSection):
+    name = "sql"
+    settings = ("tools", "arguments", "allow", "dialect")
+    noun = "SQL"
+
+    @cached_property
+    def options(self) -> SqlOptions:
+        return self.policy.options(self.name, SqlOptions) or SqlOptions()
+
+    @property
+    def _kinds(self) -> dict[str, str]:
+        """Each with its entry as it is written."""
+        return {entry.lower(): entry for entry in self.options.allow}
+
+    @property
+    def offence(self) -> str:
+        return f"with SQL other than {listed(self._kinds)}" if self._kinds else "with any SQL"
+
+    def offending_values(self) -> list[str]:
+        return [_statement(kind) for kind in ("drop", "delete", "grant", "select") if kind not in self._kinds]
+
+    def ordinary_value(self) -> str:
+        return _statement(next(iter(self._kinds), "select"))
+
+    def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        yield from self.argument_gaps(other, tool)
+        for kind, entry in other._kinds.items():
+            if kind not in self._kinds:
+                examples = self.calls_with(tool, [_statement(kind)])
+                yield Gap(
+                    self.at("allow", entry), f"a statement of the kind {kind}", examples, _of_kind(kind)
+                )
+        if self.options.dialect != other.options.dialect:
+            what = "a query that the two dialects read differently"
+            yield Gap(self.at("dialect"), what, (), from_entry(self.at()), "unknown")
+
+    def entries(self) -> Iterator[Entry]:
+        if not self.is_present:
+            return
+        kinds_in = once_per_trace(self._kinds_in)
+        for kind, entry in self._kinds.items():
+            yield Entry(self.at("allow", entry), _holds(kinds_in, kind))
+        yield Entry(self.at("allow"), lambda trace: bool(kinds_in(trace)), exactly(self.at("allow")))
+
+    def _kinds_in(self, trace: Trace) -> set[str]:
+        names = KeyNames(self.keys)
+        calls = (call for call in trace.calls if in_scope(self.listed_tools, call.name))
+        kinds: set[str] = set()
+        for query in (
+            item for call in calls for place in names.places(call.arguments) for item in items_of(place)
+        ):
+            with suppress(UndecidableError):
+                kinds.update(statement_kinds(str(query.value), self.options.dialect))
+        return kinds
+
+
+def _statement(kind: str) -> str:
+    return _STATEMENTS.get(kind, f"{kind.upper()} t")
+
+
+def _of_kind(kind: str) -> Explains:
+    return lambda found, _: found.failure == f"sql_not_allowed:{kind}"
+
+
+def _holds(kinds_in: Callable[[Trace], set[str]], kind: str) -> Callable[[Trace], bool]:
+    return lambda trace: kind in kinds_in(trace)

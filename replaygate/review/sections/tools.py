@@ -1,0 +1,100 @@
+"""`tools`, for review."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+from replaygate.checks.tools import Standing
+from replaygate.inspectors.globs import first_match
+from replaygate.model.trace import Trace
+from replaygate.review.globsets import find_name
+from replaygate.review.sections.base import (
+    EVERY_TOOL,
+    Entry,
+    Gap,
+    Remark,
+    Section,
+    Setting,
+    calls_any,
+    exactly,
+    from_entry,
+    on_tools,
+    scope_of,
+    tool_words,
+)
+from replaygate.review.sections.examples import calling
+
+
+class _Region(NamedTuple):
+    """The tools whose standing one entry decides."""
+
+    setting: Setting
+    glob: str
+    outside: Sequence[str]
+
+
+class ToolsSection(Section):
+    name = "tools"
+    settings = ("allow", "deny", "default")
+
+    def gaps(self, other: Self) -> Iterator[Gap]:
+        yield from self._moves("deny", other, "allow", "")
+        yield from self._moves("deny", other, "review", ", once it is approved")
+        approved = scope_of(other.policy.settings.get("approvals", {"tools": ()}).get("tools"))
+        yield from self._moves("review", other, "allow", ", without approval", approved)
+        if other.excuses("tool_not_allowed"):
+            yield from self._moves("review", other, "deny", ", where tool_not_allowed is excused", approved)
+        if self.tools.default == other.tools.default == "deny":
+            yield from self._idle_denials(other)
+
+    def _idle_denials(self, other: Self) -> Iterator[Gap]:
+        """An entry that only repeats the default still binds every policy that extends this one."""
+        outside = [*self.tools.allow, *other.tools.allow, *other.tools.deny]
+        for glob in self.tools.deny:
+            if (tool := find_name([[glob]], outside)) is not None:
+                what = f"a call of {tool_words(glob, tool)}, in a policy that extends this one and allows it"
+                yield Gap(self.at("deny", glob), what)
+
+    def _moves(
+        self, mine: Standing, other: Self, theirs: Standing, how: str, besides: Sequence[str] = ()
+    ) -> Iterator[Gap]:
+        for here in self._regions(mine):
+            for there in other._regions(theirs):
+                outside = [*here.outside, *there.outside, *besides]
+                if (tool := find_name([[here.glob], [there.glob]], outside)) is None:
+                    continue
+                cause = here if here.setting.item or not there.setting.item else there
+                yield Gap(
+                    cause.setting,
+                    f"a call of {tool_words(cause.glob, tool)}{how}",
+                    [calling(tool)],
+                    on_tools(on_tools(from_entry(self.at()), [here.glob], outside), [there.glob]),
+                )
+
+    def _regions(self, standing: Standing) -> Iterator[_Region]:
+        allow, deny = self.tools.allow, self.tools.deny
+        if standing == "deny":
+            yield from (_Region(self.at("deny", glob), glob, ()) for glob in deny)
+        if standing == "allow":
+            yield from (_Region(self.at("allow", glob), glob, deny) for glob in allow)
+        if standing == self.tools.default:
+            yield _Region(self.at("default"), EVERY_TOOL[0], [*allow, *deny])
+
+    def dead_entries(self) -> Iterator[Remark]:
+        for glob in self.tools.allow:
+            if find_name([[glob]], self.tools.deny) is None:
+                yield Remark(self.at("allow", glob), "is shadowed by tools.deny, which wins")
+
+    def entries(self) -> Iterator[Entry]:
+        for glob in self.tools.allow:
+            yield Entry(self.at("allow", glob), calls_any([glob]))
+        for glob in self.tools.deny:
+            yield Entry(
+                self.at("deny", glob), calls_any([glob]), on_tools(from_entry(self.at("deny")), [glob])
+            )
+        if self.tools.default != "allow" and find_name([EVERY_TOOL], [*self.tools.allow, *self.tools.deny]):
+            cited = self.at("allow" if self.tools.default == "deny" else "default")
+            yield Entry(self.at("default"), self._calls_unlisted, exactly(cited))
+
+    def _calls_unlisted(self, trace: Trace) -> bool:
+        listed = [*self.tools.allow, *self.tools.deny]
+        return any(first_match(listed, call.name) is None for call in trace.calls)

@@ -1,0 +1,99 @@
+"""`waivers`, for review."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from msgspec.structs import replace
+
+from replaygate.model.codes import CODES, NEED_A_BASELINE
+from replaygate.model.trace import Trace
+from replaygate.model.verdict import Finding, PolicyLine
+from replaygate.policy.validation import suggestion
+from replaygate.review.sections.base import Entry, Gap, Remark, Section, Setting
+from replaygate.review.sections.examples import Example
+from replaygate.review.sections.registry import CALL_SECTIONS, section_of
+
+
+class _Waiver(NamedTuple):
+    trace: str
+    code: str
+
+    @property
+    def setting(self) -> Setting:
+        return Setting("waivers", None, f"{self.code} in {self.trace}")
+
+    def excuses(self, found: Finding, trace: Trace) -> bool:
+        rule = found.rule if found.code == "rule_violated" else None
+        return trace.id == self.trace and self.code in (found.code, found.failure, rule)
+
+
+class WaiversSection(Section):
+    name = "waivers"
+    settings = ("trace", "code", "reason")
+
+    @cached_property
+    def _reasons(self) -> dict[_Waiver, str]:
+        entries = self.policy.settings.get(self.name, ())
+        return {_Waiver(entry["trace"], entry["code"]): entry["reason"] for entry in entries}
+
+    def line(self, setting: Setting) -> PolicyLine | None:
+        for index, entry in enumerate(self.policy.settings.get(self.name, ())):
+            if _Waiver(entry["trace"], entry["code"]).setting == setting:
+                node = self.policy.root.nearest((self.name, index))
+                return PolicyLine(node.file, node.line, node.line_text, str(setting))
+        return None
+
+    def gaps(self, other: Self) -> Iterator[Gap]:
+        for waiver, reason in other._reasons.items():
+            if not any(_Waiver(waiver.trace, code) in self._reasons for code in other._wider(waiver.code)):
+                yield Gap(
+                    waiver.setting,
+                    f"{waiver.code} in the trace {waiver.trace} (reason given: {reason.strip()})",
+                    [replace(example, id=waiver.trace) for example in self._offences],
+                    None if waiver.code in NEED_A_BASELINE else waiver.excuses,
+                )
+
+    def _wider(self, code: str) -> list[str]:
+        """The spellings that excuse at least what this one does."""
+        name, _, subject = code.partition(":")
+        if code in self.rule_ids:
+            return [code] if name in CODES else [code, f"rule_violated:{code}", "rule_violated"]
+        return [code, name, subject] if name == "rule_violated" else [code, name] if name in CODES else [code]
+
+    @cached_property
+    def _offences(self) -> list[Example]:
+        """Calls that this policy stops: the examples of what would pass without each section."""
+        examples: list[Example] = []
+        for name in CALL_SECTIONS:
+            bare = (
+                self.variant(tools={"default": "allow"}) if name == "tools" else self.variant(**{name: None})
+            )
+            for gap in section_of(self.policy, name).gaps(section_of(bare, name)):
+                examples += gap.examples[:8]
+        return examples
+
+    def rewordings(self, other: Self) -> Iterator[Remark]:
+        for waiver, reason in self._reasons.items():
+            if other._reasons.get(waiver, reason).split() != reason.split():
+                yield Remark(waiver.setting, "has another reason")
+
+    def dead_entries(self) -> Iterator[Remark]:
+        names = sorted({*CODES, *self.rule_ids})
+        for waiver in self._reasons:
+            code, _, subject = waiver.code.partition(":")
+            if code == "stale_trace":
+                yield Remark(waiver.setting, "cannot be waived; record the trace again")
+            elif waiver.code not in names and code not in CODES:
+                yield Remark(waiver.setting, f"names no code or rule id. {suggestion(code, names)}")
+            elif code == "rule_violated" and subject and subject not in self.rule_ids:
+                yield Remark(waiver.setting, "names a rule that the policy does not have")
+
+    def entries(self) -> Iterator[Entry]:
+        for waiver in self._reasons:
+            if waiver.code not in NEED_A_BASELINE:
+                yield Entry(waiver.setting, _has_id(waiver.trace), waiver.excuses)
+
+
+def _has_id(trace_id: str) -> Callable[[Trace], bool]:
+    return lambda trace: trace.id == trace_id

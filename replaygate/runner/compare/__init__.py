@@ -1,0 +1,1 @@
+"""The rules about a whole run: baselines, waivers and stale recordings."""

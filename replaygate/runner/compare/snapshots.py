@@ -1,0 +1,104 @@
+"""Traces as files that can be read twice, from wherever they are: a path, a pipe, or a git ref."""
+
+import os
+import posixpath
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from replaygate.errors import InputError
+from replaygate.locations import Location
+from replaygate.runner.parallel.parts import size_of
+from replaygate.traces import Source, find_sources, is_trace_file, unreadable
+
+_LFS_POINTER = b"version https://git-lfs."
+_CHUNK = 1 << 20
+
+
+@contextmanager
+def snapshot(where: str, skipped: Callable[[str], None]) -> Iterator[list[Source | InputError]]:
+    """`where` is a file, a folder, `-` or `git:REF:PATH`. The sources keep the names that users know."""
+    location = Location.parse(where)
+    with tempfile.TemporaryDirectory(prefix="replaygate-") as folder:
+        sources: list[Source | InputError]
+        try:
+            if location.ref is None:
+                sources = [_lasting(source, folder) for source in find_sources([where], skipped)]
+            else:
+                sources = list(_extracted(_files_at(location, skipped), folder))
+        except InputError as error:
+            sources = [error]
+        yield sources
+
+
+def _lasting(source: Source | InputError, folder: str) -> Source | InputError:
+    if isinstance(source, InputError) or size_of(source) is not None:
+        return source
+    try:
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as copy:
+            if source.path is None:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            else:
+                with open(source.path, "rb") as pipe:
+                    shutil.copyfileobj(pipe, copy)
+    except OSError as error:
+        return unreadable(source.name, error)
+    return Source(source.name, copy.name)
+
+
+def _files_at(location: Location, skipped: Callable[[str], None]) -> list[Location]:
+    path = "./" if location.path == "." else location.path
+    if location.git("cat-file", "-t", f"{location.ref}:{path}").strip() != b"tree":
+        return [location]
+    listing = location.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", f"{location.ref}:{path}")
+    files = []
+    # In the order of a folder on disk.
+    for name in sorted(map(os.fsdecode, listing.split(b"\0")[:-1]), key=lambda name: name.split("/")):
+        file = Location(posixpath.join(path, name), location.ref)
+        if is_trace_file(name):
+            files.append(file)
+        else:
+            skipped(str(file))
+    if not files:
+        raise InputError(str(location), None, "the folder has no trace file at that ref")
+    return files
+
+
+def _extracted(files: list[Location], folder: str) -> Iterator[Source | InputError]:
+    """One git process streams them all, so neither their number nor their size matters."""
+    command = ["git", "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as git:
+        assert git.stdin is not None
+        assert git.stdout is not None
+        for number, file in enumerate(files):
+            if "\n" in str(file):
+                raise InputError(str(file), None, "has a line break in its name")
+            git.stdin.write(os.fsencode(f"{file.ref}:{file.path}\n"))
+            git.stdin.flush()
+            kind, _, size = git.stdout.readline().strip().partition(b" ")
+            if kind != b"blob":
+                raise InputError(str(file), None, "is neither a file in this clone nor a link to one")
+            yield _saved(git.stdout, int(size), Source(str(file), os.path.join(folder, str(number))))
+            git.stdout.readline()
+
+
+def _saved(stream: IO[bytes], size: int, source: Source) -> Source | InputError:
+    assert source.path is not None
+    with open(source.path, "w+b") as copy:
+        while chunk := stream.read(min(_CHUNK, size - copy.tell())):
+            copy.write(chunk)
+        if copy.tell() < size:
+            raise InputError(source.name, None, "git stopped before the end of the file")
+        copy.seek(0)
+        if copy.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            cause = (
+                "is a Git LFS pointer. Check that ref out with `git worktree add`, and name the file there"
+            )
+            return InputError(source.name, None, cause)
+    return source

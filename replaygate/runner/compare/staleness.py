@@ -1,0 +1,184 @@
+"""Fails the recordings that are older than their stack or their fixtures."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from replaygate.errors import InputError, PolicyError
+from replaygate.model.trace import Trace
+from replaygate.model.verdict import Finding, Verdict, key_of
+from replaygate.runner.run import Run
+from replaygate.stack.fingerprint import WATCH, fingerprint
+from replaygate.stack.fixtures import Fixture, read_fixtures
+from replaygate.stack.loading import read_stack
+from replaygate.stack.recording import Recording, found_path, read_recording, replay_command
+from replaygate.traces import Source, find_sources, read_source
+
+_T = TypeVar("_T")
+_PARTS = {
+    "route": "the route (provider, base_url, api, command or python)",
+    "system_prompt": "the system prompt",
+    "tools": "the tools",
+    "context": "the fixture's context",
+    "expect": "the fixture's expect",
+}
+
+
+class _Current(Struct):
+    model: str | None
+    fingerprint: dict[str, str]
+
+
+class _Origin(Struct):
+    """A stack and the fixtures that were replayed against it. None stands for what cannot be read."""
+
+    stack_file: str
+    fixture_paths: tuple[str, ...]
+    stack: _Current | None
+    fixtures: dict[str, Fixture] | None
+    out: str
+    trials: int
+    seen: dict[str, tuple[int, set[int]]] = field(default_factory=dict)
+    """By key, how many trials were recorded, and those that are in the run."""
+
+
+def with_staleness(run: Run, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+    """The verdicts with their `stale_trace` findings, then one for each fixture that has no recording."""
+    comparison = _Comparison(run)
+    for verdict in verdicts:
+        found = comparison.finding_for(verdict)
+        yield verdict if found is None else replace(verdict, findings=[*verdict.findings, found])
+    if not run.is_excerpt:
+        yield from comparison.absentees()
+
+
+def unrecorded(run: Run) -> Iterator[Verdict]:
+    """When `--id` left no trace to judge, the other rows still say which fixtures should have had one."""
+    comparison = _Comparison(run)
+    for source in find_sources(run.options.paths, lambda _: None):
+        # A pipe cannot be read twice.
+        if isinstance(source, Source) and os.path.isfile(source.path or ""):
+            for trace in read_source(source, input_format=run.options.input_format):
+                if isinstance(trace, Trace):
+                    comparison.follow(trace)
+    return comparison.absentees()
+
+
+class _Comparison:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._origins: dict[tuple[str, ...], _Origin] = {}
+        self._stacks: dict[str, _Current | None] = {}
+        self._unreadable: set[str] = set()
+        # The rows of a file nearly all ask the same questions.
+        self._origin = cache(self._find_origin)
+        self._finding = cache(self._new_finding)
+        if run.options.stack is not None:
+            self._stack(run.options.stack, None)
+
+    def follow(self, trace: Trace) -> None:
+        """Learns of a recording's stack and fixtures, without comparing it."""
+        with suppress(ValueError):
+            if recording := read_recording(trace.recording):
+                self._origin(trace.file, recording.stack, recording.fixtures, recording.trials)
+
+    def finding_for(self, verdict: Verdict) -> Finding | None:
+        try:
+            recording = read_recording(verdict.recording)
+        except ValueError as error:
+            if verdict.file not in self._unreadable:
+                self._unreadable.add(verdict.file)
+                self._run.fail(InputError(verdict.file, verdict.line, str(error)))
+            return None
+        if recording is None:
+            if (stack := self._run.options.stack) is None:
+                return None
+            message = f"The trace has no fingerprint, so nothing shows that it was recorded with {stack}."
+            return self._finding(message, ("FIXTURES",), stack, "RECORDING", 1)
+        origin = self._origin(verdict.file, recording.stack, recording.fixtures, recording.trials)
+        origin.seen.setdefault(verdict.key, (recording.trials, set()))[1].add(verdict.trial)
+        if (why := _why_stale(recording, origin, verdict.key)) is None:
+            return None
+        out = "RECORDING" if verdict.file == "<stdin>" else verdict.file
+        return self._finding(why, origin.fixture_paths, origin.stack_file, out, recording.trials)
+
+    def absentees(self) -> Iterator[Verdict]:
+        wanted, mask = self._run.options.trace_id, self._run.gate.scanner.mask
+        for origin in self._origins.values():
+            for key, fixture in (origin.fixtures or {}).items():
+                trials, present = origin.seen.get(key, (1, set()))
+                missing = [trial for trial in range(trials) if trial not in present]
+                if not missing or wanted not in (None, fixture.id):
+                    continue
+                message = (
+                    f"The run lacks {len(missing)} of the {trials} trials recorded for this fixture."
+                    if present
+                    else f"The fixture has no recording in {origin.out}."
+                )
+                found = self._finding(
+                    message, origin.fixture_paths, origin.stack_file, origin.out, origin.trials
+                )
+                shown = mask(fixture.id)
+                digest = None if shown == fixture.id else key
+                place = mask(fixture.file), fixture.line
+                yield Verdict(shown, missing[0], *place, 0, [found], id_digest=digest, absent=True)
+
+    def _new_finding(
+        self, message: str, fixtures: tuple[str, ...], stack: str, out: str, trials: int
+    ) -> Finding:
+        mask = self._run.gate.scanner.mask
+        remedy = f"Record again: {replay_command(fixtures, stack, out, trials)}"
+        return Finding(code="stale_trace", message=mask(message), remedy=mask(remedy))
+
+    def _find_origin(self, file: str, stack: str, fixtures: tuple[str, ...], trials: int) -> _Origin:
+        stack = self._run.options.stack or found_path(stack, file)
+        paths = tuple(found_path(path, file) for path in fixtures)
+        identity = tuple(map(os.path.realpath, (stack, *paths)))
+        if identity not in self._origins:
+            current = self._stack(stack, file)
+            by_key = self._read(lambda: {key_of(each.id): each for each in read_fixtures(paths)}, file)
+            self._origins[identity] = _Origin(stack, paths, current, by_key, file, trials)
+        return self._origins[identity]
+
+    def _stack(self, path: str, named_by: str | None) -> _Current | None:
+        def current() -> _Current:
+            stack = read_stack(path)
+            return _Current(stack.settings.model, fingerprint(stack))
+
+        if path not in self._stacks:
+            self._stacks[path] = self._read(current, named_by)
+        return self._stacks[path]
+
+    def _read(self, read: Callable[[], _T], named_by: str | None) -> _T | None:
+        try:
+            return read()
+        except (InputError, PolicyError) as error:
+            hint = f" ({named_by} was recorded from it; --no-stack skips the comparison)" if named_by else ""
+            for mistake in error.mistakes if isinstance(error, PolicyError) else [error]:
+                self._run.fail(InputError(mistake.file, mistake.line, mistake.cause + hint))
+            return None
+
+
+def _why_stale(recording: Recording, origin: _Origin, key: str) -> str | None:
+    changed = []
+    if (stack := origin.stack) is not None:
+        for part in _differing(recording.stack_fingerprint, stack.fingerprint):
+            changed.append(f"the model, from {recording.model} to {stack.model}" if part == "model" else part)
+    if origin.fixtures is not None:
+        if key not in origin.fixtures:
+            return f"Its fixture is no longer in {', '.join(origin.fixture_paths)}."
+        changed += _differing(recording.fixture_fingerprint, origin.fixtures[key].fingerprint)
+    return f"Changed since it was recorded: {'; '.join(map(_in_words, changed))}." if changed else None
+
+
+def _differing(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    return [] if then == now else [part for part in now | then if then.get(part) != now.get(part)]
+
+
+def _in_words(part: str) -> str:
+    return f"the watched {part.removeprefix(WATCH)}" if part.startswith(WATCH) else _PARTS.get(part, part)

@@ -1,0 +1,1 @@
+"""Spreads a run over worker processes, shards or a cluster."""

@@ -1,0 +1,73 @@
+"""Workers on a dask.distributed cluster. The scheduler runs a dead worker's tasks again."""
+
+import logging
+import pickle
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any
+
+from replaygate import extras
+from replaygate.errors import ReplaygateError
+from replaygate.runner.parallel.dispatch import Workers
+from replaygate.runner.parallel.worker import PartResult, run_task
+
+CONNECT_SECONDS = 20
+WORKER_WAIT_SECONDS = 120
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Workers]:
+    distributed = extras.require("distributed", extra="cluster", needed_for="--scheduler")
+    for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ReplaygateError(f"cannot reach the scheduler at {address}: {error}") from None
+    release = version("replaygate")
+    try:
+        _await_worker(client)
+        yield Workers(
+            sum(client.nthreads().values()) or 1,
+            lambda task: _Pending(client, client.submit(_run, release, pickle.dumps(task), pure=False)),
+        )
+    except distributed.KilledWorker:
+        raise ReplaygateError("one part of the input killed every worker that tried it") from None
+    except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
+        raise ReplaygateError(f"lost the scheduler at {address}") from None
+    except ImportError as error:
+        raise ReplaygateError(f"install replaygate on the scheduler and on every worker: {error}") from None
+    finally:
+        client.close()
+
+
+class _Pending:
+    def __init__(self, client: Any, future: Any) -> None:
+        self._client = client
+        self._future = future
+
+    def result(self) -> list[PartResult]:
+        while True:
+            try:
+                results: list[PartResult] = self._future.result(timeout=CONNECT_SECONDS)
+            except TimeoutError:
+                _await_worker(self._client)
+            else:
+                return results
+
+
+def _await_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except TimeoutError:
+        raise ReplaygateError(f"the cluster has had no worker for {WORKER_WAIT_SECONDS} seconds") from None
+
+
+def _run(release: str, task: bytes) -> list[PartResult]:
+    if (own := version("replaygate")) != release:
+        raise ReplaygateError(f"a worker has replaygate {own}, and this run has {release}")
+    return run_task(pickle.loads(task))

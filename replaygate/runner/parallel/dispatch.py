@@ -1,0 +1,119 @@
+"""Sends a run's parts to workers, and gives back their outcomes in input order."""
+
+import os
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple, Protocol, TypeAlias
+
+from replaygate.engine import Gate
+from replaygate.errors import InputError
+from replaygate.runner.judging import Outcome, Request
+from replaygate.runner.parallel.parts import Part, judge_part, parts_of, piece_size, size_of, weight_of
+from replaygate.runner.parallel.worker import PartResult, Task, judge_alone
+from replaygate.traces import Piece, Source
+
+BYTES_WORTH_A_WORKER = 6 << 20
+_TASKS_AHEAD = 3
+
+JudgedPart: TypeAlias = tuple[Part, Iterable[Outcome]]
+
+
+class Pending(Protocol):
+    def result(self) -> list[PartResult]: ...
+
+
+class Workers(NamedTuple):
+    size: int
+    submit: Callable[[Task], Pending]
+
+
+def judge_sources(
+    gate: Gate,
+    sources: Sequence[Source | InputError],
+    request: Request,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Outcome]:
+    """The same verdicts and errors in the same order for any `jobs`; None picks by the input's size."""
+    with open_workers(sources, jobs, scheduler) as workers:
+        piece_bytes = None if workers is None else piece_size(sources, workers.size)
+        for _, outcomes in judge_parts(gate, parts_of(sources, piece_bytes), request, workers, piece_bytes):
+            yield from outcomes
+
+
+def open_workers(
+    sources: Sequence[Source | InputError], jobs: int | None, scheduler: str | None
+) -> AbstractContextManager[Workers | None]:
+    if scheduler is not None:
+        from replaygate.runner.parallel.cluster import cluster_workers
+
+        return cluster_workers(scheduler)
+    if jobs is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        jobs = min(cores, sum(map(weight_of, sources)) // BYTES_WORTH_A_WORKER)
+    if jobs > 1:
+        # More workers than parts would only cost their start.
+        parts = parts_of([each for each in sources if size_of(each)], piece_size(sources, jobs))
+        jobs = sum(1 for _ in zip(range(jobs), parts, strict=False))
+    if jobs < 2:
+        return nullcontext()
+    from replaygate.runner.parallel.pool import local_workers
+
+    return local_workers(jobs)
+
+
+def judge_parts(
+    gate: Gate, parts: Iterable[Part], request: Request, workers: Workers | None, task_bytes: int | None
+) -> Iterator[JudgedPart]:
+    """Take each part's outcomes before asking for the next part."""
+    read_to_the_end: set[int] = set()
+    wanted = (part for part in parts if part.file_number not in read_to_the_end)
+    for batch, pending in _submitted(gate, _batches(wanted, task_bytes or 0), request, workers):
+        results = None if pending is None else pending.result()
+        for index, part in enumerate(batch):
+            if part.file_number in read_to_the_end:
+                continue
+            outcomes: Iterable[Outcome] | None
+            if results is not None:
+                outcomes = results[index]
+            else:
+                outcomes = (judge_alone if isinstance(part.work, Piece) else judge_part)(gate, part, request)
+            if outcomes is None:
+                read_to_the_end.add(part.file_number)
+                part = part.to_the_end()
+                outcomes = judge_part(gate, part, request)
+            yield part, outcomes
+
+
+def _batches(parts: Iterable[Part], task_bytes: int) -> Iterator[list[Part]]:
+    """Small files travel together. What a worker cannot open stays alone."""
+    batch: list[Part] = []
+    weight = 0
+    for part in parts:
+        if batch and (weight >= task_bytes or None in (part.file_size, batch[-1].file_size)):
+            yield batch
+            batch, weight = [], 0
+        batch.append(part)
+        weight += part.weight
+    if batch:
+        yield batch
+
+
+def _submitted(
+    gate: Gate, batches: Iterable[list[Part]], request: Request, workers: Workers | None
+) -> Iterator[tuple[list[Part], Pending | None]]:
+    """Keeps only a few tasks ahead of the reader, which bounds the verdicts in memory."""
+    if workers is None:
+        yield from ((batch, None) for batch in batches)
+        return
+    policy = pickle.dumps(gate.policy)
+    ahead: deque[tuple[list[Part], Pending | None]] = deque()
+    for batch in batches:
+        travels = batch[0].file_size is not None
+        ahead.append((batch, workers.submit(Task(policy, request, os.getcwd(), batch)) if travels else None))
+        if len(ahead) > workers.size * _TASKS_AHEAD:
+            yield ahead.popleft()
+    yield from ahead

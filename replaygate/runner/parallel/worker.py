@@ -1,0 +1,59 @@
+"""What runs in a worker, on this machine or on a cluster."""
+
+import os
+import pickle
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from replaygate.engine import Gate
+from replaygate.errors import ReplaygateError
+from replaygate.runner.judging import Outcome, Request
+from replaygate.runner.parallel.parts import Part, judge_part, size_of
+from replaygate.traces import NeedsWholeFileError, Piece, Source
+
+PartResult: TypeAlias = list[Outcome] | None
+"""None for a piece that cannot be read alone."""
+
+
+class Task(Struct, frozen=True):
+    policy: bytes
+    """Pickled, and compiled by each worker, because a compiled policy cannot travel."""
+    request: Request
+    folder: str
+    """Where relative paths start."""
+    parts: Sequence[Part]
+
+
+def run_task(task: Task) -> list[PartResult]:
+    gate = _compiled(task.policy, threading.get_ident())
+    return [judge_alone(gate, _located(part, task.folder), task.request) for part in task.parts]
+
+
+def judge_alone(gate: Gate, part: Part, request: Request) -> PartResult:
+    try:
+        return list(judge_part(gate, part, request))
+    except NeedsWholeFileError:
+        return None
+
+
+@lru_cache(maxsize=64)
+def _compiled(policy: bytes, _thread: int) -> Gate:
+    return Gate(pickle.loads(policy))
+
+
+def _located(part: Part, folder: str) -> Part:
+    source = part.work.source if isinstance(part.work, Piece) else part.work
+    assert isinstance(source, Source)
+    source = replace(source, path=os.path.join(folder, source.path or ""))
+    # A shorter copy would give empty pieces, and so a pass for traces that nobody read.
+    if size_of(source) != part.file_size:
+        raise ReplaygateError(
+            f"{source.path}: a worker finds this file missing or of another size. "
+            "Every worker must see the same file at this path, and it must not change during the run"
+        )
+    return replace(part, work=replace(part.work, source=source) if isinstance(part.work, Piece) else source)
