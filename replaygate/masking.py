@@ -19,7 +19,9 @@ _Marked = set[tuple[int | None, str | None]]
 """The call and argument of each finding."""
 
 
-def seal(trace: Trace, findings: list[Finding], scanner: SecretScanner, *, steps: bool = False) -> Verdict:
+def masked_verdict(
+    trace: Trace, findings: list[Finding], scanner: SecretScanner, *, steps: bool = False
+) -> Verdict:
     mask = scanner.masker(_secrets_behind(findings, trace, scanner)) if findings else scanner.mask
     shown_id = mask(trace.id)
     verdict = Verdict(
@@ -28,7 +30,7 @@ def seal(trace: Trace, findings: list[Finding], scanner: SecretScanner, *, steps
         trace.file,
         trace.line,
         len(trace.calls),
-        [_sealed(finding, mask) for finding in findings],
+        [_masked_finding(finding, mask) for finding in findings],
         id_digest=None if shown_id == trace.id else key_of(trace.id),
         id_is_place=trace.id_is_place,
         expects_no_calls=trace.expect is not None and trace.expect.no_calls,
@@ -74,7 +76,7 @@ def _shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
 
 
-def _sealed(finding: Finding, mask: _Mask) -> Finding:
+def _masked_finding(finding: Finding, mask: _Mask) -> Finding:
     def name(text: str | None) -> str | None:
         return text and _shortened(mask(text), MAX_NAME)
 
@@ -126,3 +128,6 @@ def _masked(value: Json, mask: _Mask) -> Json:
     if isinstance(value, list):
         return [_masked(item, mask) for item in value]
     return mask(value) if isinstance(value, str) else value
+
+
+seal = masked_verdict
