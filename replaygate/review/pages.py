@@ -1,5 +1,6 @@
 """A review's report, and its three formats. All that it says is masked and escaped here."""
 
+import io
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TextIO
@@ -51,6 +52,20 @@ class Page(Struct):
     passed: bool
     data: JsonObject
     """The same for programs."""
+    scanners: Sequence[SecretScanner] = ()
+    """They mask the page as it is written."""
+
+    @property
+    def status(self) -> int:
+        return 0 if self.passed else 1
+
+    def write(self, output_format: str, out: TextIO) -> None:
+        write_page(self, output_format, out, self.scanners)
+
+    def markdown(self) -> str:
+        out = io.StringIO()
+        self.write("markdown", out)
+        return out.getvalue()
 
 
 def masked_by(scanners: Sequence[SecretScanner], text: str) -> str:
