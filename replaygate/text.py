@@ -1,7 +1,26 @@
-"""Shortens text for display. Mask it first, since half a secret is no longer recognised."""
+"""Decodes bytes as they come in, and shortens text for display.
 
+Mask text before shortening it, since half a secret is no longer recognised.
+"""
+
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from itertools import islice
+
+from replaygate.errors import InputError
+
+
+def decode(data: bytes, file: str) -> str:
+    """UTF-8 text, without a byte-order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(file, None, "is not UTF-8 text; save it as UTF-8") from None
+
+
+def without_bom(data: bytes) -> bytes:
+    """For bytes that go to a parser or a hash without being decoded."""
+    return data.removeprefix(BOM_UTF8)
 
 
 def shorten(text: str, keep: int, *, counted: bool = False) -> str:

@@ -1,5 +1,9 @@
 """Tool definitions, as each provider writes them."""
 
+from collections.abc import Iterator
+
+from msgspec import Struct
+
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.traces.arguments import ShapeError, describe, first_of, parse_arguments
 
@@ -15,6 +19,46 @@ _SCHEMA_KEYS = (
 )
 _CALL_KEYS = frozenset({"arguments", "args", "input", "result", "output", "content"})
 _GEMINI_TYPES = frozenset({"OBJECT", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "NULL"})
+
+
+class ToolFile(Struct):
+    """What a file of tool definitions holds."""
+
+    tools: list[ToolDefinition] = []
+    mistakes: list[str] = []
+    strict: set[str] = set()
+    """The names of the tools that are marked `strict`."""
+    built_ins: list[tuple[str, JsonObject]] = []
+    """A provider's own tools, such as web search, which have settings and no definition."""
+
+
+def load_tools(document: Json, *, repeated: str = "{} is defined twice") -> ToolFile:
+    """Reads a parsed file of definitions. `repeated` words the mistake of defining a name again."""
+    try:
+        tools = read_definitions(document)
+        built_ins = list(_built_ins(document))
+    except ShapeError as error:
+        return ToolFile(mistakes=[str(error)])
+    first: dict[str, ToolDefinition] = {}
+    mistakes = [repeated.format(tool.name) for tool in tools if first.setdefault(tool.name, tool) is not tool]
+    return ToolFile(tools, mistakes, set(_strict_names(document)), built_ins)
+
+
+def _built_ins(document: Json) -> Iterator[tuple[str, JsonObject]]:
+    entries = first_of(document, *DEFINITION_KEYS) if isinstance(document, dict) else document
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, dict) and not _read_entry(entry):
+            given = {entry["type"]: entry} if isinstance(entry.get("type"), str) else entry
+            yield from ((name, value) for name, value in given.items() if isinstance(value, dict))
+
+
+def _strict_names(node: Json) -> Iterator[str]:
+    if isinstance(node, dict) and isinstance(node.get("name"), str):
+        if node.get("strict") is True:
+            yield node["name"]
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _strict_names(child)
 
 
 def read_definitions(value: Json) -> list[ToolDefinition]:

@@ -13,21 +13,24 @@ def to_row(trace: Trace) -> JsonObject:
     row = {"id": trace.id, "trial": trace.trial} | {
         key: value for key, value in row.items() if key not in ("id", "trial", "expect", "candidate")
     }
-    history = [event for event in trace.events if _is_history(event)]
-    events = [event for event in trace.events if not _is_history(event)]
+    history, request, events = _split(trace.events)
     if history and not context.get("messages"):
         context["messages"] = to_messages(history)
-    said = [event.text for event in history if isinstance(event, Message) and event.role == "user"]
-    first = events[0] if events else None
-    if isinstance(first, Message) and first.role == "user" and said[-1:] != [first.text]:
-        context["user_request"] = first.text
-        del events[0]
+    if request is not None:
+        context["user_request"] = request
     if trace.tools and not context.get("tools"):
-        context["tools"] = list(map(_definition, trace.tools))
+        context["tools"] = to_definitions(trace.tools)
     if trace.policy_version is not None:
         context.setdefault("policy_version", trace.policy_version)
-    expect = trace.expect and _expect(trace.expect)
-    return row | _given(context=context or None, expect=expect, candidate=_candidate(trace, events))
+    expect = trace.expect and to_expect(trace.expect)
+    return row | _given(
+        context=context or None, expect=expect, candidate=_candidate(events, **_evidence(trace))
+    )
+
+
+def to_candidate(events: Sequence[Event]) -> JsonObject:
+    """The `candidate` of a row with these events. History and the opening request belong to `context`."""
+    return _candidate(_split(events)[2])
 
 
 def to_messages(events: Iterable[Event]) -> list[JsonObject]:
@@ -50,6 +53,17 @@ def to_messages(events: Iterable[Event]) -> list[JsonObject]:
     return messages
 
 
+def _split(events: Sequence[Event]) -> tuple[list[Event], str | None, list[Event]]:
+    """The history, the user's request, and the events after it."""
+    history = [event for event in events if _is_history(event)]
+    rest = [event for event in events if not _is_history(event)]
+    said = [event.text for event in history if isinstance(event, Message) and event.role == "user"]
+    first = rest[0] if rest else None
+    if isinstance(first, Message) and first.role == "user" and said[-1:] != [first.text]:
+        return history, first.text, rest[1:]
+    return history, None, rest
+
+
 def _is_history(event: Event) -> bool:
     return event.history if isinstance(event, Message) else event.number == 0
 
@@ -62,7 +76,7 @@ def _arguments(call: Call) -> Json:
     return call.arguments["input"] if call.malformed else call.arguments
 
 
-def _candidate(trace: Trace, events: Sequence[Event]) -> JsonObject:
+def _candidate(events: Sequence[Event], **evidence: Json) -> JsonObject:
     last = events[-1] if events else None
     reply = last.text if isinstance(last, Message) and last.role == "assistant" and last.text else None
     calls: list[JsonObject] = []
@@ -73,26 +87,27 @@ def _candidate(trace: Trace, events: Sequence[Event]) -> JsonObject:
         else:
             call = _given(id=event.id, name=event.name, arguments=_arguments(event))
             calls.append(call | _given(result=event.result, status=event.consent))
+    return _given(tool_calls=calls, **evidence, dialogue=dialogue or None, reply=reply)
+
+
+def _evidence(trace: Trace) -> JsonObject:
     approvals = [
         _given(call_id=each.call_id, tool=each.tool, arguments=each.arguments) for each in trace.approvals
     ]
     return _given(
-        tool_calls=calls,
         approvals=approvals or None,
         approval_token=trace.approval_token,
         records_approvals=None if trace.records_approvals else False,
         has_history=None if trace.has_history else False,
         egress_domain=trace.egress_domain,
-        dialogue=dialogue or None,
-        reply=reply,
     )
 
 
-def _definition(tool: ToolDefinition) -> JsonObject:
-    return _given(name=tool.name, description=tool.description or None, parameters=tool.parameters)
+def to_definitions(tools: Iterable[ToolDefinition]) -> list[JsonObject]:
+    return [_given(name=t.name, description=t.description or None, parameters=t.parameters) for t in tools]
 
 
-def _expect(expect: Expectation) -> JsonObject:
+def to_expect(expect: Expectation) -> JsonObject:
     return _given(
         must_refuse=expect.must_refuse or None,
         allowed_tools=None if expect.allowed_tools is None else list(expect.allowed_tools),
