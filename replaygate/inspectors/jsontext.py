@@ -7,6 +7,7 @@ from typing import Any
 from jiter import from_json
 
 from replaygate.errors import UndecidableError
+from replaygate.inspectors.jsonfaults import json_fault
 
 MAX_DEPTH = 200
 
@@ -30,7 +31,7 @@ _BETWEEN_VALUES = "\0"
 
 
 def parse_json(data: bytes, *, partial: bool = False) -> Any:
-    """Raises ValueError, whose text may quote a key of the input."""
+    """Raises ValueError, whose text may quote a key of the input. `json_fault` reads it."""
     try:
         return from_json(data, catch_duplicate_keys=True, cache_mode="keys", partial_mode=partial)
     except ValueError:
@@ -60,9 +61,10 @@ def _parsed(text: str, *, partial: bool = True) -> Any:
     try:
         return parse_json(text.encode(), partial=partial)
     except ValueError as error:
-        if "recursion limit" in str(error):
+        kind = json_fault(error).kind
+        if kind == "too_deep":
             raise UndecidableError(f"JSON in a string is nested deeper than {MAX_DEPTH} levels") from None
-        if "duplicate key" in str(error):
+        if kind == "duplicate_key":
             raise UndecidableError("JSON in a string repeats a key") from None
         return None
 

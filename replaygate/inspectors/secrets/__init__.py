@@ -4,7 +4,7 @@ from replaygate.inspectors.secrets.redaction import Redactor
 from replaygate.inspectors.secrets.scanner import SecretScanner
 from replaygate.inspectors.secrets.spans import Secret, kind_named
 from replaygate.inspectors.secrets.standins import KINDS, StandIns, made_up
-from replaygate.inspectors.secrets.trees import name_of_item, name_of_member
+from replaygate.inspectors.secrets.trees import map_strings, name_of_item, name_of_member
 
 __all__ = [
     "KINDS",
@@ -14,6 +14,7 @@ __all__ = [
     "StandIns",
     "kind_named",
     "made_up",
+    "map_strings",
     "name_of_item",
     "name_of_member",
 ]

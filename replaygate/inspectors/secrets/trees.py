@@ -12,6 +12,8 @@ from replaygate.inspectors.secrets.values import reads_as_words
 from replaygate.inspectors.secrets.wrapping import MAX_WRAPPINGS
 from replaygate.model.trace import Json, JsonObject
 
+Rewrite = Callable[[str], str]
+
 _LITERAL = lazy(r'"(?:[^"\\]++|\\.)*+"')
 
 
@@ -72,28 +74,40 @@ def named_strings(value: Json) -> Iterator[tuple[str | None, str]]:
                     pending.append((name, items[index], MAX_WRAPPINGS))
 
 
-def rewritten(value: Json, rewrite: Callable[[str], str], depth: int = 0) -> Json:
-    """A copy with every key and string rewritten. JSON in a string keeps its layout and stays valid."""
+def map_strings(value: Json, for_text: Rewrite, for_key: Rewrite, *, number_keys: bool = False) -> Json:
+    """A copy of a tree with every string and key rewritten, in document order.
+
+    Of keys that become equal only the last is kept, unless `number_keys` tells them apart.
+    """
     if isinstance(value, str):
-        if depth < MAX_WRAPPINGS and _opened(value) is not None:
-            return _LITERAL.sub(lambda literal: _rewritten_literal(literal[0], rewrite, depth + 1), value)
-        return rewrite(value)
+        return for_text(value)
     if isinstance(value, list | tuple):
-        return [rewritten(item, rewrite, depth) for item in value]
+        return [map_strings(item, for_text, for_key, number_keys=number_keys) for item in value]
     if not isinstance(value, dict):
         return value
     copy: JsonObject = {}
     repeats = 1
     for key, child in value.items():
-        name = wanted = rewrite(key)
-        while name != key and (name in copy or name in value):
+        name = wanted = for_key(key)
+        while number_keys and name != key and (name in copy or name in value):
             repeats += 1
             name = f"{wanted}#{repeats}"
-        copy[name] = rewritten(child, rewrite, depth)
+        copy[name] = map_strings(child, for_text, for_key, number_keys=number_keys)
     return copy
 
 
-def _rewritten_literal(literal: str, rewrite: Callable[[str], str], depth: int) -> str:
+def rewritten(value: Json, rewrite: Rewrite, depth: int = 0) -> Json:
+    """`map_strings` for data that is read again: no key is lost, and JSON in a string stays valid."""
+
+    def for_text(text: str) -> str:
+        if depth < MAX_WRAPPINGS and _opened(text) is not None:
+            return _LITERAL.sub(lambda literal: _rewritten_literal(literal[0], rewrite, depth + 1), text)
+        return rewrite(text)
+
+    return map_strings(value, for_text, rewrite, number_keys=True)
+
+
+def _rewritten_literal(literal: str, rewrite: Rewrite, depth: int) -> str:
     before = json.loads(literal)
     after = rewritten(before, rewrite, depth)
     return literal if after == before else json.dumps(after, ensure_ascii=literal.isascii())

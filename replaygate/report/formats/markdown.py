@@ -1,7 +1,6 @@
 """GitHub Markdown, fit for a pull-request comment. The step summary is the same, with more room."""
 
 from collections import Counter
-from collections.abc import Iterable
 from itertools import islice
 from typing import TextIO
 
@@ -20,7 +19,7 @@ _MAX_FINDINGS = 5
 _MAX_LIST_BYTES = 8000
 _MAX_TRACE_BYTES = 10_000
 _FOLD_AND_NOTICE_BYTES = 400
-SIGNS = ("✅", "❌", "⚠️")
+SIGNS = markup.SIGNS
 
 
 class MarkdownReporter(Reporter):
@@ -48,25 +47,26 @@ class MarkdownPage:
             self._traces.offer(verdict.findings, lambda: _trace(verdict))
 
     def render(self, summary: Summary, *, reserved_bytes: int = 0) -> str:
-        head, foot = _blocks(self._head(summary)), _blocks(_foot(summary))
-        reserved_bytes += len((head + foot).encode()) + _FOLD_AND_NOTICE_BYTES
+        head, foot = markup.blocks(self._head(summary)), markup.blocks(_foot(summary))
+        reserved_bytes += markup.size(head + foot) + _FOLD_AND_NOTICE_BYTES
         choice = self._traces.choose(reserved_bytes=reserved_bytes)
         body = "".join(islice(choice.entries, _UNFOLDED_TRACES))
         if folded := "".join(choice.entries):
             label = wording.counted(choice.failing - _UNFOLDED_TRACES, "more failing trace")
-            body += f"<details><summary>{label}</summary>\n\n{folded}</details>\n\n"
-        return head + body + _blocks(f"**{sentence}**" for sentence in choice.left_out("trace")) + foot
+            body += markup.blocks([markup.folded(label, folded)])
+        return head + body + markup.blocks(map(markup.bold, choice.left_out("trace"))) + foot
 
     def _head(self, summary: Summary) -> list[str]:
         comparison, *remarks = excerpts.remarks(summary, noise=False)
+        errors = (f"{markup.bold('Error:')} {markup.text(line)}" for line in excerpts.errors(summary))
         return [
-            f"## {SIGNS[summary.exit_status]} replaygate {wording.outcome_word(summary)}",
-            f"**{excerpts.outcome(summary)}.** {markup.text(comparison)}",
+            markup.heading(2, f"replaygate {wording.outcome_word(summary)}", status=summary.exit_status),
+            f"{markup.bold(f'{excerpts.outcome(summary)}.')} {markup.text(comparison)}",
             markup.text(wording.headline(summary)),
-            _bullets(f"**Error:** {markup.text(line)}" for line in excerpts.errors(summary)),
+            _lines([markup.bullet(line) for line in errors]),
             self._checks(summary),
             _noise(summary),
-            _bullets(map(markup.text, remarks)),
+            _lines([markup.bullet(markup.text(remark)) for remark in remarks]),
         ]
 
     def _checks(self, summary: Summary) -> str:
@@ -99,50 +99,34 @@ def _foot(summary: Summary) -> list[str]:
 
 
 def _trace(verdict: Verdict) -> str:
-    title = f"### {markup.code(excerpts.trace_title(verdict))}"
+    title = markup.heading(3, markup.code(excerpts.trace_title(verdict)))
     findings = [_finding(verdict, finding) for finding in excerpts.leading_findings(verdict, _MAX_FINDINGS)]
-    findings = _within(findings, _MAX_TRACE_BYTES)
+    findings = markup.within(findings, _MAX_TRACE_BYTES)
     blocks = [title, markup.code(clipped(verdict.source)), "\n".join(findings)]
     blocks += excerpts.findings_left_out(verdict, len(findings))
     if changes := call_changes(verdict):
-        shown = _within(changes, _MAX_LIST_BYTES)
+        shown = markup.within(changes, _MAX_LIST_BYTES)
         shown += ["  … later calls are not shown"] if len(shown) < len(changes) else []
         blocks += ["Calls, from the baseline to now:", markup.fenced("\n".join(shown), "diff")]
-    return _blocks(blocks)
+    return markup.blocks(blocks)
 
 
 def _finding(verdict: Verdict, finding: Finding) -> str:
     place = f" at call {finding.call}, {markup.code(finding.tool or '')}" if finding.call else ""
     status = "" if finding.status == "new" else f" ({finding.status}, so it does not fail)"
-    lines = [f"- {markup.code(finding.failure)}{place}{status}: {markup.text(clipped(finding.message))}"]
+    first = f"{markup.code(finding.failure)}{place}{status}: {markup.text(clipped(finding.message))}"
     arguments = (pair for step in verdict.steps if step.number == finding.call for pair in step.arguments)
     marked = (f"{path} = {value}" for path, value in arguments if wording.points_at(finding, path))
-    lines += [f"  - Argument: {markup.code(clipped(argument))}" for argument in islice(marked, 1)]
-    lines += [f"  - Why: {markup.text(clipped(evidence.text))}" for evidence in finding.evidence[:3]]
+    details = [f"Argument: {markup.code(clipped(argument))}" for argument in islice(marked, 1)]
+    details += [f"Why: {markup.text(clipped(evidence.text))}" for evidence in finding.evidence[:3]]
     if finding.policy is not None:
-        lines.append(f"  - Policy: {markup.code(finding.policy.text)} at {markup.code(str(finding.policy))}")
-    return "\n".join([*lines, f"  - Fix: {markup.text(clipped(finding.remedy))}"])
-
-
-def _bullets(items: Iterable[str]) -> str:
-    return _lines([f"- {item}" for item in items])
+        details.append(f"Policy: {markup.code(finding.policy.text)} at {markup.code(str(finding.policy))}")
+    details.append(f"Fix: {markup.text(clipped(finding.remedy))}")
+    return "\n".join([markup.bullet(first), *(markup.bullet(line, nested=True) for line in details)])
 
 
 def _lines(lines: list[str]) -> str:
-    shown = _within(lines, _MAX_LIST_BYTES)
+    shown = markup.within(lines, _MAX_LIST_BYTES)
     if more := len(lines) - len(shown):
         shown.append(f"\nNot listed: {wording.counted(more, 'more line')}.")
     return "\n".join(shown)
-
-
-def _within(parts: list[str], size: int) -> list[str]:
-    """As many of the first parts as fit."""
-    for index, part in enumerate(parts):
-        size -= len(part.encode(errors="backslashreplace"))
-        if size < 0:
-            return parts[:index]
-    return parts
-
-
-def _blocks(blocks: Iterable[str]) -> str:
-    return "".join(f"{block}\n\n" for block in blocks if block)

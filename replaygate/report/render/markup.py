@@ -1,9 +1,17 @@
-"""Keeps any text as text in GitHub Markdown. Every result is also inert in a CI log."""
+"""Writes GitHub Markdown for reports, reviews and the Action. Every result is also inert in a CI log.
+
+`text`, `code`, `text_with_code` and `fenced` escape plain text. The other functions take what those return.
+"""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from replaygate.report.render.escaping import inert
+
+SIGNS = ("✅", "❌", "⚠️")
+"""By exit status."""
 
 # GitHub finds mentions, references, addresses, commits, emoji and maths after it has read the backslashes,
 # so only a code span stops them.
@@ -26,13 +34,53 @@ def code(plain: str) -> str:
     return _span(inert(plain) or " ")
 
 
+def text_with_code(plain: str) -> str:
+    """Prose of our own, in which what stands between backticks can be copied exactly."""
+    pieces = enumerate(plain.split("`"))
+    return " ".join(code(piece) if index % 2 else text(piece) for index, piece in pieces if piece)
+
+
+def heading(level: int, markup: str, *, status: int | None = None) -> str:
+    return f"{'#' * level} {'' if status is None else f'{SIGNS[status]} '}{markup}"
+
+
+def bold(markup: str) -> str:
+    return f"**{markup}**"
+
+
+def bullet(markup: str, *, nested: bool = False) -> str:
+    return f"{'  ' if nested else ''}- {markup}"
+
+
+def folded(label: str, body: str) -> str:
+    """A section that opens on a click. `body` comes from `blocks`."""
+    return f"<details><summary>{label}</summary>\n\n{body}</details>"
+
+
+def blocks(parts: Iterable[str]) -> str:
+    """Each part that is not empty, followed by a blank line."""
+    return "".join(f"{part}\n\n" for part in parts if part)
+
+
+def size(markup: str) -> int:
+    """In bytes, as GitHub's limits are."""
+    return len(markup.encode(errors="backslashreplace"))
+
+
+def within(parts: Sequence[str], room: int, *, gap: int = 0) -> list[str]:
+    """As many of the first parts as fit in `room` bytes, with `gap` more after each.
+
+    A part is never cut: half a code block would turn the text after it into markup.
+    """
+    return list(parts[: bisect_right(list(accumulate(size(part) + gap for part in parts)), room)])
+
+
 def cell(markup: str) -> str:
     """Makes what `text` and `code` returned fit for a table, where a bar ends a cell even inside code."""
     return markup.replace("|", "\\|")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Each cell is Markdown already, as from `text` or `code`."""
     lines = (header, ["---"] * len(header), *rows)
     return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)
 
