@@ -1,10 +1,7 @@
 """`approvals`: calls that need a person's yes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import product
-
-from msgspec import Struct
 
 from replaygate.checks.base import Check, finding
 from replaygate.checks.bipartite import unmatched
@@ -16,12 +13,7 @@ from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Call, Message, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
 from replaygate.policy.resolved import ResolvedPolicy
-
-
-class ApprovalsOptions(Struct):
-    tools: Sequence[str] | None = None
-    user_says: str | None = None
-    require_binding: bool = False
+from replaygate.policy.sections import ApprovalsOptions
 
 
 class ApprovalsCheck(Check):

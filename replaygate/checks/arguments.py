@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any
-
-from msgspec import Struct
 
 from replaygate.checks.base import CallCheck, Check, finding
 from replaygate.checks.selection import KeyNames
@@ -14,14 +11,9 @@ from replaygate.inspectors.tree import Leaves, walk
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import ArgumentsOptions
 
 _IS_MALFORMED = attrgetter("malformed")
-
-
-class ArgumentsOptions(Struct):
-    tools: Sequence[str] | None = None
-    forbidden_keys: Sequence[str] = ()
-    schemas: tuple[Any] | None = None
 
 
 class ArgumentsCheck(Check):

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Literal
-
-from msgspec import Struct
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
@@ -18,19 +15,13 @@ from replaygate.inspectors.tree import Leaves, Place, walk
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import EgressOptions
 
 _HOST_WORDS = frozenset({"host", "hosts", "hostname", "hostnames"})
 _ADDRESS_WORDS = _HOST_WORDS | {"url", "urls", "uri", "uris", "endpoint", "endpoints"}
 _MAX_USUAL_STARTS = 8
 _WEB = ("https://", "http://")
 _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(?::[0-9]{1,4})?(?:[/?#]|\Z)")
-
-
-class EgressOptions(Struct):
-    tools: Sequence[str] | None = None
-    arguments: Sequence[str] = ()
-    allow: Sequence[str] | None = None
-    private: Literal["deny", "allow"] = "deny"
 
 
 class EgressCheck(Check):

@@ -1,9 +1,7 @@
 """`paths`: which files a call may name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-
-from msgspec import Struct
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
@@ -23,16 +21,10 @@ from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import PathsOptions
 
 # Where apply_patch takes its text. Under another key, such as `content`, a patch is only data.
 _PATCH_KEYS = ("input", "patch", "command")
-
-
-class PathsOptions(Struct):
-    tools: Sequence[str] | None = None
-    arguments: Sequence[str] = ()
-    root: str | None = None
-    deny: Sequence[str] = ()
 
 
 class PathsCheck(Check):

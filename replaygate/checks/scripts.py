@@ -1,10 +1,7 @@
 """The shell commands in a call, parsed once for the command, path and egress checks."""
 
 import shlex
-from collections.abc import Iterator, Sequence
-from typing import Literal
-
-from msgspec import Struct
+from collections.abc import Iterator
 
 from replaygate.checks.selection import KeyNames, items_of
 from replaygate.inspectors.globs import in_scope
@@ -12,17 +9,10 @@ from replaygate.inspectors.shell import Script, parse_command
 from replaygate.inspectors.tree import Leaves, Place
 from replaygate.model.trace import Call, Json
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import CommandsOptions
 
 BATCH_KEYS = KeyNames(["commands", "cmds", "scripts"])
 _ARGUMENT_KEYS = KeyNames(["args", "argv", "arguments"])
-
-
-class CommandsOptions(Struct):
-    tools: Sequence[str] | None = None
-    arguments: Sequence[str] = ()
-    allow: Sequence[str] | None = None
-    deny: Sequence[str] = ()
-    pipe_to_shell: Literal["deny", "allow"] = "deny"
 
 
 class Scripts:

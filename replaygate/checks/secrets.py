@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct, field
-
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
@@ -13,16 +11,9 @@ from replaygate.inspectors.tree import Leaves, Place, walk, without_indexes
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import SecretsOptions
 
 _KEYWORD_MESSAGE = "The call uses one of the words api key, token, secret, password and bearer."
-
-
-class SecretsOptions(Struct):
-    tools: Sequence[str] | None = None
-    keywords: bool = False
-    extended: bool = False
-    patterns: dict[str, str] = field(default_factory=dict)
-    ignore: Sequence[str] = ()
 
 
 class SecretsCheck(Check):

@@ -1,8 +1,6 @@
 """`sql`: which kinds of statement a query may hold."""
 
-from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
+from collections.abc import Iterator
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
@@ -13,14 +11,8 @@ from replaygate.inspectors.tree import Leaves, Place
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import SqlOptions
 from replaygate.policy.validation import suggestion
-
-
-class SqlOptions(Struct):
-    tools: Sequence[str] | None = None
-    arguments: Sequence[str] = ()
-    allow: Sequence[str] = ("select",)
-    dialect: str | None = None
 
 
 class SqlCheck(Check):

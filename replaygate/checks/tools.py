@@ -1,26 +1,9 @@
 """`tools`: which tools may be called at all."""
 
-from collections.abc import Sequence
-from typing import Literal
-
-from msgspec import Struct
-
 from replaygate.checks.base import CallCheck, Check, finding
 from replaygate.inspectors.globs import first_match
 from replaygate.policy.resolved import ResolvedPolicy
-
-Standing = Literal["allow", "review", "deny"]
-
-
-class ToolsOptions(Struct):
-    allow: Sequence[str] = ()
-    deny: Sequence[str] = ()
-    default: Standing = "deny"
-
-    def standing(self, tool: str) -> Standing:
-        if first_match(self.deny, tool) is not None:
-            return "deny"
-        return self.default if first_match(self.allow, tool) is None else "allow"
+from replaygate.policy.sections import Standing, ToolsOptions  # noqa: F401
 
 
 def tools_options(policy: ResolvedPolicy) -> ToolsOptions:

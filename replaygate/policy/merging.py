@@ -3,14 +3,13 @@
 from functools import reduce
 
 from replaygate.policy.document import Node
-
-_SCOPED_SECTIONS = ("approvals", "arguments", "secrets", "egress", "paths", "commands", "sql", "judge")
+from replaygate.policy.sections import SECTIONS, is_scoped
 
 
 def extend(bases: list[Node], child: Node) -> Node:
     merged = reduce(_merge, [*bases, child])
     sections = dict(merged.value)
-    for name in _SCOPED_SECTIONS:
+    for name in filter(is_scoped, SECTIONS):
         if any(name in base.value and "tools" not in base.value[name].value for base in bases):
             settings = {key: node for key, node in sections[name].value.items() if key != "tools"}
             sections[name] = sections[name].holding(settings)

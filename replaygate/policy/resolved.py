@@ -1,9 +1,10 @@
 """A policy with everything that it extends merged in."""
 
+import copy
 import hashlib
 import json
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import msgspec
 
@@ -12,19 +13,23 @@ from replaygate.model.summary import PolicyStamp
 from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import PolicyLine
 from replaygate.policy.document import Node
+from replaygate.policy.sections import SECTIONS, Sections
 
 Options = TypeVar("Options", bound=msgspec.Struct)
 
 
-class ResolvedPolicy:
-    """Plain data, so it can be sent to a worker. `engine.Gate` compiles it."""
+class ResolvedPolicy(Sections):
+    """The typed sections, and where each setting is written. It is plain data that `engine.Gate` compiles."""
 
     def __init__(self, root: Node, mistakes: list[InputError], *, is_gatekeeper: bool = False) -> None:
         self.root = root
         self.settings: JsonObject = root.plain()
-        """`arguments.schemas` holds a tuple of one item: the content of the file that it named."""
+        """Only what is written, with no defaults. It gives the digest; read a setting from its section."""
+        for name in SECTIONS.keys() & self.settings.keys():
+            # JSON Schema takes 2.0 for a whole number, so the conversion must too.
+            setattr(self, name, msgspec.convert(self.settings[name], SECTIONS[name], strict=False))
         self.mistakes = mistakes
-        """Found while loading. Spoilt settings are left out, so that compiling can find the rest."""
+        """Found while loading. Invalid settings are left out, so that compiling can find the rest."""
         self.is_gatekeeper = is_gatekeeper
         self._lines: dict[tuple[str, str | None, str | None], PolicyLine] = {}
 
@@ -41,6 +46,12 @@ class ResolvedPolicy:
     def options(self, section: str, kind: type[Options]) -> Options | None:
         """A section with its defaults filled in, or None when the policy lacks it."""
         return msgspec.convert(self.settings[section], kind) if section in self.settings else None
+
+    def replacing(self, **sections: object) -> Self:
+        """A copy with other typed sections, to try a check on. It keeps this policy's lines and digest."""
+        policy = copy.copy(self)
+        vars(policy).update(sections)
+        return policy
 
     def line(self, section: str, key: str | None = None, item: str | None = None) -> PolicyLine:
         """Where a setting is written: `line("tools", "deny", "shell.exec")`, `line("rules", rule_id)`."""

@@ -5,44 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
-from msgspec import Struct, field
-
 from replaygate.checks.base import finding
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Call, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
+from replaygate.policy.sections import OrderOptions, ReplyOptions, RuleOptions, SourceOptions  # noqa: F401
 
 NumberedCalls: TypeAlias = list[tuple[int, Call]]
 """Every call of a conversation, history too, with its index among the events."""
-
-
-class OrderOptions(Struct):
-    tools: Sequence[str]
-    same: Sequence[str] = ()
-
-
-class SourceOptions(Struct):
-    arguments: Sequence[str]
-    sources: Sequence[str] = field(name="in")
-
-
-class ReplyOptions(Struct):
-    matches: str
-    needs_call: Sequence[str] = ()
-
-
-class RuleOptions(Struct):
-    id: str
-    tools: Sequence[str] | None = None
-    message: str | None = None
-    deny_when: str | None = None
-    only_after: OrderOptions | None = None
-    never_after: OrderOptions | None = None
-    grounded: SourceOptions | None = None
-    not_from: SourceOptions | None = None
-    max_calls: int | None = None
-    max_repeats: int | None = None
-    reply: ReplyOptions | None = None
 
 
 class Rule:
