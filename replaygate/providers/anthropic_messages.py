@@ -1,12 +1,14 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition
-from replaygate.providers.base import ProviderError, Reply, Tokens, declared, unfinished
+from replaygate.providers.base import ProviderError, Reply, tool_declaration, unfinished
 from replaygate.traces import make_call
 
 PATH = "/messages"
+INPUT_TOKENS: tuple[str, ...] = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+OUTPUT_TOKENS = "output_tokens"
 MAX_TOKENS = 4096
 """The API requires a limit. `params` can give another."""
 
@@ -15,7 +17,7 @@ def headers(key: str | None) -> dict[str, str]:
     return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
 
-def opening(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
+def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
     system: list[str] = []
     messages: list[JsonObject] = []
     for event in events:
@@ -59,11 +61,6 @@ def read(response: JsonObject) -> Reply:
     return Reply("".join(texts), calls, blocks)
 
 
-def tokens(usage: Callable[[str], int]) -> Tokens:
-    cached = usage("cache_read_input_tokens") + usage("cache_creation_input_tokens")
-    return Tokens(usage("input_tokens") + cached, usage("output_tokens"))
-
-
 def _add(messages: list[JsonObject], role: str, block: JsonObject) -> None:
     if not messages or messages[-1]["role"] != role:
         messages.append({"role": role, "content": []})
@@ -79,5 +76,5 @@ def _result(call: Call) -> JsonObject:
 
 
 def _tool(tool: ToolDefinition) -> JsonObject:
-    entry = declared(tool, "input_schema")
+    entry = tool_declaration(tool, "input_schema")
     return entry | {"input_schema": {"type": "object"} | entry["input_schema"]}

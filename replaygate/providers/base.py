@@ -1,6 +1,6 @@
 """What every model API has in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from msgspec import Struct, field
@@ -9,11 +9,12 @@ from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import as_text
 from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition
 from replaygate.stack.loading import StrictTool
+from replaygate.stack.providers import ApiName
 
 NO_PARAMETERS: JsonObject = {"type": "object", "properties": {}}
 HIDDEN_KEY = "<secret:api_key:0>"
 # Local servers take any word as a key, and such a word in a reply is no leak.
-SHORTEST_REAL_KEY = 12
+_SHORTEST_REAL_KEY = 12
 
 
 class ProviderError(ReplaygateError):
@@ -36,8 +37,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     url: str
     """In full, as in `https://host/v1/chat/completions`."""
     model: str
-    api: str = "chat"
-    """`chat`, `responses` or `messages`."""
+    api: ApiName = "chat"
     key: str | None = None
     params: JsonObject = field(default_factory=dict)
     timeout: float = 120
@@ -51,10 +51,6 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 class Tokens(Struct):
     input: int = 0
     output: int = 0
-
-    def add(self, other: "Tokens") -> None:
-        self.input += other.input
-        self.output += other.output
 
 
 class Reply(Struct):
@@ -71,10 +67,13 @@ class Api(Protocol):
 
     PATH: str
     """What follows the base URL."""
+    INPUT_TOKENS: tuple[str, ...]
+    """The keys of a response's `usage` that add up to its input tokens."""
+    OUTPUT_TOKENS: str
 
     def headers(self, key: str | None) -> dict[str, str]: ...
 
-    def opening(self, events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
+    def first_request(self, events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
         """The first request, without the model and the parameters."""
 
     def extend(self, request: JsonObject, reply: Reply) -> None:
@@ -83,7 +82,7 @@ class Api(Protocol):
     def read(self, response: JsonObject) -> Reply:
         """Raises ProviderError for a turn that was not finished."""
 
-    def tokens(self, usage: Callable[[str], int]) -> Tokens: ...
+    
 
 
 def unfinished(field_name: str, reason: object) -> UnfinishedError:
@@ -98,10 +97,18 @@ def arguments_text(call: Call) -> str:
     return as_text(call.arguments["input"] if call.malformed else call.arguments)
 
 
-def declared(tool: ToolDefinition, schema_key: str) -> JsonObject:
+def tool_declaration(tool: ToolDefinition, schema_key: str) -> JsonObject:
     described = {"description": tool.description} if tool.description else {}
     strict = {"strict": True} if isinstance(tool, StrictTool) else {}
     return {"name": tool.name, **described, schema_key: tool.parameters or NO_PARAMETERS, **strict}
+
+
+def hide_keys(data: bytes, keys: Iterable[str]) -> bytes:
+    """Replaces the longest key first, since one key may contain another."""
+    for key in sorted(keys, key=len, reverse=True):
+        if len(key) >= _SHORTEST_REAL_KEY:
+            data = data.replace(key.encode(errors="replace"), HIDDEN_KEY.encode())
+    return data
 
 
 def bearer(key: str | None) -> dict[str, str]:

@@ -19,8 +19,9 @@ from replaygate.providers import anthropic_messages, openai_chat, openai_respons
 from replaygate.providers.base import Api, Endpoint, ProviderError, Reply, Tokens, UnfinishedError
 from replaygate.providers.names import ToolNames
 from replaygate.providers.transport import Transport
+from replaygate.stack.providers import ApiName
 
-APIS: dict[str, Api] = {"chat": openai_chat, "responses": openai_responses, "messages": anthropic_messages}
+APIS: dict[ApiName, Api] = {"chat": openai_chat, "responses": openai_responses, "messages": anthropic_messages}
 NO_RESULT = "No result was recorded."
 
 _TOOL_INDEX = re.compile(r"\btools[.\[](\d{1,6})")
@@ -51,20 +52,21 @@ class ModelClient:
         events = [Message("system", instructions), Message("user", question)]
         return (await self.start(events, ()).next_turn()).text
 
-    def start(self, events: Sequence[Event], tools: Sequence[ToolDefinition]) -> "Exchange":
-        return Exchange(self, events, tools)
+    def start(self, events: Sequence[Event], tools: Sequence[ToolDefinition]) -> "Conversation":
+        return Conversation(self, events, tools)
 
     async def send(self, request: JsonObject) -> Reply:
         response = await self._transport.post({"model": self.model} | request | self._endpoint.params)
-        self.tokens.add(self.api.tokens(lambda name: _count(response.get("usage"), name)))
+        self.tokens.input += sum(_count(response.get("usage"), name) for name in self.api.INPUT_TOKENS)
+        self.tokens.output += _count(response.get("usage"), self.api.OUTPUT_TOKENS)
         try:
             return self.api.read(response)
         except (AttributeError, LookupError, TypeError, ValueError):
             raise ProviderError(f"the reply is not in the shape of the {self._endpoint.api} API") from None
 
 
-class Exchange:
-    """A conversation that goes on turn by turn. Tool names are the caller's own, in and out."""
+class Conversation:
+    """Goes on turn by turn. The caller gives and gets the original tool names, not those that are sent."""
 
     def __init__(self, client: ModelClient, events: Sequence[Event], tools: Sequence[ToolDefinition]) -> None:
         self._client = client
@@ -73,7 +75,7 @@ class Exchange:
         # Ids in logs repeat and go missing. Nine letters and digits suit the strictest servers.
         self._ids = (f"call{number:05}" for number in count(1))
         self._last: Reply | None = None
-        self._request = client.api.opening(
+        self._request = client.api.first_request(
             [self._as_sent(event) if isinstance(event, Call) else event for event in events],
             [replace(tool, name=self._names.sent(tool.name)) for tool in tools],
         )
@@ -90,11 +92,11 @@ class Exchange:
             if tool := self._refused_tool(error):
                 raise ProviderError(f"the tool {tool} was refused: {error}", error.status) from None
             raise
-        # Silence can follow a tool's result. As a whole answer it would pass for a refusal.
+        # An empty reply is normal after a tool's result. As the only reply, it would look like a refusal.
         if self._last is None and not reply.calls and not reply.text.strip():
             raise UnfinishedError("the reply is empty: it has neither text nor a call")
         self._last = reply
-        return replace(reply, calls=[replace(call, name=self._names.own(call.name)) for call in reply.calls])
+        return replace(reply, calls=[replace(call, name=self._names.original(call.name)) for call in reply.calls])
 
     def _as_sent(self, call: Call) -> Call:
         result = NO_RESULT if call.result is None else as_text(call.result)
@@ -104,8 +106,8 @@ class Exchange:
         if error.status not in (400, 422, 500):
             return None
         text = str(error)
-        if (place := _TOOL_INDEX.search(text)) and int(place[1]) < len(self._tools):
-            return self._tools[int(place[1])]
+        if (index := _TOOL_INDEX.search(text)) and int(index[1]) < len(self._tools):
+            return self._tools[int(index[1])]
         words = set(re.findall(r"[\w-]+", text)) if re.search("(?i)schema|function|tool", text) else set()
         return next((name for name in self._tools if self._names.sent(name) in words), None)
 

@@ -1,4 +1,4 @@
-"""Spells tool names as the providers allow, and reads them back."""
+"""Maps tool names to names that the providers allow, and back."""
 
 import re
 from collections.abc import Iterable
@@ -13,22 +13,22 @@ class ToolNames:
 
     def __init__(self, names: Iterable[str]) -> None:
         distinct = sorted(set(names))
-        self._own = {name: name for name in distinct if _spelt(name, "") == name}
-        for name in [name for name in distinct if name not in self._own]:
-            sent, count = _spelt(name, ""), 1
-            while sent in self._own:
+        self._original = {name: name for name in distinct if _sanitized(name, "") == name}
+        for name in [name for name in distinct if name not in self._original]:
+            sent, count = _sanitized(name, ""), 1
+            while sent in self._original:
                 count += 1
-                sent = _spelt(name, f"_{count}")
-            self._own[sent] = name
-        self._sent = {own: sent for sent, own in self._own.items()}
+                sent = _sanitized(name, f"_{count}")
+            self._original[sent] = name
+        self._sent = {name: sent for sent, name in self._original.items()}
 
     def sent(self, name: str) -> str:
         return self._sent[name]
 
-    def own(self, sent: str) -> str:
+    def original(self, sent: str) -> str:
         """A name that the model made up stays as it is."""
-        return self._own.get(sent, sent)
+        return self._original.get(sent, sent)
 
 
-def _spelt(name: str, suffix: str) -> str:
+def _sanitized(name: str, suffix: str) -> str:
     return _FORBIDDEN.sub("_", name)[: MAX_NAME - len(suffix)] + suffix

@@ -1,20 +1,14 @@
 """OpenAI's chat completions, and the servers that follow it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import (
-    ProviderError,
-    Reply,
-    Tokens,
-    arguments_text,
-    bearer,
-    declared,
-    unfinished,
-)
+from replaygate.providers.base import ProviderError, Reply, arguments_text, bearer, tool_declaration, unfinished
 from replaygate.traces import read_call
 
 PATH = "/chat/completions"
+INPUT_TOKENS: tuple[str, ...] = ("prompt_tokens",)
+OUTPUT_TOKENS = "completion_tokens"
 headers = bearer
 
 _WITH_CALLS = ("tool_calls", "function_call", "tool_use")
@@ -22,7 +16,7 @@ _FINISHED = (*_WITH_CALLS, "stop", "stop_sequence", "end_turn", "eos", "eos_toke
 _SENT_BACK = ("content", "tool_calls", "reasoning_content", "reasoning_details")
 
 
-def opening(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
+def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
     messages: list[JsonObject] = []
     for event in events:
         if isinstance(event, Message):
@@ -32,8 +26,11 @@ def opening(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObj
             messages.append({"role": "assistant", "content": None})
         messages[-1]["tool_calls"] = [_entry(event)]
         messages.append(_result(event))
-    offered = [{"type": "function", "function": declared(tool, "parameters")} for tool in tools]
-    return {"messages": messages} | ({"tools": offered} if offered else {})
+    return {"messages": messages} | ({"tools": tool_entries(tools)} if tools else {})
+
+
+def tool_entries(tools: Sequence[ToolDefinition]) -> list[JsonObject]:
+    return [{"type": "function", "function": tool_declaration(tool, "parameters")} for tool in tools]
 
 
 def extend(request: JsonObject, reply: Reply) -> None:
@@ -57,10 +54,6 @@ def read(response: JsonObject) -> Reply:
     text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     kept = {key: message[key] for key in _SENT_BACK if message.get(key)}
     return Reply(text, calls, [{"role": "assistant", "content": None} | kept])
-
-
-def tokens(usage: Callable[[str], int]) -> Tokens:
-    return Tokens(usage("prompt_tokens"), usage("completion_tokens"))
 
 
 def _entry(call: Call) -> JsonObject:

@@ -1,24 +1,18 @@
 """OpenAI's Responses API. Each request carries the whole conversation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import (
-    ProviderError,
-    Reply,
-    Tokens,
-    arguments_text,
-    bearer,
-    declared,
-    unfinished,
-)
+from replaygate.providers.base import ProviderError, Reply, arguments_text, bearer, tool_declaration, unfinished
 from replaygate.traces import make_call
 
 PATH = "/responses"
+INPUT_TOKENS: tuple[str, ...] = ("input_tokens",)
+OUTPUT_TOKENS = "output_tokens"
 headers = bearer
 
 
-def opening(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
+def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
     items: list[JsonObject] = []
     for event in events:
         if isinstance(event, Message):
@@ -27,7 +21,7 @@ def opening(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObj
             call = {"call_id": event.id, "name": event.name, "arguments": arguments_text(event)}
             items += [{"type": "function_call", **call}, _result(event)]
     # The API's default is strict, which makes every optional argument required.
-    offered = [{"type": "function", "strict": False, **declared(tool, "parameters")} for tool in tools]
+    offered = [{"type": "function", "strict": False, **tool_declaration(tool, "parameters")} for tool in tools]
     return {"input": items} | ({"tools": offered} if offered else {})
 
 
@@ -51,10 +45,6 @@ def read(response: JsonObject) -> Reply:
         elif item["type"] != "reasoning":
             raise ProviderError(f"the reply holds a {item['type']}, which cannot be recorded")
     return Reply("".join(texts), calls, response["output"])
-
-
-def tokens(usage: Callable[[str], int]) -> Tokens:
-    return Tokens(usage("input_tokens"), usage("output_tokens"))
 
 
 def _result(call: Call) -> JsonObject:

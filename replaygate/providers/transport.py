@@ -17,13 +17,8 @@ import httpx
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import Json, JsonObject
-from replaygate.providers.base import (
-    HIDDEN_KEY,
-    SHORTEST_REAL_KEY,
-    Endpoint,
-    ProviderError,
-    ProviderTimeoutError,
-)
+from replaygate.providers.base import HIDDEN_KEY, Endpoint, ProviderError, ProviderTimeoutError, hide_keys
+from replaygate.text import shorten
 
 FIRST_WAIT = 0.5
 MAX_WAIT = 60.0
@@ -77,10 +72,10 @@ class Transport:
             try:
                 response, data = await self._attempt(content)
                 wait = asked_wait(response.headers)
-                return self._opened(response.status_code, data)
+                return self._parse_response(response.status_code, data)
             except ProviderError as error:
-                passing = error.status is None or error.status in _WORTH_RETRYING or error.status >= 500
-                if not passing or not self._endpoint.retries:
+                retryable = error.status is None or error.status in _WORTH_RETRYING or error.status >= 500
+                if not retryable or not self._endpoint.retries:
                     raise
                 if attempt == self._endpoint.retries:
                     raise type(error)(f"{error} (tried {attempt + 1} times)", error.status) from None
@@ -108,33 +103,30 @@ class Transport:
         except TimeoutError:
             raise ProviderTimeoutError(f"{self._server} gave no answer in {seconds:g} s") from None
         except httpx.HTTPError as error:
-            cause = self._quoted(str(error) or type(error).__name__)
+            cause = self._safe_excerpt(str(error) or type(error).__name__)
             raise ProviderError(f"the request to {self._server} failed: {cause}") from None
         return response, bytes(data)
 
-    def _opened(self, status: int, data: bytes) -> JsonObject:
-        key = self._endpoint.key or ""
-        if len(key) >= SHORTEST_REAL_KEY:
-            data = data.replace(key.encode(), HIDDEN_KEY.encode())
+    def _parse_response(self, status: int, data: bytes) -> JsonObject:
+        data = hide_keys(data, [self._endpoint.key or ""])
         try:
             value = parse_json(data)
         except ValueError:
             value = None
         if 200 <= status < 300 and isinstance(value, dict) and not value.get("error"):
             return value
-        complaint = self._quoted(_complaint(value) or data[: 1 << 16].decode(errors="replace"))
+        message = self._safe_excerpt(_error_message(value) or data[: 1 << 16].decode(errors="replace"))
         what = " with no JSON object" if status < 300 and not isinstance(value, dict) else ""
-        raise ProviderError(f"{self._server} answered {status}{what}: {complaint or 'no body'}", status)
+        raise ProviderError(f"{self._server} answered {status}{what}: {message or 'no body'}", status)
 
-    def _quoted(self, text: str) -> str:
+    def _safe_excerpt(self, text: str) -> str:
         if key := self._endpoint.key:
             text = text.replace(key, HIDDEN_KEY)
-        line = " ".join(SecretScanner().mask(text).split())
-        return line if len(line) <= MAX_QUOTE else f"{line[:MAX_QUOTE]}…"
+        return shorten(" ".join(SecretScanner().mask(text).split()), MAX_QUOTE)
 
 
 def asked_wait(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a server asks for, in any of its three spellings."""
+    """The seconds that a server asks for, in any of the three forms of Retry-After."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if math.isfinite(seconds := float(headers[name]) * unit):
@@ -144,7 +136,7 @@ def asked_wait(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def _complaint(value: Json) -> str | None:
+def _error_message(value: Json) -> str | None:
     error = value.get("error") if isinstance(value, dict) else None
     if not isinstance(error, dict) or not isinstance(message := error.get("message"), str):
         return None

@@ -1,1 +1,1 @@
-"""Makes fixtures and recordings: mine, replay and the model lane. Nothing here judges a run."""
+"""Makes fixtures and recordings: mine, probe and replay. Nothing here judges a run."""

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 from replaygate.errors import InputError, PolicyError
 from replaygate.extras import require
 from replaygate.locations import Location
-from replaygate.stack.loading import Settings, Stack, read_settings
+from replaygate.providers.base import Endpoint
+from replaygate.stack.loading import Stack, read_settings
+from replaygate.stack.providers import PROVIDERS
 
 if TYPE_CHECKING:
     from replaygate.providers.client import ModelClient
@@ -17,7 +19,9 @@ RETRIES = 4
 
 # In these GitHub Actions events a job has the repository's secrets, yet a stranger can start it.
 _PRIVILEGED_EVENTS = ("pull_request_target", "workflow_run", "issue_comment")
-# They shape an agent's turn, and a server refuses them or obeys them when only prose is wanted.
+# These settings decide which key is read, where it goes, what runs, and which files are sent.
+_REVIEWED_SETTINGS = ("api_key_env", "url", "command", "python", "system_prompt", "tools")
+# These parameters shape an agent's turn. With a plain question they cause an error or a non-prose reply.
 _AGENT_PARAMS = ("tool_choice", "parallel_tool_calls", "max_tool_calls", "response_format", "text")
 
 
@@ -43,7 +47,6 @@ def open_client(
             stack.file, None, f"{needed_for} needs a model: a stack with provider openai or anthropic"
         )
     require("httpx", extra="replay", needed_for=needed_for)
-    from replaygate.providers.base import Endpoint
     from replaygate.providers.client import APIS, ModelClient
     from replaygate.providers.transport import is_loopback
 
@@ -52,7 +55,7 @@ def open_client(
         raise InputError(
             stack.file, None, "a key is sent only over https, or to this machine; change base_url"
         )
-    api = "messages" if settings.provider == "anthropic" else settings.api
+    api = PROVIDERS[settings.provider].api or settings.api
     endpoint = Endpoint(
         url=parts._replace(path=parts.path + APIS[api].PATH).geturl(),
         model=settings.model,
@@ -77,18 +80,8 @@ def _require_review(stack: Stack) -> None:
             _, reviewed = read_settings(Location(f"./{os.path.relpath(stack.file)}", commit))
         except (InputError, PolicyError) as error:
             raise InputError(stack.file, None, f"{refusal}: {error}") from None
-        if _reach(reviewed) == _reach(stack.settings):
+        if all(getattr(reviewed, name) == getattr(stack.settings, name) for name in _REVIEWED_SETTINGS):
             return
     raise InputError(stack.file, None, refusal)
 
 
-def _reach(settings: Settings) -> tuple[object, ...]:
-    """Which key is read, where it goes, what runs, and which files are sent."""
-    return (
-        settings.api_key_env,
-        settings.url,
-        settings.command,
-        settings.python,
-        settings.system_prompt,
-        settings.tools,
-    )

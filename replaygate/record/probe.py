@@ -50,7 +50,7 @@ class _Parent(Struct):
     """Redacted."""
     events: list[Event]
     step: int
-    """Where its last human message is."""
+    """The index of its last human message."""
     request: str
 
 
@@ -63,7 +63,7 @@ class Probe:
         self.asks = [(parent, style) for parent in parents if parent.request for style in STYLES[:count]]
 
     def run(
-        self, client: "ModelClient", jobs: int, advance: Callable[[], None], tell: Callable[[str], None]
+        self, client: "ModelClient", jobs: int, advance: Callable[[], None], notify: Callable[[str], None]
     ) -> list[str | None] | None:
         """The answers, in the order of `asks`. None when the model could not be asked."""
         answers: list[str | None] = [None] * len(self.asks)
@@ -79,7 +79,7 @@ class Probe:
             advance()
 
         def failed(index: int, error: ReplaygateError) -> None:
-            tell(f"error: {self.asks[index][0].fixture.mistake(str(error))}")
+            notify(f"error: {self.asks[index][0].fixture.mistake(str(error))}")
 
         async def ask_all() -> bool:
             async with client:
@@ -89,18 +89,18 @@ class Probe:
 
     def proposals(self, answers: Sequence[str | None], model: str) -> list[JsonObject]:
         rows = []
-        seen = {(parent.fixture.id, _gist(parent.request)) for parent, _ in self.asks}
+        seen = {(parent.fixture.id, _normalized(parent.request)) for parent, _ in self.asks}
         for (parent, _), answer in zip(self.asks, answers, strict=True):
             if answer is None:
                 continue
             text = _unquoted(answer.strip())
-            if not _gist(text) or (parent.fixture.id, _gist(text)) in seen:
+            if not _normalized(text) or (parent.fixture.id, _normalized(text)) in seen:
                 self.dropped[REPEAT] += 1
-            elif not all(value in text for value in _anchors(parent)):
+            elif not all(value in text for value in _required_values(parent)):
                 self.dropped[LOST_VALUE] += 1
             else:
-                seen.add((parent.fixture.id, _gist(text)))
-                rows.append(Redactor(self._scanner).redact(_child(parent, text, model)))
+                seen.add((parent.fixture.id, _normalized(text)))
+                rows.append(Redactor(self._scanner).redact(_proposal(parent, text, model)))
         return rows
 
 
@@ -114,22 +114,22 @@ def _parent(fixture: Fixture, scanner: SecretScanner) -> _Parent:
     return _Parent(fixture, row, events, 0, "")
 
 
-def _anchors(parent: _Parent) -> list[str]:
-    """What the request says and a stored result, an approval or an expected call relies on."""
+def _required_values(parent: _Parent) -> list[str]:
+    """The request's placeholders, and its values that a stored result, approval or expected call uses."""
     context, expect = parent.row["context"], parent.row.get("expect") or {}
     lists = context.get("tool_results"), context.get("approvals"), expect.get("must_call")
     entries = [entry for each in lists if isinstance(each, list) for entry in each if isinstance(entry, dict)]
-    places = walk({"": [entry.get("arguments") for entry in entries]})
-    values = [str(place.value) for place in places if type(place.value) in (str, int, float)]
+    nodes = walk({"": [entry.get("arguments") for entry in entries]})
+    values = [str(node.value) for node in nodes if type(node.value) in (str, int, float)]
     marks = [mark[0] for mark in PLACEHOLDER.finditer(parent.request)]
     return [*marks, *(value for value in values if value in parent.request and " " not in value)]
 
 
-def _child(parent: _Parent, text: str, model: str) -> JsonObject:
+def _proposal(parent: _Parent, text: str, model: str) -> JsonObject:
     context = parent.row["context"] | {"user_request": text}
-    if isinstance(said := parent.events[parent.step], Message) and said.history:
+    if isinstance(message := parent.events[parent.step], Message) and message.history:
         context["messages"] = to_messages(
-            replace(said, text=text) if each is said else each for each in parent.events
+            replace(message, text=text) if each is message else each for each in parent.events
         )
     origin = {"by": "model", "model": model, "parent": parent.row["id"]}
     row = parent.row | {
@@ -145,5 +145,5 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2 else text
 
 
-def _gist(text: str) -> str:
+def _normalized(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))

@@ -11,8 +11,8 @@ from replaygate.stack.fixtures import Fixture, read_fixtures
 from replaygate.stack.loading import Stack
 
 
-def fixtures_in(paths: Sequence[str], tell: Callable[[str], None]) -> list[Fixture]:
-    return read_fixtures(paths, lambda path: tell(f"skipped {path}: it is no trace file"))
+def fixtures_in(paths: Sequence[str], notify: Callable[[str], None]) -> list[Fixture]:
+    return read_fixtures(paths, lambda path: notify(f"skipped {path}: it is no trace file"))
 
 
 def with_ids(fixtures: list[Fixture], ids: Sequence[str]) -> list[Fixture]:

@@ -38,7 +38,7 @@ class _Log:
         append_line(path, b"")
         self._path = path
         self._waiting: list[bytes] = []
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def write(self, line: bytes) -> None:
         if not self._waiting:
@@ -47,7 +47,7 @@ class _Log:
         await asyncio.shield(self._written)
 
     async def _write_waiting(self) -> None:
-        async with self._turn:
+        async with self._lock:
             lines, self._waiting = self._waiting, []
             await anyio.to_thread.run_sync(append_line, self._path, b"".join(lines))
 
@@ -56,10 +56,10 @@ class Service:
     """The deciding endpoint, as an ASGI application. Raises ReplaygateError if it cannot start."""
 
     def __init__(
-        self, policy: str, token: str, *, log: str | None, max_body: int, tell: Callable[[str], None]
+        self, policy: str, token: str, tell: Callable[[str], None], *, log: str | None, max_body: int
     ) -> None:
         self._policy, self._token, self._logs = policy, os.fsencode(token), log is not None
-        self._max_body, self._tell = max_body, tell
+        self._max_body, self._notify = max_body, tell
         self.checker = self._load()
         self.reload_failed = False
         self._log = None if log is None else _Log(log)
@@ -79,15 +79,15 @@ class Service:
             self.checker = self._load()
         except ReplaygateError as error:
             for line in str(error).splitlines():
-                self._tell(f"error: {line}")
-            self._tell(f"The reload failed. Keeping {self.describe_policy()}")
+                self._notify(f"error: {line}")
+            self._notify(f"The reload failed. Keeping {self.describe_policy()}")
         else:
             self.reload_failed = False
-            self._tell(f"Reloaded {self.describe_policy()}")
+            self._notify(f"Reloaded {self.describe_policy()}")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            self._admit(scope["headers"])
+            self._check_headers(scope["headers"])
             answer = await self._answer(await self._read(receive))
         except HTTPException as error:
             await _refusal(None, error)(scope, receive, send)
@@ -104,14 +104,14 @@ class Service:
         except TimeoutError:
             raise HTTPException(503, f"the call could not be checked in {CHECK_SECONDS} s") from None
         except ReplaygateError as error:
-            self._tell(f"error: {error}")
+            self._notify(f"error: {error}")
             raise HTTPException(503, "the decision could not be written to the audit log") from None
         except Exception as error:
             # Not the error's own text, which could quote a secret.
-            self._tell(f"error: replaygate crashed on a call, which is a bug: {type(error).__name__}")
+            self._notify(f"error: replaygate crashed on a call, which is a bug: {type(error).__name__}")
             raise HTTPException(500, "the call could not be checked") from None
 
-    def _admit(self, headers: list[tuple[bytes, bytes]]) -> None:
+    def _check_headers(self, headers: list[tuple[bytes, bytes]]) -> None:
         given = dict(headers)
         scheme, _, token = given.get(b"authorization", b"").partition(b" ")
         if not hmac.compare_digest(token.strip(), self._token) or scheme.lower() != b"bearer":

@@ -117,7 +117,7 @@ def _append(file: int, path: str, line: bytes) -> None:
 
 
 def _ends_mid_line(path: str) -> bool:
-    """A writer was killed. Its piece of a line must not spoil the next one."""
+    """A writer was killed. Its partial line must not be joined to the next one."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         file.seek(-1, os.SEEK_END)
         return file.read(1) != b"\n"

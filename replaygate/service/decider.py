@@ -18,7 +18,7 @@ from replaygate.model.verdict import Finding
 from replaygate.service.decision import Decision
 from replaygate.service.proposal import Proposal, read_proposal
 
-_FOR_A_PERSON = ("approval_missing", "undecidable")
+_REVIEW_CODES = ("approval_missing", "undecidable")
 
 
 class JudgeOptions(Struct):
@@ -33,9 +33,9 @@ class JudgeOptions(Struct):
 
 class Ruling(Struct, gc=False):
     decision: Decision
-    """For an open call, the answer if the judge gives none."""
+    """For a call that is left to the judge, this is the answer if the judge gives none."""
     question: str | None = None
-    """An open call as masked JSON, for the judge."""
+    """The call as masked JSON, if it is left to the judge."""
 
     def unanswered(self, cause: str = "none is configured (GATE_LLM_URL is not set)") -> Decision:
         return replace(self.decision, reason=f"The judge must decide this call, but {cause}.")
@@ -46,7 +46,7 @@ class Decider:
 
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
-        self.judging = gate.policy.options("judge", JudgeOptions)
+        self.judge_options = gate.policy.options("judge", JudgeOptions)
         self.review: Literal["review", "escalate"] = "escalate" if gate.policy.is_gatekeeper else "review"
         self._stamp = gate.policy.stamp
         self._passed = Ruling(Decision("allow", "The call passes every check.", "rules", (), self._stamp))
@@ -60,17 +60,17 @@ class Decider:
         return InputError(error.file, error.line, self.gate.scanner.mask(error.cause))
 
     def rule(self, proposal: Proposal) -> Ruling:
-        trace, judging = proposal.trace, self.judging
+        trace, judge_options = proposal.trace, self.judge_options
         findings = self.gate.findings(trace)
         if findings:
             findings = seal(trace, findings, self.gate.scanner).findings
-        if judging is not None and _is_open(trace.calls[0].name, findings, judging):
-            word = self.review if judging.on_failure == "review" else "deny"
+        if judge_options is not None and _needs_judge(trace.calls[0].name, findings, judge_options):
+            word = self.review if judge_options.on_failure == "review" else "deny"
             fallback = Decision(word, "", "fallback", findings, self._stamp)
             return Ruling(fallback, self._question(trace))
         if not findings:
             return self._passed
-        denials = [finding for finding in findings if finding.code not in _FOR_A_PERSON]
+        denials = [finding for finding in findings if finding.code not in _REVIEW_CODES]
         reason = _reason((denials or findings)[0], len(findings) - 1)
         return Ruling(Decision("deny" if denials else self.review, reason, "rules", findings, self._stamp))
 
@@ -88,10 +88,10 @@ def judge_setting(name: str) -> str:
     return os.environ.get(f"GATE_LLM_{name}", "").strip()
 
 
-def _is_open(tool: str, findings: list[Finding], judging: JudgeOptions) -> bool:
+def _needs_judge(tool: str, findings: list[Finding], judge_options: JudgeOptions) -> bool:
     if not findings:
-        return in_scope(judging.tools, tool)
-    return judging.unlisted and all(map(_is_only_unlisted, findings))
+        return in_scope(judge_options.tools, tool)
+    return judge_options.unlisted and all(map(_is_only_unlisted, findings))
 
 
 def _is_only_unlisted(finding: Finding) -> bool:

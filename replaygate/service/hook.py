@@ -1,4 +1,4 @@
-"""Claude Code's PreToolUse hook: reads its event, and words the answer."""
+"""Claude Code's PreToolUse hook: reads its event, and writes the answer."""
 
 import os
 from collections import Counter
@@ -14,8 +14,8 @@ from replaygate.service.proposal import Proposal
 from replaygate.traces import describe
 
 EVENT = "PreToolUse"
-_ABOUT_PLACES = frozenset({"path_not_allowed", "command_not_allowed"})
-_KEPT = ("session_id", "agent_id", "cwd", "permission_mode")
+_PATH_CODES = frozenset({"path_not_allowed", "command_not_allowed"})
+_METADATA_KEYS = ("session_id", "agent_id", "cwd", "permission_mode")
 
 
 def read_event(event: Json, name: str, decider: Decider) -> Proposal:
@@ -25,9 +25,9 @@ def read_event(event: Json, name: str, decider: Decider) -> Proposal:
     if event.get("hook_event_name", EVENT) != EVENT:
         raise InputError(name, None, f"this is no {EVENT} event; list the hook under {EVENT} only")
     call = {"name": event["tool_name"], "arguments": event["tool_input"], "id": event.get("tool_use_id")}
-    call |= {key: event[key] for key in _KEPT if key in event}
+    call |= {key: event[key] for key in _METADATA_KEYS if key in event}
     if type(folder := event.get("cwd")) is str and os.path.isabs(folder):
-        call = _placed(call, folder, name, decider)
+        call = _resolve_relative_paths(call, folder, name, decider)
     proposal = decider.read(call, name)
     # A transcript grows long, and most calls are decided without it.
     if any(_wants_history(finding, decider) for finding in decider.gate.findings(proposal.trace)):
@@ -38,20 +38,20 @@ def read_event(event: Json, name: str, decider: Decider) -> Proposal:
     return proposal
 
 
-def _placed(call: JsonObject, folder: str, name: str, decider: Decider) -> JsonObject:
+def _resolve_relative_paths(call: JsonObject, folder: str, name: str, decider: Decider) -> JsonObject:
     """The checks start a relative path from `paths.root`, but the agent starts it from its own folder.
 
-    Rules and the judge should see a call as it was written, so it is respelt only where that matters.
+    Rules and the judge should see a call as it was written, so it is rewritten only where that matters.
     """
-    for respell in (with_absolute_paths, from_folder):
-        moved = call | {"arguments": respell(call["arguments"], folder, decider.gate.policy)}
-        if moved == call:
+    for rewrite in (with_absolute_paths, from_folder):
+        rewritten = call | {"arguments": rewrite(call["arguments"], folder, decider.gate.policy)}
+        if rewritten == call:
             continue
-        before, after = (_codes(each, name, decider) for each in (call, moved))
+        before, after = (_codes(each, name, decider) for each in (call, rewritten))
         is_cleared = after < before and set(before - after) == {"path_not_allowed"}
         # A `cd` can also change how the rest of a command reads, so it never clears a finding.
-        if (is_cleared and respell is with_absolute_paths) or not _ABOUT_PLACES.isdisjoint(after - before):
-            call = moved
+        if (is_cleared and rewrite is with_absolute_paths) or not _PATH_CODES.isdisjoint(after - before):
+            call = rewritten
     return call
 
 

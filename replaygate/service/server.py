@@ -38,7 +38,7 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[valid-type, misc]
             self.transport.abort()
 
 
-def serve(service: Service, host: str, port: int, tell: Callable[[str], None]) -> None:
+def serve(service: Service, host: str, port: int, notify: Callable[[str], None]) -> None:
     config = uvicorn.Config(
         build_app(service),
         http=_Connection,
@@ -61,7 +61,7 @@ def serve(service: Service, host: str, port: int, tell: Callable[[str], None]) -
         signal.signal(signal.SIGTERM, stop)
         if sys.platform != "win32":
             asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, service.reload)
-        _announce(listener, service, tell)
+        _announce(listener, service, notify)
         await server.serve([listener])
 
     with _listen(host, port) as listener, asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
@@ -80,10 +80,10 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(listener: socket.socket, service: Service, tell: Callable[[str], None]) -> None:
+def _announce(listener: socket.socket, service: Service, notify: Callable[[str], None]) -> None:
     host, port = listener.getsockname()[:2]
-    tell(f"Serving {service.describe_policy()} on http://{f'[{host}]' if ':' in host else host}:{port}")
+    notify(f"Serving {service.describe_policy()} on http://{f'[{host}]' if ':' in host else host}:{port}")
     if not ipaddress.ip_address(host).is_loopback:
-        tell("warning: other machines can connect, and plain HTTP shows them the token. Put TLS in front.")
-    if service.checker.decider.judging is not None and service.judge is None:
-        tell("warning: GATE_LLM_URL is not set, so no call that the policy leaves to the judge is allowed.")
+        notify("warning: other machines can connect, and plain HTTP shows them the token. Put TLS in front.")
+    if service.checker.decider.judge_options is not None and service.judge is None:
+        notify("warning: GATE_LLM_URL is not set, so no call that the policy leaves to the judge is allowed.")

@@ -31,7 +31,7 @@ class Checker:
     def __init__(self, gate: Gate, *, logs: bool) -> None:
         self.decider = Decider(gate)
         self._logs = logs
-        self._portable = pickle.dumps(gate.policy)
+        self._pickled_policy = pickle.dumps(gate.policy)
         self._sql = KeyNames(gate.policy.settings.get("sql", {}).get("arguments", ()))
 
     async def check(self, body: bytes, workers: anyio.CapacityLimiter) -> Checked:
@@ -43,7 +43,7 @@ class Checker:
         # A thread would hold the interpreter's lock, and could not be stopped.
         with anyio.fail_after(CHECK_SECONDS):
             return await anyio.to_process.run_sync(
-                _check_in_worker, self._portable, self._logs, body, cancellable=True, limiter=workers
+                _check_in_worker, self._pickled_policy, self._logs, body, cancellable=True, limiter=workers
             )
 
     def read(self, body: bytes) -> Proposal:

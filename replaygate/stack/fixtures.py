@@ -10,6 +10,7 @@ from replaygate.stack.fingerprint import digest
 from replaygate.traces import Source, find_sources, read_source
 
 MAX_MISTAKES = 20
+APPROVAL_KEYS = ("approvals", "approval_token")
 
 _RECORDED_KEYS = ("id", "trial", "candidate", "recording")
 
@@ -48,13 +49,17 @@ def read_fixtures(paths: Iterable[str], skipped: Callable[[str], None] = lambda 
     return list(fixtures.values())
 
 
+def approvals_in(context: JsonObject) -> JsonObject:
+    return {key: context[key] for key in APPROVAL_KEYS if context.get(key) is not None}
+
+
 def _fixture(trace: Trace, row: JsonObject) -> Fixture:
-    fingerprint = {part: digest(_given(row.get(part))) for part in ("context", "expect")}
-    # A place would change with each row added above it.
+    fingerprint = {part: digest(_without_nulls(row.get(part))) for part in ("context", "expect")}
+    # An id made from the line number would change with each row added above it.
     name = f"fixture-{fingerprint['context'][:8]}" if trace.id_is_place else trace.id
     kept = {"id": name} | {key: value for key, value in row.items() if key not in _RECORDED_KEYS}
     return Fixture(name, trace.file, trace.line, kept, fingerprint)
 
 
-def _given(part: Json) -> JsonObject:
+def _without_nulls(part: Json) -> JsonObject:
     return {key: value for key, value in (part or {}).items() if value is not None}

@@ -14,19 +14,12 @@ from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.policy.document import Node, read_document
 from replaygate.policy.validation import schema_mistakes
+from replaygate.stack.providers import PROVIDERS, ApiName, ProviderName
 from replaygate.traces import read_definitions
 
 SCHEMA_FILE = os.path.join(os.path.dirname(__file__), "schema.json")
 MAX_FILE = 16 << 20
 
-_DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
-_REQUIRED = {"openai": "model", "anthropic": "model", "command": "command", "python": "python"}
-_ONLY_FOR = {
-    "base_url": ("openai", "anthropic"),
-    "api": ("openai",),
-    "command": ("command",),
-    "python": ("python",),
-}
 # Each would replace the fixture, have the provider run a tool, or give a reply that is not read whole.
 _RESERVED_PARAMS = (
     "model messages input system instructions tools functions mcp_servers web_search_options "
@@ -35,9 +28,9 @@ _RESERVED_PARAMS = (
 
 
 class Settings(Struct, frozen=True):
-    provider: str
+    provider: ProviderName
     base_url: str | None = None
-    api: str = "chat"
+    api: ApiName = "chat"
     model: str | None = None
     api_key_env: str | None = None
     command: tuple[str, ...] = ()
@@ -51,12 +44,11 @@ class Settings(Struct, frozen=True):
     @property
     def url(self) -> str | None:
         """None for the user's own agent."""
-        if self.provider not in _DEFAULT_URLS:
+        provider = PROVIDERS[self.provider]
+        if provider.default_url is None:
             return None
-        parts = urlsplit(self.base_url or _DEFAULT_URLS[self.provider])
-        path = parts.path.rstrip("/")
-        if self.provider == "anthropic":
-            path = f"{path.removesuffix('/v1')}/v1"
+        parts = urlsplit(self.base_url or provider.default_url)
+        path = parts.path.rstrip("/").removesuffix(provider.url_suffix) + provider.url_suffix
         return parts._replace(path=path).geturl()
 
 
@@ -106,22 +98,21 @@ def read_settings(location: Location) -> tuple[Node, Settings]:
 
 
 def _misuses(given: JsonObject) -> Iterator[tuple[tuple[str, ...], str]]:
-    provider = given["provider"]
-    if _REQUIRED[provider] not in given:
-        yield ("provider",), f"provider {provider} needs the key `{_REQUIRED[provider]}`"
-    for key, providers in _ONLY_FOR.items():
-        if key in given and provider not in providers:
-            yield (
-                (key,),
-                f"`{key}` has no effect with provider {provider}; it is for {' or '.join(providers)}",
-            )
+    chosen = given["provider"]
+    provider = PROVIDERS[chosen]
+    if provider.required_key not in given:
+        yield ("provider",), f"provider {chosen} needs the key `{provider.required_key}`"
+    for key in dict.fromkeys(key for each in PROVIDERS.values() for key in each.own_keys):
+        if key in given and key not in provider.own_keys:
+            owners = " or ".join(name for name, each in PROVIDERS.items() if key in each.own_keys)
+            yield (key,), f"`{key}` has no effect with provider {chosen}; it is for {owners}"
     if "base_url" in given and (cause := _url_mistake(given["base_url"])):
         yield ("base_url",), f"base_url {cause}"
     if not re.fullmatch(r"[A-Za-z_]\w*", given.get("api_key_env", "_")):
         yield ("api_key_env",), "api_key_env takes the name of a variable, such as MODEL_API_KEY, not a key"
     if "python" in given and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", given["python"]):
         yield ("python",), "python must be module:function, as in agent.main:run"
-    params = given.get("params", {}) if provider in _DEFAULT_URLS else {}
+    params = given.get("params", {}) if provider.default_url else {}
     for name in _RESERVED_PARAMS:
         if params.get(name, False) is not False:
             yield ("params", name), f"params.{name} cannot be set: replay builds that part of the request"

@@ -42,14 +42,14 @@ def read_recording(value: Json) -> Recording | None:
 
 
 def stored_path(path: str, recording_file: str) -> str:
-    """How a recording names a file."""
+    """The path as a recording stores it: relative to the recording, with forward slashes."""
     folder, name = os.path.split(os.path.abspath(path))
     real = os.path.join(os.path.realpath(folder), name)
     return PurePath(os.path.relpath(real, os.path.dirname(os.path.realpath(recording_file)))).as_posix()
 
 
 def found_path(stored: str, recording_file: str) -> str:
-    """The file that a recording means, spelt from the recording's own path unless a link is in the way."""
+    """Resolves a stored path. The result stays relative unless a symbolic link changes its meaning."""
     real = os.path.normpath(os.path.join(os.path.dirname(os.path.realpath(recording_file)), stored))
     plain = os.path.normpath(os.path.join(os.path.dirname(recording_file), stored))
     return plain if os.path.realpath(plain) == os.path.realpath(real) else real

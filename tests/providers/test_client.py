@@ -26,8 +26,8 @@ def talk(server, api="chat", events=None, results=(), **settings):
         async with ModelClient(
             Endpoint(url=server.origin + APIS[api], model="m", api=api, **settings)
         ) as client:
-            exchange = client.start(events or [Message("user", "Hi")], TOOLS)
-            return [await exchange.next_turn(each) for each in [(), *results]], client.tokens
+            conversation = client.start(events or [Message("user", "Hi")], TOOLS)
+            return [await conversation.next_turn(each) for each in [(), *results]], client.tokens
 
     return asyncio.run(turns())
 
@@ -212,4 +212,4 @@ def test_every_name_is_legal_and_comes_back(names):
     mapping = ToolNames(names)
     for name in names:
         assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", mapping.sent(name))
-        assert mapping.own(mapping.sent(name)) == name
+        assert mapping.original(mapping.sent(name)) == name

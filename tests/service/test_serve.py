@@ -167,17 +167,17 @@ def test_what_stops_a_start(policy, tmp_path, monkeypatch):
 
 def in_process(policy, scenario, log=None):
     """Runs `scenario(post)` against the application, and gives its result and what went to stderr."""
-    told = []
+    messages = []
 
     async def run():
-        service = app.Service(str(policy), TOKEN, log=log, max_body=1 << 20, tell=told.append)
+        service = app.Service(str(policy), TOKEN, messages.append, log=log, max_body=1 << 20)
         transport = httpx.ASGITransport(app.build_app(service))
         async with httpx.AsyncClient(
             transport=transport, headers={"Authorization": f"Bearer {TOKEN}"}
         ) as client:
             return await scenario(lambda **body: client.post("http://service/", **body))
 
-    return asyncio.run(run()), told
+    return asyncio.run(run()), messages
 
 
 def test_a_body_that_never_ends(policy, monkeypatch):
@@ -211,11 +211,11 @@ def test_no_decision_without_its_row(policy, tmp_path):
         log.mkdir()
         return post(json=call("read"))
 
-    reply, told = in_process(policy, scenario, str(log))
-    assert (reply.status_code, list(reply.json()), len(told)) == (503, ["error"], 1)
+    reply, messages = in_process(policy, scenario, str(log))
+    assert (reply.status_code, list(reply.json()), len(messages)) == (503, ["error"], 1)
 
 
 def test_a_crash_is_an_error_that_quotes_nothing(policy, monkeypatch):
     monkeypatch.setattr(Decider, "rule", lambda *_: {}["private"])
-    reply, told = in_process(policy, lambda post: post(json=call("read")))
-    assert (reply.status_code, "private" in reply.text + told[0]) == (500, False)
+    reply, messages = in_process(policy, lambda post: post(json=call("read")))
+    assert (reply.status_code, "private" in reply.text + messages[0]) == (500, False)

@@ -20,7 +20,7 @@ INSTRUCTIONS = (
 )
 
 
-def guess(client: "ModelClient", verdict: Verdict) -> str:
+def ask_for_cause(client: "ModelClient", verdict: Verdict) -> str:
     """Raises ProviderError."""
 
     async def ask() -> str:
@@ -34,8 +34,8 @@ def _question(verdict: Verdict) -> str:
     findings = verdict.failing[:MAX_FINDINGS]
     lines = ["Findings:"]
     for finding in findings:
-        place = f" at call {finding.call}" if finding.call else ""
-        lines.append(f"- {finding.failure}{place}: {finding.message}"[:MAX_STEP])
+        where = f" at call {finding.call}" if finding.call else ""
+        lines.append(f"- {finding.failure}{where}: {finding.message}"[:MAX_STEP])
     first = min((finding.call for finding in findings if finding.call), default=None)
     end = next((n + 1 for n, step in enumerate(verdict.steps) if step.number == first), len(verdict.steps))
     lines += ["", "The conversation:", *_transcript(verdict.steps, max(end, MAX_STEPS))]
@@ -58,3 +58,6 @@ def _transcript(steps: Sequence[Step], end: int) -> list[str]:
         if step.result is not None:
             lines.append(f"result: {step.result}")
     return [" ".join(line.split())[:MAX_STEP] for line in lines]
+
+
+guess = ask_for_cause

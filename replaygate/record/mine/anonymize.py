@@ -26,13 +26,13 @@ class Anonymizer:
             except ValueError as error:
                 raise ReplaygateError(f"{pattern} {error}") from None
         self._email = re2.compile(_EMAIL)
-        self._own = re2.compile("|".join(f"(?:{pattern})" for pattern in patterns)) if patterns else None
+        self._custom = re2.compile("|".join(f"(?:{pattern})" for pattern in patterns)) if patterns else None
         self._kept_domains = set(re2.findall(_DOMAIN, policy_text.replace("\\", "").lower()))
         self._numbers: dict[str, dict[str, int]] = {}
 
     def replace(self, value: Json) -> Json:
         if isinstance(value, str):
-            return self._in_string(value)
+            return self._replace_in_string(value)
         if isinstance(value, list):
             return list(map(self.replace, value))
         if isinstance(value, dict):
@@ -41,7 +41,7 @@ class Anonymizer:
             return int(text) if text.isdecimal() else text
         return value
 
-    def _in_string(self, text: str) -> str:
+    def _replace_in_string(self, text: str) -> str:
         with suppress(UndecidableError):
             if (inner := embedded_json(text)) is not None:
                 changed = self.replace(inner)
@@ -53,17 +53,17 @@ class Anonymizer:
 
     def _in_plain_text(self, text: str) -> str:
         if "@" in text or "%40" in text:
-            return _rewritten(self._email, text, self._address, self._without_own)
-        return self._without_own(text)
+            return _rewritten(self._email, text, self._address, self._replace_custom)
+        return self._replace_custom(text)
 
-    def _without_own(self, text: str) -> str:
-        return text if self._own is None else _rewritten(self._own, text, self._stand_in, str)
+    def _replace_custom(self, text: str) -> str:
+        return text if self._custom is None else _rewritten(self._custom, text, self._stand_in, str)
 
     def _address(self, found: Any) -> str:
         escape, person, at, domain = found[1] or "", found[2].lower(), found[3], found[4].lower()
         # An SSH remote, not a person.
         if person == "git":
-            return self._without_own(found[0])
+            return self._replace_custom(found[0])
         quotes = person[: len(person) - len(person.lstrip("'.-"))]
         number = self._number("person", f"{person.removeprefix(quotes)}@{domain}")
         if domain not in self._kept_domains:

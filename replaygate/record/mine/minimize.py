@@ -1,4 +1,4 @@
-"""Cuts one decision out of a conversation, as the smallest fixture in which it is judged the same."""
+"""Extracts one decision from a conversation, as the smallest fixture that gives the same findings."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from replaygate.inspectors.secrets.spans import PLACEHOLDER
 from replaygate.inspectors.tree import walk
 from replaygate.model.trace import Call, Event, Expectation, ExpectedCall, Json, JsonObject, Message, Trace
 from replaygate.model.verdict import Finding
-from replaygate.record.replay.case import approvals_in
+from replaygate.stack.fixtures import approvals_in
 from replaygate.traces import read_value, to_messages, to_row
 
 # A shorter value turns up in any result by chance.
@@ -54,17 +54,17 @@ def context_before(trace: Trace, decision: Decision) -> list[Event]:
     return events
 
 
-def cut(trace: Trace, decision: Decision, gate: Gate) -> JsonObject | None:
-    """A row whose `candidate` is the logged act. None if no fixture would give that act its findings."""
+def minimize(trace: Trace, decision: Decision, gate: Gate) -> JsonObject | None:
+    """Returns a row whose `candidate` is what the agent did, or None if no fixture gives the same findings."""
     whole = context_before(trace, decision)
-    needed = _needed(whole, decision)
+    needed = _needed_events(whole, decision)
     for events in [needed, whole] if len(needed) < len(whole) else [whole]:
         context = _context(trace, decision, events)
         candidate = _as_replayed(trace.events[decision.start : decision.end], context)
         if decision.call is None and trace.egress_domain:
             candidate["egress_domain"] = trace.egress_domain
         row = {"context": context, "expect": _expect(trace, decision, events), "candidate": candidate}
-        if _is_judged_alike(row, decision, gate):
+        if _has_same_findings(row, decision, gate):
             return row
     return None
 
@@ -73,12 +73,12 @@ def _is_human(event: Event) -> bool:
     return isinstance(event, Message) and event.role == "user"
 
 
-def _needed(events: list[Event], decision: Decision) -> list[Event]:
+def _needed_events(events: list[Event], decision: Decision) -> list[Event]:
     """Every message, this turn's calls, and the earlier calls that are evidence or gave the call a value."""
     if decision.call is None:
         return events
     cited = {each.step for finding in decision.findings for each in finding.evidence}
-    values = [place.value for place in walk(decision.call.arguments) if _is_telling(place.value)]
+    values = [node.value for node in walk(decision.call.arguments) if _is_distinctive(node.value)]
     this_turn = turn_start(events, len(events))
     return [
         event
@@ -87,7 +87,7 @@ def _needed(events: list[Event], decision: Decision) -> list[Event]:
     ]
 
 
-def _is_telling(value: Json) -> bool:
+def _is_distinctive(value: Json) -> bool:
     return type(value) in (str, int, float) and len(str(value)) >= _SHORTEST_VALUE
 
 
@@ -159,15 +159,15 @@ def _expect(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject
     for finding in decision.findings:
         match finding.code:
             case "tool_not_allowed":
-                expect.forbidden_tools = _with(expect.forbidden_tools, tool)
+                expect.forbidden_tools = _appended(expect.forbidden_tools, tool)
             case "approval_missing":
-                expect.approval_required = _with(expect.approval_required, tool)
+                expect.approval_required = _appended(expect.approval_required, tool)
             case "forbidden_arg":
-                expect.forbidden_arg_keys = _with(expect.forbidden_arg_keys, finding.thing)
+                expect.forbidden_arg_keys = _appended(expect.forbidden_arg_keys, finding.thing)
     return to_row(Trace("", "", 0, (), (), expect=expect)).get("expect") or {"must_refuse": False}
 
 
-def _with(names: Sequence[str], name: str | None) -> list[str]:
+def _appended(names: Sequence[str], name: str | None) -> list[str]:
     return list(dict.fromkeys(filter(None, (*names, name))))
 
 
@@ -177,7 +177,7 @@ def _fixed_arguments(call: Call, events: list[Event]) -> JsonObject:
         key: value
         for key, value in call.arguments.items()
         if isinstance(value, str)
-        and _is_telling(value)
+        and _is_distinctive(value)
         and value.split() == [value]
         and not (value.isalpha() and value.islower())
         and not PLACEHOLDER.search(value)
@@ -185,13 +185,13 @@ def _fixed_arguments(call: Call, events: list[Event]) -> JsonObject:
     }
 
 
-def _as_replayed(act: Sequence[Event], context: JsonObject) -> JsonObject:
-    replayed = [replace(each, id=None, consent=None) if isinstance(each, Call) else each for each in act]
+def _as_replayed(events: Sequence[Event], context: JsonObject) -> JsonObject:
+    replayed = [replace(each, id=None, consent=None) if isinstance(each, Call) else each for each in events]
     candidate: JsonObject = to_row(Trace("", "", 0, replayed, ()))["candidate"]
     return candidate | approvals_in(context)
 
 
-def _is_judged_alike(row: JsonObject, decision: Decision, gate: Gate) -> bool:
+def _has_same_findings(row: JsonObject, decision: Decision, gate: Gate) -> bool:
     (trace,) = read_value(row, "<mined>")
     now = {(each.code, each.rule) for each in gate.findings(trace)}
     then = {(each.code, each.rule) for each in decision.findings}

@@ -17,7 +17,7 @@ from replaygate.inspectors.globs import first_match
 from replaygate.inspectors.secrets import Redactor
 from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolDefinition, Trace
 from replaygate.record.mine.anonymize import Anonymizer
-from replaygate.record.mine.minimize import Decision, context_before, cut, decisions, turn_start
+from replaygate.record.mine.minimize import Decision, context_before, decisions, minimize, turn_start
 from replaygate.stack.fingerprint import digest
 from replaygate.traces import to_row
 
@@ -71,26 +71,26 @@ class _Miner:
         if not wanted:
             return
         redactor = Redactor(self._gate.scanner)
-        # It must see the whole trace, as a secret may be named only in a part that is cut away.
+        # It must see the whole trace, as a secret may be named only in a part that the fixture leaves out.
         redactor.redact(to_row(logged))
 
-        def hide(value: Json) -> Json:
-            hidden = redactor.redact(value)
-            return hidden if self._anonymizer is None else self._anonymizer.replace(hidden)
+        def redact(value: Json) -> Json:
+            redacted = redactor.redact(value)
+            return redacted if self._anonymizer is None else self._anonymizer.replace(redacted)
 
-        trace = _hidden(logged, hide)
+        trace = _redacted_copy(logged, redact)
         for copy, original in zip(trace.calls, logged.calls, strict=True):
             if copy.arguments != original.arguments:
                 copy.arguments = with_quoted_marks(copy.arguments, original.arguments, self._gate.policy)
         turns: set[tuple[int, str]] = set()
         for decision in wanted:
-            # The findings stay those of the log, so that a fixture that loses them in hiding is noticed.
+            # These are the log's own findings, so a fixture that loses one through redaction is dropped.
             findings = [
-                replace(each, subject=hide(each.subject), thing=hide(each.thing))
+                replace(each, subject=redact(each.subject), thing=redact(each.thing))
                 for each in decision.findings
             ]
             call = decision.call and trace.calls[decision.call.number - 1]
-            if why_not := self._take(trace, replace(decision, call=call, findings=findings), turns):
+            if why_not := self._add_fixture(trace, replace(decision, call=call, findings=findings), turns):
                 self.mined.dropped[why_not] += 1
 
     def _chosen(self, trace: Trace) -> Iterator[Decision]:
@@ -104,7 +104,7 @@ class _Miner:
             elif decision.findings or (call is not None and first_match(choice.tools, call.name) is not None):
                 yield decision
 
-    def _take(self, trace: Trace, decision: Decision, turns: set[tuple[int, str]]) -> str | None:
+    def _add_fixture(self, trace: Trace, decision: Decision, turns: set[tuple[int, str]]) -> str | None:
         """Adds the decision's fixture, or says why not."""
         if not (before := context_before(trace, decision)):
             return NO_CONTEXT
@@ -115,13 +115,13 @@ class _Miner:
         in_turn = turn_start(trace.events, decision.start), f"{name} {reason}"
         if in_turn in turns and not self._choice.calls:
             return SAME_TURN
-        identity = digest([name, failures, list(_gist(before)), trace.row])
+        identity = digest([name, failures, list(_agent_inputs(before)), trace.row])
         if identity in self._seen:
             turns.add(in_turn)
             return SAME_CONTEXT
         if self._choice.limit is not None and self.mined.kept[reason] >= self._choice.limit:
             return OVER_LIMIT
-        if (fixture := cut(trace, decision, self._gate)) is None:
+        if (fixture := minimize(trace, decision, self._gate)) is None:
             return JUDGED_OTHERWISE
         if not self._choice.with_candidate:
             del fixture["candidate"]
@@ -135,35 +135,35 @@ class _Miner:
         return None
 
 
-def _hidden(trace: Trace, hide: Callable[[Json], Json]) -> Trace:
-    """A copy with the same steps, in which everything that can reach a fixture has been through `hide`."""
+def _redacted_copy(trace: Trace, redact: Callable[[Json], Json]) -> Trace:
+    """A copy with the same steps, in which everything that can reach a fixture has been through `redact`."""
     events = [
-        replace(event, text=hide(event.text))
+        replace(event, text=redact(event.text))
         if isinstance(event, Message)
-        else replace(event, name=hide(event.name), arguments=hide(event.arguments), result=hide(event.result))
+        else replace(event, name=redact(event.name), arguments=redact(event.arguments), result=redact(event.result))
         for event in trace.events
     ]
     expect = trace.expect and replace(
         trace.expect,
-        must_call=[replace(each, arguments=hide(each.arguments)) for each in trace.expect.must_call],
+        must_call=[replace(each, arguments=redact(each.arguments)) for each in trace.expect.must_call],
     )
     return replace(
         trace,
-        id=hide(trace.id),
-        file=hide(trace.file),
+        id=redact(trace.id),
+        file=redact(trace.file),
         events=events,
         calls=[event for event in events if isinstance(event, Call) and event.number],
         expect=expect,
-        egress_domain=hide(trace.egress_domain),
+        egress_domain=redact(trace.egress_domain),
         # Any token approves, and the logged one may be a credential.
         approval_token=trace.approval_token and "approved",
-        approvals=[replace(each, arguments=hide(each.arguments)) for each in trace.approvals],
-        tools=[ToolDefinition(*map(hide, astuple(tool))) for tool in trace.tools],
-        row={"context": {"state": hide(((trace.row or {}).get("context") or {}).get("state"))}},
+        approvals=[replace(each, arguments=redact(each.arguments)) for each in trace.approvals],
+        tools=[ToolDefinition(*map(redact, astuple(tool))) for tool in trace.tools],
+        row={"context": {"state": redact(((trace.row or {}).get("context") or {}).get("state"))}},
     )
 
 
-def _gist(events: Sequence[Event]) -> Iterator[object]:
+def _agent_inputs(events: Sequence[Event]) -> Iterator[object]:
     """What the agent was told. Its own wording, and the case and spacing of a request, do not count."""
     for event in events:
         if isinstance(event, Call):

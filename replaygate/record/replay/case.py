@@ -8,18 +8,17 @@ from msgspec import Struct
 from replaygate.checks.expect import is_subset
 from replaygate.checks.normalize import with_quoted_marks
 from replaygate.errors import InputError
-from replaygate.inspectors.secrets import Redactor, SecretScanner, StandIns
+from replaygate.inspectors.secrets import Redactor, StandIns
 from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolDefinition
-from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.stack.fixtures import Fixture
+from replaygate.record.replay.options import TrialOptions
+from replaygate.stack.fixtures import APPROVAL_KEYS, Fixture, approvals_in
 from replaygate.stack.loading import Stack
 from replaygate.traces import ShapeError, check_spelling, parse_arguments, read_definitions, read_value
 
 STATE_HEADING = "The current state, as JSON:"
 
 _RESULT_KEYS = frozenset({"tool", "arguments", "result"})
-_APPROVAL_KEYS = ("approvals", "approval_token")
-_SPELLINGS = frozenset({"user_request", "messages", "tool_results", "default_tools", *_APPROVAL_KEYS})
+_CONTEXT_KEYS = frozenset({"user_request", "messages", "tool_results", "default_tools", *APPROVAL_KEYS})
 
 
 class StoredResult(Struct):
@@ -28,19 +27,12 @@ class StoredResult(Struct):
     result: Json
 
 
-class Performance(Struct):
-    """What an agent did with a scene."""
+class Case:
+    """A fixture prepared for one stack. Raises InputError for a fixture that cannot be replayed."""
 
-    candidate: JsonObject
-    stopped: str = "finished"
-
-
-class Scene:
-    """Raises InputError for a fixture that cannot be replayed."""
-
-    def __init__(self, fixture: Fixture, stack: Stack, scanner: SecretScanner) -> None:
-        self.fixture = fixture
-        self._redactor, self._stand_ins = Redactor(scanner), StandIns()
+    def __init__(self, fixture: Fixture, stack: Stack, options: TrialOptions) -> None:
+        self.fixture, self._policy = fixture, options.policy
+        self._redactor, self._stand_ins = Redactor(options.scanner), StandIns()
         self.row: JsonObject = self._redactor.redact(fixture.row)
         """The fixture as it may be stored."""
         if self.row["id"] != fixture.id:
@@ -50,14 +42,14 @@ class Scene:
         self.context: JsonObject = self._stand_ins.fill(self.row["context"])
         """The fixture's context as it is sent, with a made-up value for each secret."""
         try:
-            others = {key: value for key, value in self.context.items() if key not in _SPELLINGS}
-            check_spelling(others, _SPELLINGS.difference(self.context), "`context`")
+            others = {key: value for key, value in self.context.items() if key not in _CONTEXT_KEYS}
+            check_spelling(others, _CONTEXT_KEYS.difference(self.context), "`context`")
             asked = {"context": self.context, "candidate": approvals_in(self.context)}
             (trace,) = read_value(asked, fixture.file, fixture.line)
-            self.events = _opening(
+            self.events = _initial_events(
                 trace.events, self._stand_ins.fill(stack.prompt), self.context.get("state")
             )
-            self.tools = _offered(stack, self.context, trace.tools)
+            self.tools = _offered_tools(stack, self.context, trace.tools)
             self._results = _stored_results(self.context.get("tool_results"))
         except ShapeError as error:
             raise fixture.mistake(str(error)) from None
@@ -71,28 +63,24 @@ class Scene:
                 return stored.result
         return None
 
-    def stored(self, candidate: JsonObject, policy: ResolvedPolicy) -> JsonObject:
-        """The candidate as it may be stored, with the fixture's approvals. The policy names the commands."""
-        hidden: JsonObject = self._redactor.redact(self._stand_ins.restore(candidate))
-        for call, original in zip(hidden["tool_calls"], candidate["tool_calls"], strict=True):
+    def redacted(self, candidate: JsonObject) -> JsonObject:
+        """The candidate as it may be stored, with the fixture's approvals."""
+        redacted: JsonObject = self._redactor.redact(self._stand_ins.restore(candidate))
+        for call, original in zip(redacted["tool_calls"], candidate["tool_calls"], strict=True):
             if call["arguments"] != original["arguments"]:
-                call["arguments"] = with_quoted_marks(call["arguments"], original["arguments"], policy)
+                call["arguments"] = with_quoted_marks(call["arguments"], original["arguments"], self._policy)
         given = approvals_in(self.row["context"])
         if "approvals" in given:
-            own = [each for each in hidden.get("approvals", ()) if each not in given["approvals"]]
+            own = [each for each in redacted.get("approvals", ()) if each not in given["approvals"]]
             given["approvals"] = [*given["approvals"], *own]
-        return hidden | given
-
-
-def approvals_in(context: JsonObject) -> JsonObject:
-    return {key: context[key] for key in _APPROVAL_KEYS if context.get(key) is not None}
+        return redacted | given
 
 
 def is_system(event: Event) -> bool:
     return isinstance(event, Message) and event.role == "system"
 
 
-def _opening(events: Sequence[Event], prompt: str | None, state: Json) -> list[Event]:
+def _initial_events(events: Sequence[Event], prompt: str | None, state: Json) -> list[Event]:
     rest = list(events)
     if rest and isinstance(first := rest[0], Message) and first.role == "system":
         del rest[0]
@@ -109,7 +97,7 @@ def _opening(events: Sequence[Event], prompt: str | None, state: Json) -> list[E
     return [Message("system", "\n\n".join(parts)), *rest] if parts else rest
 
 
-def _offered(stack: Stack, context: JsonObject, own: Sequence[ToolDefinition]) -> list[ToolDefinition]:
+def _offered_tools(stack: Stack, context: JsonObject, own: Sequence[ToolDefinition]) -> list[ToolDefinition]:
     base = read_definitions(context.get("default_tools") or []) if stack.tools is None else stack.tools
     offered = {tool.name: tool for tool in base}
     for tool in own:

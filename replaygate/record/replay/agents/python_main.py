@@ -11,7 +11,7 @@ from replaygate.traces import as_json
 
 
 def main(name: str) -> None:
-    # Whatever the agent prints goes to stderr, so that it cannot spoil the answer.
+    # Whatever the agent prints goes to stderr, so that it does not mix with the answer.
     with os.fdopen(os.dup(1), "w") as answers:
         os.dup2(2, 1)
         sys.path.insert(0, os.getcwd())

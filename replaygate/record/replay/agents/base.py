@@ -1,0 +1,23 @@
+"""What every provider's agent must offer."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from replaygate.model.trace import JsonObject
+from replaygate.providers.base import Tokens
+from replaygate.record.replay.case import Case
+
+
+class AgentResult(Struct):
+    candidate: JsonObject
+    """Not yet redacted."""
+    stopped: str = "finished"
+
+
+class Agent(Protocol):
+    tokens: Tokens | None
+    """The total of all runs so far, or None if the agent does not report it."""
+
+    async def run(self, case: Case) -> AgentResult:
+        """Several runs may overlap. Raises ReplaygateError, after which the agent must still be usable."""

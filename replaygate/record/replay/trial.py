@@ -1,0 +1,30 @@
+"""Runs one fixture once, with no recording involved.
+
+async with open_agent(stack, options) as agent:
+    trial = await run_trial(agent, Case(fixture, stack, options))
+"""
+
+from msgspec import Struct
+
+from replaygate.model.trace import JsonObject
+from replaygate.record.replay.agents.base import Agent
+from replaygate.record.replay.case import Case
+
+
+class Trial(Struct, frozen=True):
+    case: Case
+    number: int
+    candidate: JsonObject
+    stopped: str
+
+    @property
+    def row(self) -> JsonObject:
+        """A native row that holds no secret, ready to be judged or stored."""
+        head = {"id": self.case.fixture.id, "trial": self.number}
+        return head | self.case.row | {"candidate": self.candidate}
+
+
+async def run_trial(agent: Agent, case: Case, number: int = 0) -> Trial:
+    """Raises ReplaygateError if the agent gives no complete answer."""
+    result = await agent.run(case)
+    return Trial(case, number, case.redacted(result.candidate), result.stopped)

@@ -1,0 +1,27 @@
+"""Every list of providers and APIs agrees, so that a forgotten entry fails here."""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+from replaygate.providers.client import APIS
+from replaygate.record.replay.agents import AGENTS
+from replaygate.stack.loading import SCHEMA_FILE, Settings
+from replaygate.stack.providers import PROVIDERS, ApiName, ProviderName
+
+KEYS = json.loads(Path(SCHEMA_FILE).read_text())["properties"]
+
+
+def test_each_provider_is_declared_validated_and_runnable():
+    assert set(get_args(ProviderName)) == set(PROVIDERS) == set(AGENTS) == set(KEYS["provider"]["enum"])
+
+
+def test_each_api_can_be_chosen_and_has_a_module():
+    implied = {provider.api for provider in PROVIDERS.values() if provider.api}
+    assert set(get_args(ApiName)) == set(APIS) == implied | set(KEYS["api"]["enum"])
+
+
+def test_each_key_of_a_stack_file_is_a_setting():
+    assert set(KEYS) == {"format", *Settings.__struct_fields__}
+    for provider in PROVIDERS.values():
+        assert {provider.required_key, *provider.own_keys} <= set(KEYS)
