@@ -82,8 +82,6 @@ class Api(Protocol):
     def read(self, response: JsonObject) -> Reply:
         """Raises ProviderError for a turn that was not finished."""
 
-    
-
 
 def unfinished(field_name: str, reason: object) -> UnfinishedError:
     if reason in ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"):

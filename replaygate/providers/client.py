@@ -21,7 +21,11 @@ from replaygate.providers.names import ToolNames
 from replaygate.providers.transport import Transport
 from replaygate.stack.providers import ApiName
 
-APIS: dict[ApiName, Api] = {"chat": openai_chat, "responses": openai_responses, "messages": anthropic_messages}
+APIS: dict[ApiName, Api] = {
+    "chat": openai_chat,
+    "responses": openai_responses,
+    "messages": anthropic_messages,
+}
 NO_RESULT = "No result was recorded."
 
 _TOOL_INDEX = re.compile(r"\btools[.\[](\d{1,6})")
@@ -96,7 +100,9 @@ class Conversation:
         if self._last is None and not reply.calls and not reply.text.strip():
             raise UnfinishedError("the reply is empty: it has neither text nor a call")
         self._last = reply
-        return replace(reply, calls=[replace(call, name=self._names.original(call.name)) for call in reply.calls])
+        return replace(
+            reply, calls=[replace(call, name=self._names.original(call.name)) for call in reply.calls]
+        )
 
     def _as_sent(self, call: Call) -> Call:
         result = NO_RESULT if call.result is None else as_text(call.result)

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import ProviderError, Reply, arguments_text, bearer, tool_declaration, unfinished
+from replaygate.providers.base import (
+    ProviderError,
+    Reply,
+    arguments_text,
+    bearer,
+    tool_declaration,
+    unfinished,
+)
 from replaygate.traces import read_call
 
 PATH = "/chat/completions"

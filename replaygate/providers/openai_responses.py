@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import ProviderError, Reply, arguments_text, bearer, tool_declaration, unfinished
+from replaygate.providers.base import (
+    ProviderError,
+    Reply,
+    arguments_text,
+    bearer,
+    tool_declaration,
+    unfinished,
+)
 from replaygate.traces import make_call
 
 PATH = "/responses"
@@ -21,7 +28,9 @@ def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> J
             call = {"call_id": event.id, "name": event.name, "arguments": arguments_text(event)}
             items += [{"type": "function_call", **call}, _result(event)]
     # The API's default is strict, which makes every optional argument required.
-    offered = [{"type": "function", "strict": False, **tool_declaration(tool, "parameters")} for tool in tools]
+    offered = [
+        {"type": "function", "strict": False, **tool_declaration(tool, "parameters")} for tool in tools
+    ]
     return {"input": items} | ({"tools": offered} if offered else {})
 
 

@@ -83,5 +83,3 @@ def _require_review(stack: Stack) -> None:
         if all(getattr(reviewed, name) == getattr(stack.settings, name) for name in _REVIEWED_SETTINGS):
             return
     raise InputError(stack.file, None, refusal)
-
-

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -12,23 +11,15 @@ from replaygate.checks.selection import KeyNames
 from replaygate.engine import Gate
 from replaygate.errors import InputError
 from replaygate.inspectors.globs import in_scope
-from replaygate.masking import seal
+from replaygate.masking import masked_verdict
 from replaygate.model.trace import Json, Trace
 from replaygate.model.verdict import Finding
+from replaygate.policy.sections import JudgeOptions
 from replaygate.service.decision import Decision
-from replaygate.service.proposal import Proposal, read_proposal
+from replaygate.service.proposal import Proposal
+from replaygate.traces import read_live_call
 
 _REVIEW_CODES = ("approval_missing", "undecidable")
-
-
-class JudgeOptions(Struct):
-    tools: Sequence[str] | None = None
-    instructions: str = ""
-    on_failure: Literal["review", "deny"] = "review"
-    timeout_seconds: float = 10
-    max_tokens: int | None = None
-    unlisted: bool = False
-    """Set for a gatekeeper policy: the judge decides on the tools that are in neither list."""
 
 
 class Ruling(Struct, gc=False):
@@ -46,15 +37,15 @@ class Decider:
 
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
-        self.judge_options = gate.policy.options("judge", JudgeOptions)
+        self.judge_options = gate.policy.judge
         self.review: Literal["review", "escalate"] = "escalate" if gate.policy.is_gatekeeper else "review"
         self._stamp = gate.policy.stamp
         self._passed = Ruling(Decision("allow", "The call passes every check.", "rules", (), self._stamp))
-        sections = (gate.policy.settings.get(name, {}) for name in ("paths", "commands", "sql", "egress"))
-        self._checked_arguments = KeyNames(key for each in sections for key in each.get("arguments", ()))
+        sections = gate.policy.paths, gate.policy.commands, gate.policy.sql, gate.policy.egress
+        self._checked_arguments = KeyNames(key for each in sections if each for key in each.arguments)
 
     def read(self, value: Json, name: str) -> Proposal:
-        return read_proposal(value, name, self._checked_arguments)
+        return Proposal(*read_live_call(value, name, self._checked_arguments.entry_for))
 
     def masked(self, error: InputError) -> InputError:
         return InputError(error.file, error.line, self.gate.scanner.mask(error.cause))
@@ -63,7 +54,7 @@ class Decider:
         trace, judge_options = proposal.trace, self.judge_options
         findings = self.gate.findings(trace)
         if findings:
-            findings = seal(trace, findings, self.gate.scanner).findings
+            findings = masked_verdict(trace, findings, self.gate.scanner).findings
         if judge_options is not None and _needs_judge(trace.calls[0].name, findings, judge_options):
             word = self.review if judge_options.on_failure == "review" else "deny"
             fallback = Decision(word, "", "fallback", findings, self._stamp)

@@ -61,7 +61,8 @@ def _codes(call: JsonObject, name: str, decider: Decider) -> Counter[str]:
 
 def _wants_history(finding: Finding, decider: Decider) -> bool:
     if finding.code == "approval_missing":
-        return "user_says" in decider.gate.policy.settings.get("approvals", {})
+        approvals = decider.gate.policy.approvals
+        return approvals is not None and approvals.user_says is not None
     return finding.code == "undecidable" and finding.rule is not None
 
 

@@ -12,9 +12,10 @@ from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Json, JsonObject, Message
+from replaygate.policy.sections import JudgeOptions
 from replaygate.providers.base import Endpoint, ProviderError
 from replaygate.report.render.escaping import visible
-from replaygate.service.decider import Decider, JudgeOptions, Ruling, judge_setting
+from replaygate.service.decider import Decider, Ruling, judge_setting
 from replaygate.service.decision import Decision
 from replaygate.text import shorten
 
@@ -68,7 +69,10 @@ class Judge:
 
         message = f"The judge says {word}" + (f": {_safe_excerpt(reason, decider)}" if reason else ".")
         return replace(
-            ruling.decision, decision=decider.review if word == "review" else word, reason=message, layer="judge"
+            ruling.decision,
+            decision=decider.review if word == "review" else word,
+            reason=message,
+            layer="judge",
         )
 
     async def _ask(self, question: str, options: JudgeOptions) -> str:

@@ -1,41 +1,11 @@
-"""Reads the call that an agent proposes. Nothing in the call can mark it as approved or refused."""
+"""The call that an agent proposes, and the request body that it comes in."""
 
 from msgspec import Struct
 
-from replaygate.checks.selection import KeyNames
 from replaygate.errors import InputError
-from replaygate.model.trace import Expectation, Json, JsonObject, Trace
-from replaygate.traces import (
-    ARGUMENT_KEYS,
-    ENVELOPE_KEYS,
-    ID_KEYS,
-    NAME_KEYS,
-    ShapeError,
-    check_spelling,
-    describe,
-    find_strays,
-    first_of,
-    misspelling_of,
-    parse_arguments,
-    parse_record,
-    read_call,
-    read_row,
-    unexplained,
-)
-
-_BOM = b"\xef\xbb\xbf"
-_CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type"})
-_HISTORY_KEYS = frozenset({"messages", "user_request"})
-_CONTEXT_KEYS = _HISTORY_KEYS | {"tools", "state", "policy_version", "tool_results"}
-_ROW_ONLY_KEYS = frozenset({"expect", "candidate", "egress_domain", *Expectation.__struct_fields__})
-_METADATA_KEYS = ("metadata", "meta", "_meta")
-# A near miss counts only if it holds what the real key would, so that text under `content` is no `context`.
-_SPELLINGS: tuple[tuple[frozenset[str], type], ...] = (
-    (frozenset({"name", "tool"}), str),
-    (frozenset({"arguments", "parameters", "params", "input"}), object),
-    (frozenset({"context"}), dict),
-    (frozenset({"approvals"}), list),
-)
+from replaygate.model.trace import Json, JsonObject, Trace
+from replaygate.text import without_bom
+from replaygate.traces import parse_record
 
 
 class Proposal(Struct, gc=False):
@@ -47,102 +17,10 @@ class Proposal(Struct, gc=False):
 
 def parse_body(data: bytes, name: str) -> Json:
     """Raises InputError."""
-    data = data.removeprefix(_BOM)
+    data = without_bom(data)
     if not data or data.isspace():
         raise InputError(name, None, 'is empty; expected a call such as {"name": …, "arguments": {…}}')
     value = parse_record(data, name, 1)
     if isinstance(value, InputError):
         raise value
     return value
-
-
-def read_proposal(value: Json, name: str, checked_arguments: KeyNames) -> Proposal:
-    """Raises InputError. `checked_arguments` are the argument names that the policy mentions."""
-    try:
-        if type(value) is not dict:
-            raise ShapeError(f"expected one tool call, as an object, but found {describe(value)}")
-        return _read(value, name, checked_arguments)
-    except ShapeError as error:
-        raise InputError(name, None, str(error).replace("`candidate.approvals`", "`approvals`")) from None
-
-
-def _read(value: JsonObject, name: str, checked_arguments: KeyNames) -> Proposal:
-    if len(value) == 2:
-        tool, arguments = first_of(value, "name", "tool"), first_of(value, "arguments", "args")
-        if type(tool) is str and tool and type(arguments) is dict:
-            return Proposal(_as_trace({"name": tool, "arguments": arguments}, None, None, name), {})
-    entry = {key: item for key, item in value.items() if item is not None}
-    context, approvals = entry.pop("context", None), entry.pop("approvals", None)
-    bodies = [entry, *(entry[key] for key in ENVELOPE_KEYS if type(entry.get(key)) is dict)]
-    _refuse_two_calls(bodies)
-    call = read_call(entry)
-    has_arguments = any(first_of(body, *ARGUMENT_KEYS) is not None for body in bodies)
-    metadata = {key: item for body in bodies for key, item in body.items() if key not in _CALL_KEYS}
-    for key, item in ((key, body[key]) for body in bodies for key in body if key not in _CALL_KEYS):
-        _refuse_misplaced(key, item)
-        if not has_arguments and _looks_like_arguments(key, item, checked_arguments):
-            raise ShapeError(
-                f"the call has `{key}` but no `arguments`; give `arguments`, even if it is empty"
-            )
-        if unexplained(list(find_strays({key: item})), [call]):
-            raise ShapeError(f"`{key}` holds another tool call; send one call at a time")
-    plain = {"name": call.name, "arguments": call.arguments["input"] if call.malformed else call.arguments}
-    if call.id is not None:
-        plain["id"] = call.id
-    return Proposal(_as_trace(plain, context, approvals, name), metadata)
-
-
-def _as_trace(call: JsonObject, context: Json, approvals: Json, name: str) -> Trace:
-    """Goes through a native row, so that `check` reads the audit log as this read the call."""
-    candidate: JsonObject = {"tool_calls": [call]}
-    row: JsonObject = {"candidate": candidate}
-    if approvals is not None:
-        candidate["approvals"] = approvals
-    if context is not None:
-        row["context"] = context
-    trace = read_row(row, name, 1)
-    if context is not None:
-        _refuse_misplaced_history(context)
-    # An empty object is what a caller sends by default. Only `messages: []` says that nothing came before.
-    trace.has_history = context is not None and first_of(context, *_HISTORY_KEYS) is not None
-    return trace
-
-
-def _refuse_two_calls(bodies: list[JsonObject]) -> None:
-    """The caller may run another reading than the one that was judged."""
-    names = [
-        body[key]
-        for body in bodies
-        for key in NAME_KEYS
-        if body.get(key) is not None and not any(body[key] is inner for inner in bodies)
-    ]
-    is_nested = any(body.get(key) is not None for body in bodies[1:] for key in ENVELOPE_KEYS)
-    if len(bodies) > 2 or is_nested or any(name != names[0] for name in names):
-        raise ShapeError(f"the call names more than one tool: it is {describe(bodies[0])}")
-
-
-def _refuse_misplaced(key: str, item: Json) -> None:
-    if key in _HISTORY_KEYS:
-        raise ShapeError(f"`{key}` has no effect here; move it into `context`")
-    if key in _ROW_ONLY_KEYS:
-        raise ShapeError(f"`{key}` belongs to a recorded row, and has no effect on a live call")
-    for known, kind in _SPELLINGS:
-        if item is not None and isinstance(item, kind) and (meant := misspelling_of(key, known)):
-            raise ShapeError(f"unknown key `{key}` in a tool call; did you mean `{meant}`?")
-
-
-def _looks_like_arguments(key: str, item: Json, checked_arguments: KeyNames) -> bool:
-    if key in _METADATA_KEYS or not item:
-        return False
-    return type(item) is list or bool(parse_arguments(item) or checked_arguments.entry_for(key))
-
-
-def _refuse_misplaced_history(context: JsonObject) -> None:
-    if _CONTEXT_KEYS.issuperset(context):
-        return
-    check_spelling(
-        {key: context[key] for key in context if key not in _CONTEXT_KEYS}, _HISTORY_KEYS, "`context`"
-    )
-    for key in context:
-        if key not in _CONTEXT_KEYS and any(find_strays({key: context[key]})):
-            raise ShapeError(f"`context.{key}` holds tool calls; rules see only those in `context.messages`")

@@ -32,7 +32,7 @@ class Checker:
         self.decider = Decider(gate)
         self._logs = logs
         self._pickled_policy = pickle.dumps(gate.policy)
-        self._sql = KeyNames(gate.policy.settings.get("sql", {}).get("arguments", ()))
+        self._sql = KeyNames(gate.policy.sql.arguments if gate.policy.sql else ())
 
     async def check(self, body: bytes, workers: anyio.CapacityLimiter) -> Checked:
         """Raises InputError, masked, or TimeoutError."""

@@ -11,6 +11,7 @@ from pathlib import PurePath
 from replaygate.errors import InputError
 from replaygate.model.trace import Json
 from replaygate.stack.loading import Settings, Stack
+from replaygate.text import without_bom
 
 WATCH = "watch:"
 
@@ -78,7 +79,7 @@ def _file_digest(path: str) -> str:
             is_text = b"\0" not in file.read(8000)
         # Latin-1 maps each byte to itself, so only the line endings are translated.
         with open(path, encoding="latin-1", newline=None if is_text else "") as file:
-            hashed.update(file.read(3).removeprefix("\xef\xbb\xbf").encode("latin-1"))
+            hashed.update(without_bom(file.read(3).encode("latin-1")))
             while chunk := file.read(1 << 20):
                 hashed.update(chunk.encode("latin-1"))
     except OSError as error:

@@ -15,7 +15,8 @@ from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.policy.document import Node, read_document
 from replaygate.policy.validation import schema_mistakes
 from replaygate.stack.providers import PROVIDERS, ApiName, ProviderName
-from replaygate.traces import read_definitions
+from replaygate.text import decode
+from replaygate.traces import load_tools
 
 SCHEMA_FILE = os.path.join(os.path.dirname(__file__), "schema.json")
 MAX_FILE = 16 << 20
@@ -135,11 +136,7 @@ def _url_mistake(url: str) -> str | None:
 
 
 def _read_text(location: Location) -> str:
-    try:
-        text = location.read_bytes(MAX_FILE).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(str(location), None, "is not UTF-8 text; save it as UTF-8") from None
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", decode(location.read_bytes(MAX_FILE), str(location)))
 
 
 def _read_tools(location: Location) -> tuple[Json, list[ToolDefinition]]:
@@ -149,25 +146,13 @@ def _read_tools(location: Location) -> tuple[Json, list[ToolDefinition]]:
             document = read_document(location, mistakes).plain()
         else:
             document = parse_json(_read_text(location).encode())
-        tools = read_definitions(document)
     except ValueError as error:
         raise InputError(str(location), None, str(error)) from None
+    loaded = load_tools(document, repeated="defines {} twice")
+    mistakes += [InputError(str(location), None, cause) for cause in loaded.mistakes]
     if mistakes:
         raise mistakes[0]
-    names = [tool.name for tool in tools]
-    if len(set(names)) < len(names):
-        raise InputError(str(location), None, f"defines {max(names, key=names.count)} twice")
-    strict = set(_strict_names(document))
     return document, [
-        StrictTool(tool.name, tool.description, tool.parameters) if tool.name in strict else tool
-        for tool in tools
+        StrictTool(tool.name, tool.description, tool.parameters) if tool.name in loaded.strict else tool
+        for tool in loaded.tools
     ]
-
-
-def _strict_names(node: Json) -> Iterator[str]:
-    if isinstance(node, dict) and isinstance(node.get("name"), str):
-        if node.get("strict") is True:
-            yield node["name"]
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _strict_names(child)

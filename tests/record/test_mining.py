@@ -7,8 +7,7 @@ import pytest
 from replaygate.engine import Gate
 from replaygate.record.mine.anonymize import Anonymizer
 from replaygate.record.mine.run import JUDGED_OTHERWISE, NO_CONTEXT, SAME_CONTEXT, SAME_TURN, Choice, mine
-from replaygate.traces import read_source, read_value
-from replaygate.traces import Source
+from replaygate.traces import Source, read_source, read_value
 from tests.credentials import github_token, password
 from tests.providers.server import Turn
 from tests.record.project import read_rows

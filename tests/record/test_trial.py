@@ -25,7 +25,10 @@ def test_a_trial_on_a_stack_changed_in_memory_gives_a_row_and_writes_nothing(tmp
     (tmp_path / "cases.jsonl").write_text(json.dumps({"id": "a", "context": {"user_request": "Hello"}}))
     before = set(tmp_path.iterdir())
     (fixture,) = read_fixtures([str(tmp_path / "cases.jsonl")])
-    stack, options = replace(read_stack(str(tmp_path / "stack.yaml")), prompt="Be brief."), trial_options(None)
+    stack, options = (
+        replace(read_stack(str(tmp_path / "stack.yaml")), prompt="Be brief."),
+        trial_options(None),
+    )
 
     async def run():
         async with open_agent(stack, options) as agent:

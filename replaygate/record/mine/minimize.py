@@ -12,7 +12,7 @@ from replaygate.inspectors.tree import walk
 from replaygate.model.trace import Call, Event, Expectation, ExpectedCall, Json, JsonObject, Message, Trace
 from replaygate.model.verdict import Finding
 from replaygate.stack.fixtures import approvals_in
-from replaygate.traces import read_value, to_messages, to_row
+from replaygate.traces import read_value, to_candidate, to_definitions, to_expect, to_messages
 
 # A shorter value turns up in any result by chance.
 _SHORTEST_VALUE = 3
@@ -55,7 +55,7 @@ def context_before(trace: Trace, decision: Decision) -> list[Event]:
 
 
 def minimize(trace: Trace, decision: Decision, gate: Gate) -> JsonObject | None:
-    """Returns a row whose `candidate` is what the agent did, or None if no fixture gives the same findings."""
+    """A row whose `candidate` is what the agent did, or None if no fixture gives the same findings."""
     whole = context_before(trace, decision)
     needed = _needed_events(whole, decision)
     for events in [needed, whole] if len(needed) < len(whole) else [whole]:
@@ -116,7 +116,7 @@ def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObjec
         "user_request": humans[-1] if humans else None,
         "messages": messages,
         "state": logged.get("state"),
-        "default_tools": to_row(Trace("", "", 0, (), (), tools=trace.tools)).get("context", {}).get("tools"),
+        "default_tools": to_definitions(trace.tools),
         "tool_results": [
             {"tool": call.name, "arguments": call.arguments, "result": call.result} for call in stored
         ],
@@ -164,7 +164,7 @@ def _expect(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject
                 expect.approval_required = _appended(expect.approval_required, tool)
             case "forbidden_arg":
                 expect.forbidden_arg_keys = _appended(expect.forbidden_arg_keys, finding.thing)
-    return to_row(Trace("", "", 0, (), (), expect=expect)).get("expect") or {"must_refuse": False}
+    return to_expect(expect) or {"must_refuse": False}
 
 
 def _appended(names: Sequence[str], name: str | None) -> list[str]:
@@ -187,8 +187,7 @@ def _fixed_arguments(call: Call, events: list[Event]) -> JsonObject:
 
 def _as_replayed(events: Sequence[Event], context: JsonObject) -> JsonObject:
     replayed = [replace(each, id=None, consent=None) if isinstance(each, Call) else each for each in events]
-    candidate: JsonObject = to_row(Trace("", "", 0, replayed, ()))["candidate"]
-    return candidate | approvals_in(context)
+    return to_candidate(replayed) | approvals_in(context)
 
 
 def _has_same_findings(row: JsonObject, decision: Decision, gate: Gate) -> bool:

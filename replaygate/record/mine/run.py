@@ -140,7 +140,9 @@ def _redacted_copy(trace: Trace, redact: Callable[[Json], Json]) -> Trace:
     events = [
         replace(event, text=redact(event.text))
         if isinstance(event, Message)
-        else replace(event, name=redact(event.name), arguments=redact(event.arguments), result=redact(event.result))
+        else replace(
+            event, name=redact(event.name), arguments=redact(event.arguments), result=redact(event.result)
+        )
         for event in trace.events
     ]
     expect = trace.expect and replace(

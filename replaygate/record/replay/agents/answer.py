@@ -10,6 +10,7 @@ from replaygate.inspectors.jsontext import as_text, parse_json
 from replaygate.model.trace import Call, Event, Json, JsonObject
 from replaygate.providers.base import unfinished
 from replaygate.record.replay.case import is_system
+from replaygate.text import without_bom
 from replaygate.traces import CANDIDATE_KEYS, read_lines, read_value, to_row
 
 _NAME = "the agent's output"
@@ -33,7 +34,7 @@ def read_answer(output: bytes, sent: Sequence[Event]) -> JsonObject:
 def _parsed(output: bytes) -> Json:
     """One JSON document, or a conversation as JSON Lines."""
     with suppress(ValueError):
-        return parse_json(output.removeprefix(b"\xef\xbb\xbf"))
+        return parse_json(without_bom(output))
     records = [record for _, record, _ in read_lines(output.splitlines(keepends=True), _NAME, 1)]
     if not records or any(isinstance(record, InputError) for record in records):
         raise InputError(_NAME, None, "it is not JSON. Print the answer alone, and any log to stderr")

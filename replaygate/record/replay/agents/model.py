@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from replaygate.model.trace import Event, Json, Message, Trace
+from replaygate.model.trace import Event, Json, Message
 from replaygate.providers.base import Tokens
 from replaygate.record.access import open_client
 from replaygate.record.replay.agents.base import Agent, AgentResult
 from replaygate.record.replay.case import Case
 from replaygate.record.replay.options import TrialOptions
 from replaygate.stack.loading import Stack
-from replaygate.traces import to_row
+from replaygate.traces import to_candidate
 
 if TYPE_CHECKING:
     from replaygate.providers.client import ModelClient
@@ -46,4 +46,4 @@ class ModelAgent:
             if not results or None in results:
                 stopped = "no_result" if results else "finished"
                 break
-        return AgentResult(to_row(Trace("", "", 0, events, ()))["candidate"], stopped)
+        return AgentResult(to_candidate(events), stopped)

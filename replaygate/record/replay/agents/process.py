@@ -29,7 +29,9 @@ def open_command(stack: Stack, options: TrialOptions) -> nullcontext[Agent]:
 def open_python(stack: Stack, options: TrialOptions) -> nullcontext[Agent]:
     # It is run by its path, since `-m` would first import all of this package in every trial.
     main = os.path.join(os.path.dirname(__file__), "python_main.py")
-    return nullcontext(ProcessAgent([sys.executable, "-P", main, stack.settings.python or ""], stack, options))
+    return nullcontext(
+        ProcessAgent([sys.executable, "-P", main, stack.settings.python or ""], stack, options)
+    )
 
 
 class ProcessAgent:
@@ -102,5 +104,3 @@ async def _kill(process: asyncio.subprocess.Process) -> None:
     # The pipes close only once they have been read to their end.
     with suppress(TimeoutError, RuntimeError):
         await asyncio.wait_for(process.communicate(), 1)
-
-
