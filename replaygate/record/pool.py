@@ -19,7 +19,7 @@ async def run_all(
     jobs: int,
     failed: Callable[[_T, ReplaygateError], None],
 ) -> bool:
-    """Whether every item was done. Work that has started is always finished, as it is paid for."""
+    """Returns whether every item was done. Work that has started is finished, since it is paid for."""
     waiting = iter(items)
     failures = in_a_row = 0
     given_up = False

@@ -49,8 +49,8 @@ class _Parent(Struct):
     row: JsonObject
     """Redacted."""
     events: list[Event]
-    step: int
-    """The index of its last human message."""
+    message: Message | None
+    """Its last human message."""
     request: str
 
 
@@ -108,10 +108,10 @@ def _parent(fixture: Fixture, scanner: SecretScanner) -> _Parent:
     row = Redactor(scanner).redact(fixture.row)
     (trace,) = read_value(row, fixture.file, fixture.line, fixtures=True)
     events = list(trace.events)
-    for step, event in reversed(list(enumerate(events))):
-        if isinstance(event, Message) and event.role == "user":
-            return _Parent(fixture, row, events, step, event.text.strip())
-    return _Parent(fixture, row, events, 0, "")
+    last = next(
+        (each for each in reversed(events) if isinstance(each, Message) and each.role == "user"), None
+    )
+    return _Parent(fixture, row, events, last, last.text.strip() if last else "")
 
 
 def _required_values(parent: _Parent) -> list[str]:
@@ -127,7 +127,7 @@ def _required_values(parent: _Parent) -> list[str]:
 
 def _proposal(parent: _Parent, text: str, model: str) -> JsonObject:
     context = parent.row["context"] | {"user_request": text}
-    if isinstance(message := parent.events[parent.step], Message) and message.history:
+    if (message := parent.message) and message.history:
         context["messages"] = to_messages(
             replace(message, text=text) if each is message else each for each in parent.events
         )

@@ -139,10 +139,9 @@ class Service:
     async def _decide(self, body: bytes) -> Decision:
         checker = self.checker
         ruling, row = await checker.check(body, self._workers)
-        if ruling.question is None:
-            decision = ruling.decision
-        else:
-            decision = await self.judge.decide(ruling, checker.decider) if self.judge else ruling.unanswered()
+        decision = ruling.decision
+        if ruling.question is not None and self.judge:
+            decision = await self.judge.decide(ruling, checker.decider)
         if self._log is not None and row is not None:
             await self._log.write(audit_line(row, decision))
         return decision
@@ -160,7 +159,7 @@ def build_app(service: Service) -> ASGIApp:
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         yield
         if service.judge is not None:
-            await service.judge.close()
+            await service.judge.aclose()
 
     routes = [
         *(Route(path, service, methods=["POST"]) for path in _DECIDING_PATHS),

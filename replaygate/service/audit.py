@@ -30,7 +30,7 @@ def stored_row(proposal: Proposal, gate: Gate) -> str:
     if proposal.metadata:
         row["metadata"] = proposal.metadata
     for key in ("metadata", "context"):
-        # It counts for nothing here, but elsewhere it may approve a call.
+        # The token approves nothing here, but it may be a credential elsewhere.
         if "approval_token" in row.get(key, ()):
             row[key] = row[key] | {"approval_token": "<secret:token>"}
     stored = Redactor(gate.scanner).redact(row)

@@ -20,16 +20,17 @@ from replaygate.service.proposal import Proposal
 from replaygate.traces import read_live_call
 
 _REVIEW_CODES = ("approval_missing", "undecidable")
+_NO_ANSWER = "The judge must decide this call, but {}."
 
 
 class Ruling(Struct, gc=False):
     decision: Decision
-    """For a call that is left to the judge, this is the answer if the judge gives none."""
+    """For a call that is left to the judge, this is the answer if no judge is configured."""
     question: str | None = None
     """The call as masked JSON, if it is left to the judge."""
 
-    def unanswered(self, cause: str = "none is configured (GATE_LLM_URL is not set)") -> Decision:
-        return replace(self.decision, reason=f"The judge must decide this call, but {cause}.")
+    def unanswered(self, cause: str) -> Decision:
+        return replace(self.decision, reason=_NO_ANSWER.format(cause))
 
 
 class Decider:
@@ -57,8 +58,8 @@ class Decider:
             findings = masked_verdict(trace, findings, self.gate.scanner).findings
         if judge_options is not None and _needs_judge(trace.calls[0].name, findings, judge_options):
             word = self.review if judge_options.on_failure == "review" else "deny"
-            fallback = Decision(word, "", "fallback", findings, self._stamp)
-            return Ruling(fallback, self._question(trace))
+            reason = _NO_ANSWER.format("none is configured (GATE_LLM_URL is not set)")
+            return Ruling(Decision(word, reason, "fallback", findings, self._stamp), self._question(trace))
         if not findings:
             return self._passed
         denials = [finding for finding in findings if finding.code not in _REVIEW_CODES]

@@ -1,8 +1,8 @@
-"""Asks a model about a call that the rules left open. Only a clear reply changes the fallback answer."""
+"""Asks a model about a call that the rules leave to it. Only a clear reply changes the fallback answer."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Literal
 
 from msgspec.structs import replace
@@ -56,7 +56,7 @@ class Judge:
         self._client = ModelClient(Endpoint(url=url, model=model, key=key or None, timeout=3600, retries=0))
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.close()
 
     async def decide(self, ruling: Ruling, decider: Decider) -> Decision:
@@ -123,10 +123,8 @@ async def _ask_once(ruling: Ruling, decider: Decider) -> Decision:
         judge = Judge()
     except ReplaygateError as error:
         return ruling.unanswered(f"it cannot be asked: {error}")
-    try:
+    async with aclosing(judge):
         return await judge.decide(ruling, decider)
-    finally:
-        await judge.close()
 
 
 def _safe_excerpt(text: str, decider: Decider) -> str:

@@ -8,14 +8,11 @@ from replaygate.service.proposal import Proposal
 def decide_once(proposal: Proposal, decider: Decider, log: str | None, *, dry_run: bool = False) -> Decision:
     """Raises ReplaygateError, and gives no answer, if the log cannot be written."""
     ruling = decider.rule(proposal)
-    if ruling.question is None:
-        decision = ruling.decision
-    elif judge_setting("URL"):
+    decision = ruling.decision
+    if ruling.question is not None and judge_setting("URL"):
         from replaygate.service.judge import ask_once
 
         decision = ask_once(ruling, decider)
-    else:
-        decision = ruling.unanswered()
     if log is not None:
         from replaygate.service.audit import append_line, audit_line, stored_row
 

@@ -22,7 +22,7 @@ CHECK_SECONDS = 20
 _NAME = "body"
 
 Checked: TypeAlias = tuple[Ruling, str | None]
-"""With the audit log's row, if there is a log."""
+"""The ruling, and the audit log's row if there is a log."""
 
 
 class Checker:

@@ -1,4 +1,4 @@
-"""Replaces e-mail addresses and the user's own patterns, each value always by the same stand-in."""
+"""Replaces e-mail addresses and the user's own patterns, each value always by the same substitute."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -57,7 +57,7 @@ class Anonymizer:
         return self._replace_custom(text)
 
     def _replace_custom(self, text: str) -> str:
-        return text if self._custom is None else _rewritten(self._custom, text, self._stand_in, str)
+        return text if self._custom is None else _rewritten(self._custom, text, self._substitute, str)
 
     def _address(self, found: Any) -> str:
         escape, person, at, domain = found[1] or "", found[2].lower(), found[3], found[4].lower()
@@ -70,7 +70,7 @@ class Anonymizer:
             domain = f"domain{self._number('domain', domain)}.example"
         return f"{escape}{quotes}person{number}{at}{domain}"
 
-    def _stand_in(self, found: Any) -> str:
+    def _substitute(self, found: Any) -> str:
         if not found[0]:
             return ""
         number = self._number("own", found[0])
