@@ -149,6 +149,8 @@ def test_what_could_be_read_is_still_listed(command):
         ("git a{b,c{1..2}} '{d,e}' {} @{u}", ("ab", "ac1", "ab", "ac2", "{d,e}", "{}", "@{u}")),
         ('x="a b"; git $x "$x" "$y/c"', ("a", "b", "a b", f"{UNKNOWN}/c")),
         ("git {1..1000000}", (UNKNOWN,)),
+        ("git {09..10} {a..e..4}", ("09", "10", "a", "e")),
+        (r"git $'\E\?'", ("\x1b?",)),
     ],
 )
 def test_words(command, words):

@@ -9,7 +9,8 @@ from replaygate.inspectors.shell.script import UNKNOWN
 
 MAX_BRACE_WORDS = 64
 _MAX_BRACE_LENGTH = 1024
-_BRACES = re.compile(r"\{(?:([^{},]*+,[^{}]*+)|(-?\d{1,9}|[A-Za-z])\.\.(-?\d{1,9}|[A-Za-z]))\}")
+_RANGE_END = r"(-?\d{1,9}|[A-Za-z])"
+_BRACES = re.compile(rf"\{{(?:([^{{}},]*+,[^{{}}]*+)|{_RANGE_END}\.\.{_RANGE_END}(?:\.\.-?(\d{{1,9}}))?)\}}")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[.*\])?(\+?)=", re.ASCII)
 _ASSIGNED = re.compile(r"\b(?:for\s++(\w++)|(\w++)(?:\+|:|\[[^\[\]]*+\])?=)")
 _SET_OTHERWISE = re.compile(
@@ -79,6 +80,7 @@ def _fields(template: str, word: Word, values: list[str]) -> list[str]:
 
 
 def _expand_braces(template: str) -> list[str]:
+    """Inner braces go first, so `{a,{b,c}}` gives the words that bash gives, but `a` twice."""
     done: list[str] = []
     pending = [template]
     while pending:
@@ -97,9 +99,11 @@ def _expand_braces(template: str) -> list[str]:
 def _choices(match: re.Match[str]) -> list[str]:
     if match[1] is not None:
         return match[1].split(",")
-    if match[2].isalpha() != match[3].isalpha():
+    ends, letters = (match[2], match[3]), match[2].isalpha()
+    if letters != match[3].isalpha():
         return [UNKNOWN]
-    letters = match[2].isalpha()
-    first, last = (ord(end) if letters else int(end) for end in (match[2], match[3]))
-    step = 1 if first <= last else -1
-    return [chr(n) if letters else str(n) for n in range(first, last + step, step)[: MAX_BRACE_WORDS + 1]]
+    first, last = map(ord if letters else int, ends)
+    direction = 1 if first <= last else -1
+    numbers = range(first, last + direction, direction * (int(match[4] or 1) or 1))[: MAX_BRACE_WORDS + 1]
+    width = max(map(len, ends)) if any(re.match(r"-?0\d", end) for end in ends) else 0
+    return [chr(number) if letters else str(number).zfill(width) for number in numbers]
