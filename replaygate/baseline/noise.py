@@ -22,7 +22,7 @@ class NoiseTests:
         family: dict[tuple[str, Table | None], tuple[Fraction, int]] = {}
         for entry, ids in tables.items():
             varying = {table: count for table, count in ids.items() if len(table.outcomes) > 1}
-            # With one id that varies, the run's test is that id's own, and must not be paid for twice.
+            # With one id that varies, the run's test is that id's own, and must not count twice.
             if sum(varying.values()) > 1 and smallest_p_value(varying) <= self._alpha:
                 family[entry, None] = self._over_the_run[entry], 1
             for table, count in varying.items():
@@ -61,10 +61,10 @@ class NoiseTests:
 
     def _what_rose(self, entry: str, corrected: Fraction) -> str:
         alone = sum(ids for table, ids in self._tables[entry].items() if self.fails_alone(entry, table))
-        places = ["over the whole run"] if (entry, None) in self._rejected else []
-        places += [f"in {alone:,} id{'s' * (alone > 1)} tested alone"] if alone else []
+        scopes = ["over the whole run"] if (entry, None) in self._rejected else []
+        scopes += [f"in {alone:,} id{'s' * (alone > 1)} tested alone"] if alone else []
         p = f"= {float(corrected):.3g}" if corrected > 1e-300 else "< 1e-300"
-        return f"Regressed: more than noise explains, {' and '.join(places)} (corrected p {p})."
+        return f"Regressed: more than noise explains, {' and '.join(scopes)} (corrected p {p})."
 
     def _what_could_be_missed(self, entry: str, totals: Table) -> str:
         tables = self._tables[entry]

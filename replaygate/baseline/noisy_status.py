@@ -2,27 +2,21 @@
 
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
-
 from replaygate.baseline.noise import NoiseTests
 from replaygate.baseline.pairing import IDLE, NEVER_KNOWN, Pairing
 from replaygate.model.codes import CODES
 from replaygate.model.verdict import Evidence, Finding, Verdict
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import RegressionOptions as RegressionOptions
 
 Scope: TypeAlias = Literal["trace", "id", "run"]
-"""How much must be judged again for a failure to show again."""
+"""What a rerun must cover to reproduce a failure: one trace, every trial of its id, or the whole run."""
 
 
-class RegressionOptions(Struct):
-    noisy: list[str] = []
-    alpha: float = 0.05
-
-
-def noisy_entries(policy: ResolvedPolicy, options: RegressionOptions) -> tuple[list[str], list[str]]:
+def noisy_entries(policy: ResolvedPolicy, options: object = None) -> tuple[list[str], list[str]]:
     """The entries that can be tested, and a note on each of the others."""
-    names = {*CODES, *(rule["id"] for rule in policy.settings.get("rules", ()))} - NEVER_KNOWN
-    entries = dict.fromkeys(options.noisy)
+    names = {*CODES, *(rule.id for rule in policy.rules)} - NEVER_KNOWN
+    entries = dict.fromkeys(policy.regression.noisy)
     notes = [
         f"regression.noisy: {entry} {'is never noise' if entry in NEVER_KNOWN else 'is no code or rule id'}, "
         "so listing it changes nothing."
@@ -32,18 +26,19 @@ def noisy_entries(policy: ResolvedPolicy, options: RegressionOptions) -> tuple[l
     return [entry for entry in entries if entry in names], notes
 
 
-def settle(verdict: Verdict, pairing: Pairing, tests: NoiseTests) -> Scope:
+def apply_noise_tests(verdict: Verdict, pairing: Pairing, tests: NoiseTests) -> Scope:
+    """Marks each noisy finding as new or tolerated."""
     key = verdict.key
     if not pairing.has(key):
         for finding in filter(pairing.entries_of, verdict.failing):
             _explain(finding, "the baseline lacks this id, so nothing in it counts as noise")
         return "trace"
-    scopes = {_settle(finding, key, pairing, tests) for finding in verdict.findings}
+    scopes = {_set_status(finding, key, pairing, tests) for finding in verdict.findings}
     verdict.findings = [each for each in verdict.findings if (each.code, each.status) != (IDLE, "known")]
     return "trace" if "trace" in scopes else "id" if "id" in scopes else "run"
 
 
-def _settle(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests) -> Scope | None:
+def _set_status(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests) -> Scope | None:
     """None unless the finding fails."""
     if finding.status == "waived":
         return None
@@ -68,3 +63,6 @@ def _settle(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests) -> 
 
 def _explain(finding: Finding, why: str) -> None:
     finding.evidence = [*finding.evidence, Evidence(why)]
+
+
+settle = apply_noise_tests

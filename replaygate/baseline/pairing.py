@@ -14,17 +14,17 @@ from replaygate.model.verdict import Evidence, Finding, Verdict
 IDLE = "agent_went_idle"
 MISSING = "trace_missing"
 NEVER_KNOWN = frozenset({"undecidable", "stale_trace", MISSING})
-"""Nor ever noisy."""
+"""These fail even if the baseline has them, and are never treated as noise."""
 
 Identity: TypeAlias = tuple[str, str, str, str]
 
 
-class _Side(Struct, gc=False):
+class _Trials(Struct, gc=False):
     """The trials of one id in one run. Most have no finding, and so no counters."""
 
     trials: int = 0
     idle: int = 0
-    most: Counter[Identity] | None = None
+    max_counts: Counter[Identity] | None = None
     """The most of each finding that a single trial has."""
     hits: Counter[str] | None = None
     """How many trials have each noisy entry."""
@@ -35,8 +35,8 @@ class _Case(Struct, gc=False):
     id_digest: str | None
     file: str
     line: int
-    baseline: _Side
-    candidate: _Side
+    baseline: _Trials
+    candidate: _Trials
     working: int = 0
     """The baseline's trials that made a call with no finding."""
     may_idle: bool = False
@@ -55,18 +55,18 @@ class Pairing:
     def add_baseline(self, key: str, verdict: Verdict) -> None:
         case = self._cases.get(key)
         if case is None:
-            case = _Case(verdict.id, verdict.id_digest, verdict.file, verdict.line, _Side(), _Side())
+            case = _Case(verdict.id, verdict.id_digest, verdict.file, verdict.line, _Trials(), _Trials())
             case.may_idle = self._waivers.covers(key, self._any_idle)
             self._cases[key] = case
         findings = verdict.findings
-        faulted = _faulted_calls(findings) if findings else 0
-        case.working += verdict.calls > faulted and not verdict.expects_no_calls
+        faulty = _calls_with_findings(findings) if findings else 0
+        case.working += verdict.calls > faulty and not verdict.expects_no_calls
         self._count(
             case.baseline, verdict, [each for each in findings if not self._waivers.covers(key, each)]
         )
 
     def add_candidate(self, key: str, verdict: Verdict) -> None:
-        """Marks each finding as waived, known or new. Noise is settled later, once every trial is in."""
+        """Marks each finding as waived, known or new. The noise tests run after the last trial."""
         case = self._cases.get(key)
         if case is not None and not verdict.calls and not verdict.expects_no_calls:
             self._mark_idle(case, verdict)
@@ -76,8 +76,8 @@ class Pairing:
         case.may_idle |= verdict.expects_no_calls
         findings = [each for each in verdict.findings if each.status == "new" and each.code != IDLE]
         self._count(case.candidate, verdict, findings)
-        if findings and case.baseline.most:
-            _mark_known(findings, case.baseline.most)
+        if findings and case.baseline.max_counts:
+            _mark_known(findings, case.baseline.max_counts)
 
     def add_absent(self, key: str, verdict: Verdict) -> None:
         """A fixture with no recording stays one verdict when the baseline has its id too."""
@@ -88,7 +88,7 @@ class Pairing:
         self._waivers.apply(verdict)
 
     def missing(self) -> Iterator[Verdict]:
-        """A verdict for each id that only the baseline has, placed where the baseline has it."""
+        """A verdict for each id that only the baseline has, with the baseline's file and line."""
         for case in self._cases.values():
             if not case.candidate.trials and not case.reported_absent:
                 findings = [_missing_finding()]
@@ -104,9 +104,9 @@ class Pairing:
     def fixed(self) -> int:
         """The baseline's findings that no trial of the same id has any more."""
         return sum(
-            (case.baseline.most - (case.candidate.most or Counter())).total()
+            (case.baseline.max_counts - (case.candidate.max_counts or Counter())).total()
             for case in self._cases.values()
-            if case.baseline.most and case.candidate.trials
+            if case.baseline.max_counts and case.candidate.trials
         )
 
     def entries_of(self, finding: Finding) -> list[str]:
@@ -120,13 +120,13 @@ class Pairing:
         counted = Counter(_counts(case, entry) for case in self._cases.values())
         return {Table(*counts): ids for counts, ids in counted.items() if counts is not None}
 
-    def _count(self, side: _Side, verdict: Verdict, findings: list[Finding]) -> None:
+    def _count(self, side: _Trials, verdict: Verdict, findings: list[Finding]) -> None:
         side.trials += 1
         side.idle += not verdict.calls
         if not findings:
             return
         found = Counter(finding.identity for finding in findings)
-        side.most = found if side.most is None else side.most | found
+        side.max_counts = found if side.max_counts is None else side.max_counts | found
         if entries := {entry for finding in findings for entry in self.entries_of(finding)}:
             side.hits = side.hits or Counter()
             side.hits.update(entries)
@@ -140,8 +140,8 @@ class Pairing:
             verdict.findings.append(finding)
 
 
-def _faulted_calls(findings: list[Finding]) -> int:
-    """A row's `egress_domain` is the doing of a call, though it does not say which."""
+def _calls_with_findings(findings: list[Finding]) -> int:
+    """A row's `egress_domain` counts as one call, though the row does not say which."""
     calls = {finding.call for finding in findings if finding.call}
     return len(calls) or any(finding.argument == "candidate.egress_domain" for finding in findings)
 
@@ -156,14 +156,14 @@ def _counts(case: _Case, entry: str) -> tuple[int, int, int, int] | None:
         return had, before.trials, has, now.trials
     counts = before.idle, before.trials, now.idle, now.trials
     # To stop making only faulty calls is a fix. Leaving out every id with no good call would also drop
-    # those that stopped idling, and the test would lean red.
+    # those that stopped idling, and the test would be biased towards failing.
     return None if case.may_idle or (not case.working and Table(*counts).rose) else counts
 
 
-def _mark_known(findings: list[Finding], most: Counter[Identity]) -> None:
+def _mark_known(findings: list[Finding], max_counts: Counter[Identity]) -> None:
     seen: Counter[Identity] = Counter()
     for finding in findings:
-        allowed = 0 if finding.code in NEVER_KNOWN else most[finding.identity]
+        allowed = 0 if finding.code in NEVER_KNOWN else max_counts[finding.identity]
         seen[finding.identity] += 1
         if seen[finding.identity] <= allowed:
             finding.status = "known"

@@ -117,6 +117,6 @@ def _log_weights(odds: list[Fraction]) -> list[float]:
 def _convolved(first: list[int], second: list[int]) -> list[int]:
     sums = [0] * (len(first) + len(second) - 1)
     for shift, weight in enumerate(second):
-        for place, ways in enumerate(first, shift):
-            sums[place] += ways * weight
+        for total, ways in enumerate(first, shift):
+            sums[total] += ways * weight
     return sums

@@ -1,8 +1,12 @@
 """The upper tail of a sum of very many hypergeometric counts, in milliseconds.
 
-This is the exact distribution worked in floating point, with no normal approximation. It is tilted until
-the observed sum is its mean, which keeps a tail of 1e-200 as precise as one of 0.2, and then read back
-from its Fourier transform, where adding up 100,000 like counts is a single power.
+This is the exact distribution worked in floating point. It is exponentially tilted until the observed sum is
+its mean, which keeps a tail of 1e-200 as precise as one of 0.2, and then read back from its Fourier
+transform, where adding up 100,000 like counts is a single power.
+
+The plainer ways do not serve. Convolution by repeated squaring gives the same p-values, but takes over 100
+times as long: seconds for each test at 100,000 ids. A normal approximation gives other p-values, and NumPy
+and SciPy are too heavy to install for one function. The tests compare this with exact fractions and SciPy.
 """
 
 import cmath

@@ -20,7 +20,7 @@ class _Waiver(Struct):
     key: str
     code: str
     name: str
-    excuse: Evidence
+    evidence: Evidence
     used: bool = False
 
 
@@ -28,12 +28,12 @@ class Waivers:
     def __init__(self, policy: ResolvedPolicy, mask: Callable[[str], str]) -> None:
         self._all: list[_Waiver] = []
         self._by_key: dict[str, list[_Waiver]] = {}
-        for index, entry in enumerate(policy.settings.get("waivers", ())):
+        for index, entry in enumerate(policy.waivers):
             node = policy.root.nearest(("waivers", index))
-            place = f"{node.file}:{node.line}"
-            name = mask(f"{entry['code']} in {entry['trace']} ({place})")
-            excuse = Evidence(mask(f"waived at {place}: {entry['reason'].strip()}"))
-            waiver = _Waiver(key_of(entry["trace"]), entry["code"], name, excuse)
+            location = f"{node.file}:{node.line}"
+            name = mask(f"{entry.code} in {entry.trace} ({location})")
+            evidence = Evidence(mask(f"waived at {location}: {entry.reason.strip()}"))
+            waiver = _Waiver(key_of(entry.trace), entry.code, name, evidence)
             self._all.append(waiver)
             self._by_key.setdefault(waiver.key, []).append(waiver)
 
@@ -46,7 +46,7 @@ class Waivers:
             for waiver in self._matching(key, finding):
                 waiver.used = True
                 finding.status = "waived"
-                finding.evidence = [*finding.evidence, waiver.excuse]
+                finding.evidence = [*finding.evidence, waiver.evidence]
 
     def covers(self, key: str, finding: Finding) -> bool:
         return key in self._by_key and bool(self._matching(key, finding))
