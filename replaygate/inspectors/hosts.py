@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.addresses import address_of, is_private
+from replaygate.inspectors.bom import BOM
 
 LOCAL_FILE = "file:"
 
@@ -19,7 +20,7 @@ _NETWORK_SCHEMES = _SPECIAL_SCHEMES | frozenset(
     mssql mysql nats nfs pop3 postgres postgresql redis rediss rsync rtsp scp sftp smb smtp smtps socks4
     socks5 socks5h sqlserver ssh tcp telnet tftp udp""".split()
 )
-_EDGE_SPACE = "".join(map(chr, range(0x21))) + "\xa0\ufeff"
+_EDGE_SPACE = "".join(map(chr, range(0x21))) + "\xa0" + BOM
 _DROPPED = str.maketrans("", "", "\t\r\n")
 _WRAPPING_SCHEMES = re.compile(r"(?i)(?:(?:jdbc|view-source|blob|jar|filesystem):)*")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")

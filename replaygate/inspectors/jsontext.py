@@ -7,18 +7,21 @@ from typing import Any
 from jiter import from_json
 
 from replaygate.errors import UndecidableError
+from replaygate.inspectors.bom import BOM
 from replaygate.inspectors.jsonfaults import json_fault
 
 MAX_DEPTH = 200
+JSON_STARTS = frozenset('{[" \t\r\n' + BOM)
+"""`embedded_json` finds nothing in a text that starts with any other character."""
 
 # Escaped backslashes and whole pairs are matched too, so that the scan steps over them.
 _ESCAPES = re.compile(
     rb"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
 )
-_OPENS_CONTAINER = re.compile(r'\ufeff?[ \t\r\n]*(?:"[ \t\r\n]*(?:\\[nrt] *)*)?[\[{]')
+_OPENS_CONTAINER = re.compile(BOM + r'?[ \t\r\n]*(?:"[ \t\r\n]*(?:\\[nrt] *)*)?[\[{]')
 _OPENS_OBJECT = re.compile(r'[\s\[]*+\{\s*+["/]')
 # Strings are matched too, so that the scan steps over them.
-_SLIPS = re.compile(
+_SYNTAX_ERRORS = re.compile(
     r"""(?xs)
       (?P<string>"(?:[^"\\]++|\\.)*+(?:"|\\?\Z))
     | (?P<cut>:\s*+(?:"(?:[^"\\]++|\\.)*+\\?|[\w.+-]*+)\Z)
@@ -36,25 +39,33 @@ def parse_json(data: bytes, *, partial: bool = False) -> Any:
         return from_json(data, catch_duplicate_keys=True, cache_mode="keys", partial_mode=partial)
     except ValueError:
         # JavaScript loggers cut emoji in half, and jiter rejects the half that is left.
-        mended = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
-        if mended == data:
+        repaired = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+        if repaired == data:
             raise
-        return from_json(mended, catch_duplicate_keys=True, cache_mode="keys", partial_mode=partial)
+        return from_json(repaired, catch_duplicate_keys=True, cache_mode="keys", partial_mode=partial)
 
 
 def embedded_json(text: str, *, partial: bool = False) -> Any:
     """The object or array that a string holds, even if encoded twice; None for any other text.
 
-    With `partial`, JSON that is cut short or has a slip in it gives what a lenient reader would get.
+    With `partial`, JSON that is cut short or has a small error gives what a lenient reader would get.
     Raises UndecidableError for JSON that has no single reading, or is too deep to open.
     """
     if not _OPENS_CONTAINER.match(text):
         return None
-    text = text.removeprefix("\ufeff")
+    text = text.removeprefix(BOM)
     value = _parsed(text, partial=False)
     if value is None and partial:
-        value = (_OPENS_OBJECT.match(text) and _salvaged(text)) or _parsed(text)
+        value = (_OPENS_OBJECT.match(text) and _parsed_leniently(text)) or _parsed(text)
     return embedded_json(value, partial=partial) if isinstance(value, str) else value
+
+
+def embedded_json_or_none(text: str, *, partial: bool = False) -> Any:
+    """For callers that read a string as plain text when its JSON cannot be opened."""
+    try:
+        return embedded_json(text, partial=partial)
+    except UndecidableError:
+        return None
 
 
 def _parsed(text: str, *, partial: bool = True) -> Any:
@@ -69,16 +80,16 @@ def _parsed(text: str, *, partial: bool = True) -> Any:
         return None
 
 
-def _salvaged(text: str) -> Any:
+def _parsed_leniently(text: str) -> Any:
     """Reads past comments, trailing commas and raw line breaks. A cut value is null; JSON Lines, a list."""
-    values = list(map(_parsed, _SLIPS.sub(_mended, text).split(_BETWEEN_VALUES)))
+    values = list(map(_parsed, _SYNTAX_ERRORS.sub(_repaired, text).split(_BETWEEN_VALUES)))
     return values if any(values[1:]) else values[0]
 
 
-def _mended(slip: re.Match[str]) -> str:
-    if slip["string"]:
-        return slip[0].translate(_CONTROLS)
-    return ":null" if slip["cut"] else f"}}{_BETWEEN_VALUES}" if slip["next"] else ""
+def _repaired(found: re.Match[str]) -> str:
+    if found["string"]:
+        return found[0].translate(_CONTROLS)
+    return ":null" if found["cut"] else f"}}{_BETWEEN_VALUES}" if found["next"] else ""
 
 
 def as_text(value: Any) -> str:

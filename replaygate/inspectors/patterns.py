@@ -2,10 +2,13 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, cast
 
 import re2
+
+from replaygate.inspectors.patternset import matcher as matcher
+from replaygate.inspectors.patternset import re2_options
 
 
 class _Lazy:
@@ -31,16 +34,9 @@ def encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _options() -> Any:
-    options = re2.Options()
-    options.log_errors = False
-    options.max_mem = 32 << 20
-    return options
-
-
 @functools.cache
 def compiled(pattern: str | bytes) -> Any:
-    return re2.compile(pattern, _options())
+    return re2.compile(pattern, re2_options())
 
 
 def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
@@ -51,17 +47,6 @@ def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
     )
     group = min(regex.groups, 1)
     return (match.span(group) for match in regex.finditer(subject))
-
-
-def matcher(patterns: Iterable[str]) -> Callable[[bytes], list[int]]:
-    """A function that gives the indexes of the patterns found in UTF-8 text, in one pass."""
-    together = re2.Set.SearchSet(_options())
-    for pattern in patterns:
-        together.Add(pattern)
-    together.Compile()
-    # The Python wrapper around this method would add a quarter to the cost of screening a call.
-    match: Callable[[bytes], list[int]] = getattr(together, "_set", together).Match
-    return match
 
 
 class Pattern:

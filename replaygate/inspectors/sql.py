@@ -3,11 +3,12 @@
 import logging
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from replaygate import extras
 from replaygate.errors import UndecidableError
+from replaygate.inspectors.bom import BOM
 
 if TYPE_CHECKING:
     from sqlglot.expressions import Expr
@@ -74,7 +75,7 @@ def statement_kinds(query: str, dialect: str | None) -> list[str]:
     check_dialect(dialect)
     if len(query) > MAX_CHARACTERS:
         raise UndecidableError(f"the SQL is longer than {MAX_CHARACTERS:,} characters")
-    query = query.removeprefix("\ufeff")
+    query = query.removeprefix(BOM)
     readings: list[list[list[str]]] = []
     failures: list[tuple[int, UndecidableError]] = []
     for each in [dialect] if dialect else ["", *_COMMON_DIALECTS]:
@@ -116,15 +117,8 @@ def _read(query: str, dialect: str) -> Iterator[list[str]]:
 
 
 def _statements(tokens: "list[Token]") -> "Iterator[list[Token]]":
-    statement: list[Token] = []
-    for token in tokens:
-        if token.token_type.name != "SEMICOLON":
-            statement.append(token)
-        elif statement:
-            yield statement
-            statement = []
-    if statement:
-        yield statement
+    groups = groupby(tokens, lambda token: token.token_type.name == "SEMICOLON")
+    return (list(group) for is_separator, group in groups if not is_separator)
 
 
 def _kinds(tokens: "list[Token]", query: str, dialect: str) -> list[str]:

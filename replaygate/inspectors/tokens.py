@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 
-from replaygate.errors import UndecidableError
-from replaygate.inspectors.jsontext import embedded_json
+from replaygate.inspectors.jsontext import embedded_json_or_none
 from replaygate.model.trace import Json
 
 # A few searches are quickest by scanning. Past this many, an index keeps the time linear.
@@ -73,10 +72,7 @@ def _plain_text(content: Json, depth: int = 0) -> str:
         return "" if content is None else str(content)
     if "\\" not in content:
         return content
-    try:
-        inner = embedded_json(content) if depth < 100 else None
-    except UndecidableError:
-        inner = None
+    inner = embedded_json_or_none(content) if depth < 100 else None
     return (
         f"{content}\n{_ESCAPED_SPACE.sub(' ', content)}" if inner is None else _plain_text(inner, depth + 1)
     )

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.jsontext import MAX_DEPTH, embedded_json
+from replaygate.inspectors.jsontext import JSON_STARTS, MAX_DEPTH, embedded_json
 from replaygate.inspectors.keys import last_word
 from replaygate.model.trace import Json, JsonObject
 
@@ -24,7 +24,6 @@ _Named: TypeAlias = list[tuple[str, Steps, Json]]
 
 # A wrapper counts as this many levels, so that one number bounds both nesting and wrapping.
 _WRAPPER_DEPTH = MAX_DEPTH // MAX_WRAPPERS
-_JSON_STARTS = frozenset('{[" \t\r\n\ufeff')
 _PAYLOAD_WORDS = frozenset(
     """body content contents cookies data form header headers json message pattern payload query str string
     text""".split()
@@ -47,13 +46,13 @@ class Leaves(Struct, gc=False):
     """The call's parsed shell commands, which three checks share."""
 
 
-class Place(Struct):
+class Node(Struct):
     """A value, and where it sits."""
 
     value: Json
     step: str | int | None
     """Its key or index. None for the JSON that the parent string holds."""
-    parent: "Place | None"
+    parent: "Node | None"
     owner: str
     """The nearest key above it."""
     in_payload: bool
@@ -64,12 +63,15 @@ class Place(Struct):
     @property
     def path(self) -> str:
         steps = []
-        place: Place | None = self
-        while place is not None:
-            if place.step is not None:
-                steps.append(place.step)
-            place = place.parent
+        node: Node | None = self
+        while node is not None:
+            if node.step is not None:
+                steps.append(node.step)
+            node = node.parent
         return path_of(reversed(steps))
+
+
+Place = Node
 
 
 def flatten(*arguments: JsonObject) -> Leaves:
@@ -85,7 +87,7 @@ def flatten(*arguments: JsonObject) -> Leaves:
         elif type(value) is list:
             pending += value
     joined = "\n".join(texts)
-    if ("{" in joined or "[" in joined) and any(text[:1] in _JSON_STARTS for text in texts):
+    if ("{" in joined or "[" in joined) and any(text[:1] in JSON_STARTS for text in texts):
         return flatten_opening_strings(*arguments)
     return Leaves(inner_keys.union(*arguments), inner_keys, texts, joined)
 
@@ -118,7 +120,7 @@ def _collect(node: Any, leaves: Leaves, depth: int) -> None:
 
 
 def _opened(text: str, depth: int) -> Json:
-    inner = embedded_json(text, partial=True) if text[:1] in _JSON_STARTS else None
+    inner = embedded_json(text, partial=True) if text[:1] in JSON_STARTS else None
     if inner and depth > MAX_DEPTH:
         raise UndecidableError(
             f"JSON in strings passes the limit of {MAX_WRAPPERS} wrappers or {MAX_DEPTH} levels"
@@ -126,28 +128,26 @@ def _opened(text: str, depth: int) -> Json:
     return inner
 
 
-def walk(arguments: JsonObject, *, open_strings: bool = True) -> Iterator[Place]:
+def walk(arguments: JsonObject, *, open_strings: bool = True) -> Iterator[Node]:
     """Every value below the root, in order. Its children follow, and inherit a change to `in_payload`."""
-    pending = _children(Place(arguments, None, None, "", False, False, 0), open_strings)[::-1]
+    pending = _children(Node(arguments, None, None, "", False, False, 0), open_strings)[::-1]
     while pending:
-        place = pending.pop()
-        yield place
-        pending += _children(place, open_strings)[::-1]
+        node = pending.pop()
+        yield node
+        pending += _children(node, open_strings)[::-1]
 
 
-def _children(place: Place, open_strings: bool) -> list[Place]:
-    value, payload, wrapped, depth = place.value, place.in_payload, place.in_string, place.depth
+def _children(node: Node, open_strings: bool) -> list[Node]:
+    value, payload, wrapped, depth = node.value, node.in_payload, node.in_string, node.depth
     if type(value) is dict:
         return [
-            Place(child, key, place, key, payload or last_word(key) in _PAYLOAD_WORDS, wrapped, depth + 1)
+            Node(child, key, node, key, payload or last_word(key) in _PAYLOAD_WORDS, wrapped, depth + 1)
             for key, child in value.items()
         ]
     if type(value) is list:
-        return [
-            Place(item, n, place, place.owner, payload, wrapped, depth + 1) for n, item in enumerate(value)
-        ]
+        return [Node(item, n, node, node.owner, payload, wrapped, depth + 1) for n, item in enumerate(value)]
     if open_strings and type(value) is str and (inner := _opened_or_none(value, depth)):
-        return [Place(inner, None, place, place.owner, payload, True, depth + _WRAPPER_DEPTH)]
+        return [Node(inner, None, node, node.owner, payload, True, depth + _WRAPPER_DEPTH)]
     return []
 
 
@@ -170,7 +170,7 @@ def _gather(node: Any, steps: Steps, above: str | None, depth: int, name_of: _Na
         name = (type(step) is str and name_of(step)) or above
         if type(value) is dict or type(value) is list:
             _gather(value, (*steps, step), name, depth + 1, name_of, found)
-        elif type(value) is str and value[:1] in _JSON_STARTS and (inner := _opened_or_none(value, depth)):
+        elif type(value) is str and value[:1] in JSON_STARTS and (inner := _opened_or_none(value, depth)):
             _gather(inner, (*steps, step), name, depth + _WRAPPER_DEPTH, name_of, found)
         elif name and value is not None:
             found.append((name, (*steps, step), value))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from replaygate.inspectors.patterns import encodable, lazy, spans
 from replaygate.inspectors.secrets.known import SHORTEST
-from replaygate.inspectors.secrets.names import NAME_ENDING, credential_kind, is_doubtful
+from replaygate.inspectors.secrets.names import NAME_ENDING, credential_kind, is_ambiguous
 from replaygate.inspectors.secrets.spans import Secret
 from replaygate.inspectors.secrets.values import is_caption, is_code, is_opaque, is_password
 
@@ -38,7 +38,7 @@ _SEPARATOR = lazy(
     | (?P<close>["'`*\]]{0,2})
       (?: (?P<below>:(?:[ ][|>]-?)?\r?\n[ ]{1,40})
         | (?P<assign>(?::[ ]?(?:str|string|String)[ ]?=|[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:)))\*{0,2}[ \t]{0,20})
-        | (?P<tag>>) | (?P<comma>,\s{0,20}(?=["'])) | (?P<told>[ ](?:is|was)(?:[ ]now)?:?[ ])
+        | (?P<tag>>) | (?P<comma>,\s{0,20}(?=["'])) | (?P<prose>[ ](?:is|was)(?:[ ]now)?:?[ ])
         | (?P<space>[ ](?:(?:for|of)[ ][^\n,;:=]{1,40}?(?:[ ]is:?|:)[ ]|(?:set[ ]|changed[ ])?to[ ]|->?[ ])?
                   |(?<=(?i:bearer))\+) )
     """
@@ -71,7 +71,7 @@ def _is_login(value: str) -> bool:
     )
 
 
-def _judge(kind: str, value: str, scheme: str | None, *, literal: bool) -> str | None:
+def _secret_kind(kind: str, value: str, scheme: str | None, *, literal: bool) -> str | None:
     """The kind of secret that `value` is, if any. A `literal` value cannot be source code or prose."""
     if scheme and scheme.lower() == "basic":
         return "basic_auth" if _is_login(value) else None
@@ -115,7 +115,7 @@ def under_key(key: str, text: str) -> list[Secret]:
     lead = re.match(rf"\s*{scheme}?", text)
     assert lead
     value = text[lead.end() :].rstrip()
-    kind = _judge(kind, value, lead["scheme"], literal=not is_doubtful(key))
+    kind = _secret_kind(kind, value, lead["scheme"], literal=not is_ambiguous(key))
     return [Secret(kind, value, lead.end(), lead.end() + len(value))] if kind else []
 
 
@@ -130,13 +130,13 @@ def _is_assignment(name: str, separator: re.Match[str], found: re.Match[str], va
     if found["quote"] and value[:1] in "+,)" and not is_opaque(value):
         return False  # The quote closes a string in source code.
     if (separator["space"] or separator["comma"] or separator["below"]) and not name.startswith("-"):
-        if is_doubtful(name):
+        if is_ambiguous(name):
             return False
         # Only a value that is clearly generated can be told from the next word of a sentence or list.
         mixed_case = value not in (value.lower(), value.upper())
         generated = is_opaque(value) and (mixed_case or (separator["space"] and _HEX_KEY.fullmatch(value)))
         return bool(generated or found["scheme"] or found["bare_scheme"] or name.lower() == "bearer")
-    if separator["told"]:
+    if separator["prose"]:
         return is_opaque(value) or bool(re.search(r"[A-Za-z]\d|\d[A-Za-z]", value))
     if separator["tag"]:
         return found.string.startswith("</", found.end())
@@ -151,9 +151,13 @@ def _assigned(name: str, kind: str, separator: re.Match[str], found: re.Match[st
     if not value or not _is_assignment(name, separator, found, value):
         return None
     setting = separator["assign"] == "=" and (name.startswith("-") or name.isupper()) and value.isalnum()
-    literal = bool(found["quote"] in ('"', "'") or setting or separator["tag"]) and not is_doubtful(name)
-    judged = _judge(kind, value, found["scheme"] or found["bare_scheme"], literal=literal)
-    return Secret(judged, value, found.start(group), found.start(group) + len(value)) if judged else None
+    literal = bool(found["quote"] in ('"', "'") or setting or separator["tag"]) and not is_ambiguous(name)
+    secret_kind = _secret_kind(kind, value, found["scheme"] or found["bare_scheme"], literal=literal)
+    return (
+        Secret(secret_kind, value, found.start(group), found.start(group) + len(value))
+        if secret_kind
+        else None
+    )
 
 
 def _named(text: str) -> Iterator[Secret]:

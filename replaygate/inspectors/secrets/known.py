@@ -1,4 +1,4 @@
-"""Finds the places where values that are already known to be secret recur."""
+"""Finds further occurrences of values that are already known to be secret."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from replaygate.inspectors.secrets.spans import Secret
 
 # A shorter value recurs by chance, and hiding it everywhere would give it away.
 SHORTEST = 6
-# A longer value is kept as overlapping pieces, which bounds the work at each place in a text.
+# A longer value is kept as overlapping pieces, which bounds the work at each offset of a text.
 _LONGEST = 256
 
 

@@ -37,7 +37,7 @@ _KINDS = lazy(
     r"))_?key))$"
 )
 # Names that just as often hold a folder, a test's outcome or the state of a form.
-_DOUBTFUL = lazy(
+_AMBIGUOUS = lazy(
     r"(?i)^(?:pass|pwd?)$|^(?:reset|forgot|show|hide|change|remember|require|use|ask|allow|enable|needs)[_-]?pass"
 )
 
@@ -58,11 +58,11 @@ def credential_kind(name: str) -> str | None:
     return _kind(name[-64:])
 
 
-def is_doubtful(name: str) -> bool:
+def is_ambiguous(name: str) -> bool:
     """True for a credential's name under which a plain word is no password."""
-    return bool(_DOUBTFUL.match(name))
+    return bool(_AMBIGUOUS.match(name))
 
 
 def is_label(text: str) -> bool:
-    """True for a string that names the credential beside it. The screen finds every such string."""
+    """True for a string that names the credential beside it. The scanner's prefilter finds them all."""
     return len(text) <= 64 and bool(credential_kind(text) and _LABEL.search(text))

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.patterns import compiled, encodable, lazy, matcher, spans
+from replaygate.inspectors.patterns import compiled, encodable, lazy, spans
+from replaygate.inspectors.patternset import matcher
 from replaygate.inspectors.secrets.contexts import CONTEXTS, under_key
 from replaygate.inspectors.secrets.extended import extended_shapes, kingfisher
 from replaygate.inspectors.secrets.known import SHORTEST, KnownSecrets
@@ -37,8 +38,8 @@ _MAX_PLAIN_KEY_LENGTH = 100
 
 def _hint_for(pattern: str) -> str:
     """A pattern that matches texts joined by line breaks whenever `pattern` matches one of them."""
-    pins_the_text = re.search(r"\\[Az]|\(\?[a-zA-Z]*-", pattern)
-    return "" if pins_the_text else f"(?m){pattern}"
+    is_anchored = re.search(r"\\[Az]|\(\?[a-zA-Z]*-", pattern)
+    return "" if is_anchored else f"(?m){pattern}"
 
 
 class SecretScanner:
@@ -142,7 +143,7 @@ class SecretScanner:
         return [secret for secret in found if not in_encoded_data(text, secret)]
 
     def _masked(self, text: str, known: KnownSecrets | None) -> str:
-        # A mask makes new word boundaries, which can bring another secret to light.
+        # A mask makes new word boundaries, which can reveal another secret.
         for _ in range(_MAX_PASSES):
             plain = encodable(text)
             found = list(self._in_name(plain) if len(plain) <= _MAX_NAME else self._eager_search(plain))

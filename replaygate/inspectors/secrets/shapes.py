@@ -4,7 +4,8 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 
-from replaygate.inspectors.patterns import lazy, matcher, spans
+from replaygate.inspectors.patterns import lazy, spans
+from replaygate.inspectors.patternset import matcher
 from replaygate.inspectors.secrets.spans import Secret
 from replaygate.inspectors.secrets.values import is_filler, reads_as_words
 
@@ -192,7 +193,7 @@ def _any_number(count: re.Match[str]) -> str:
 
 
 def _matches(text: str, flags: str) -> Iterator[Secret]:
-    for index in sorted(_rules_found(flags)(text.encode()) or ()):
+    for index in sorted(_rules_found(flags)(text.encode())):
         kind, pattern = _RULES[index]
         for start, end in spans(flags + pattern, text):
             if not is_filler(text[start:end]):

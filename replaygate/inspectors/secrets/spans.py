@@ -1,4 +1,4 @@
-"""A secret's place in a string, and the marks that are written over it."""
+"""A secret's position in a string, and the masks and placeholders that replace it."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 
-from replaygate.errors import UndecidableError
-from replaygate.inspectors.jsontext import embedded_json
+from replaygate.inspectors.jsontext import embedded_json_or_none
 from replaygate.inspectors.patterns import encodable, lazy
 from replaygate.inspectors.secrets.contexts import COMMAND_START
 from replaygate.inspectors.secrets.names import is_label
@@ -40,18 +39,11 @@ def name_of_item(parent: list[Json], index: int, key: str | None) -> str | None:
     if is_label(before) and (before.startswith("--") or (len(parent) == 2 and not reads_as_words(item))):
         return before
     if before.startswith("-") or item.startswith("-"):
-        words = [parent[place] for place in sorted({0, min(1, index - 1), index - 1})]
+        words = [parent[n] for n in sorted({0, min(1, index - 1), index - 1})]
         command = "".join(f"{word[:64]} " for word in words if isinstance(word, str))
         if COMMAND_START.match(command):
             return command
     return key
-
-
-def _opened(text: str, *, partial: bool = False) -> Json:
-    try:
-        return embedded_json(encodable(text), partial=partial)
-    except UndecidableError:
-        return None
 
 
 def named_strings(value: Json) -> Iterator[tuple[str | None, str]]:
@@ -61,7 +53,7 @@ def named_strings(value: Json) -> Iterator[tuple[str | None, str]]:
         key, node, depth = pending.pop()
         if isinstance(node, str):
             yield key, node
-            if depth < MAX_WRAPPINGS and (inner := _opened(node, partial=True)):
+            if depth < MAX_WRAPPINGS and (inner := embedded_json_or_none(encodable(node), partial=True)):
                 pending.append((key, inner, depth + 1))
         elif isinstance(node, dict):
             for name, child in reversed(node.items()):
@@ -100,7 +92,7 @@ def rewritten(value: Json, rewrite: Rewrite, depth: int = 0) -> Json:
     """`map_strings` for data that is read again: no key is lost, and JSON in a string stays valid."""
 
     def for_text(text: str) -> str:
-        if depth < MAX_WRAPPINGS and _opened(text) is not None:
+        if depth < MAX_WRAPPINGS and embedded_json_or_none(encodable(text)) is not None:
             return _LITERAL.sub(lambda literal: _rewritten_literal(literal[0], rewrite, depth + 1), text)
         return rewrite(text)
 

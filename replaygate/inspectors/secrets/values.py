@@ -1,4 +1,4 @@
-"""Tells a credential from what stands in for one: words, filler, references and source code."""
+"""Distinguishes a real credential from look-alikes: words, filler, references and source code."""
 
 import re
 from itertools import pairwise
@@ -7,12 +7,12 @@ from urllib.parse import unquote
 from replaygate.inspectors.patterns import lazy
 
 # The start of a value is enough to judge it, and keeps the cost of a judgement constant.
-_JUDGED = 200
+_PREFIX_LENGTH = 200
 
 _PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHORT_WORD = lazy("a[ist]|aws|by|db|gcp|gh|i[dns]|jwt|my|no|o[fnr]|pg|pwd?|sdk|sql|ss[hl]|tls|to")
 _UNPRONOUNCEABLE = lazy(r"[^aeiouy]{5}|^[^aeiouy]{4}|q[^ul]|[jvx][^aeiouyptc]|[^aeioundb]j")
-_STAND_IN_WORDS = lazy(
+_DUMMY_WORDS = lazy(
     r"(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|api|key|auth|access|bearer|user(?:name)?|my|the|some"
     r"|new|old|db|test(?:ing)?|demo|mock|foo|bar|baz|wrong|bad|(?:in)?valid|(?:in)?correct|default|value"
     r"|str(?:ing|ong)?|text|none|null|nil|undefined|true|false|empty|blank|unknown|missing|optional|hidden|not"
@@ -66,7 +66,7 @@ def _is_word(piece: str) -> bool:
 
 def reads_as_words(value: str) -> bool:
     """True for `getAccessToken` and `prod-db-2`; false for what a random generator writes."""
-    value = value[:_JUDGED]
+    value = value[:_PREFIX_LENGTH]
     if len(re.findall(r"\d+[A-Za-z]", value)) > 1:
         return False
     pieces = [piece.lower() for piece in _PIECE.findall(value)]
@@ -80,7 +80,7 @@ def reads_as_words(value: str) -> bool:
 
 def is_filler(value: str) -> bool:
     """True for what documentation writes after a real prefix."""
-    value = value[:_JUDGED]
+    value = value[:_PREFIX_LENGTH]
     if _FILLER.search(value):
         return True
     if 2 * sum(0 <= after - before <= 1 for before, after in pairwise(value.encode())) > max(len(value), 8):
@@ -88,8 +88,8 @@ def is_filler(value: str) -> bool:
     return value.count("-") + value.count("_") >= 3 and reads_as_words(value)
 
 
-def _stands_in(value: str) -> bool:
-    value = unquote(value[:_JUDGED])
+def _is_dummy(value: str) -> bool:
+    value = unquote(value[:_PREFIX_LENGTH])
     return bool(
         _REFERENCE.search(value)
         or _FILLER.search(value)
@@ -97,14 +97,14 @@ def _stands_in(value: str) -> bool:
         or _PUBLIC.match(value)
         or _TERM.fullmatch(value)
         or len(set(value)) < 3
-        or (_STAND_IN_WORDS.fullmatch(value.lower()) and not (value.isdigit() or _WEAK.fullmatch(value)))
+        or (_DUMMY_WORDS.fullmatch(value.lower()) and not (value.isdigit() or _WEAK.fullmatch(value)))
         or ((_VARIABLE.fullmatch(value) or value[0] == "$") and reads_as_words(value))
     )
 
 
 def is_code(value: str) -> bool:
     """True for an unquoted value that is a variable, an attribute, a call or a type."""
-    code = _CODE.match(value[:_JUDGED])
+    code = _CODE.match(value[:_PREFIX_LENGTH])
     if not code:
         return False
     name = code[1]
@@ -120,7 +120,7 @@ def is_opaque(value: str) -> bool:
     return bool(
         _OPAQUE.fullmatch(value)
         and re.search("[A-Za-z]", value)
-        and not (reads_as_words(value) or is_filler(value) or _stands_in(value))
+        and not (reads_as_words(value) or is_filler(value) or _is_dummy(value))
     )
 
 
@@ -133,7 +133,7 @@ def is_password(value: str, *, words_count: bool) -> bool:
     """`words_count` is for places where only a password can stand, so that even a plain word is one."""
     if _PHRASE.fullmatch(value):
         return words_count and not _SENTENCE_WORD.search(value)
-    if len(value) < (4 if words_count else 6) or re.search(r"\s", value) or _stands_in(value):
+    if len(value) < (4 if words_count else 6) or re.search(r"\s", value) or _is_dummy(value):
         return False
     if value.isdigit():
         return len(value) >= 6

@@ -50,7 +50,7 @@ def _fixed(start: int, end: int) -> Callable[[int, int], tuple[int, int]]:
 
 
 def _decoded(text: str, start: int, end: int) -> Iterator[_Layer]:
-    """The readable stretches of one base64 run."""
+    """The readable parts of one base64 run."""
     if host := _END_OF_HOST.match(text, start, end):
         start = host.end()
     run = text[start:end].encode()
@@ -59,11 +59,11 @@ def _decoded(text: str, start: int, end: int) -> Iterator[_Layer]:
     # A path or a prefix may be glued to the front, so the data can start at any of four offsets.
     for skip in range(4):
         usable = digits[skip : -1 if (len(digits) - skip) % 4 == 1 else None]
-        for stretch in _READABLE.finditer(binascii.a2b_base64(usable + b"==").decode("latin-1")):
-            first, last = skip + stretch.start() * 4 // 3, skip - (-stretch.end() * 4 // 3)
+        for readable in _READABLE.finditer(binascii.a2b_base64(usable + b"==").decode("latin-1")):
+            first, last = skip + readable.start() * 4 // 3, skip - (-readable.end() * 4 // 3)
             if has_lines:
                 first, last = 0, len(digits)
-            yield stretch[0], _fixed(start + first, end if last >= len(digits) else start + last)
+            yield readable[0], _fixed(start + first, end if last >= len(digits) else start + last)
 
 
 def _layers(text: str) -> Iterator[_Layer]:

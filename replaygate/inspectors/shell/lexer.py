@@ -1,4 +1,4 @@
-"""Cuts shell text into operators, keywords and words.
+"""Splits shell text into operators, keywords and words.
 
 tree-sitter-bash misreads much quoting without reporting an error: backticks in here-documents, a line
 that starts with a backslash, a pipe after `<<END 2>&1`. So it only sees the outline that is made here.

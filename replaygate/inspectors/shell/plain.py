@@ -1,4 +1,4 @@
-"""A short cut past the lexer and the grammar, for chains of bare words such as `git log | head`."""
+"""A fast path that skips the lexer and the grammar, for chains of bare words such as `git log | head`."""
 
 import re
 
@@ -14,7 +14,7 @@ _RESERVED = names("case coproc do done elif else esac fi for function if select 
 
 
 def plain_steps(text: str) -> list[Step] | None:
-    """The steps that `lex` and `parse` would give, or None if it takes them to tell."""
+    """The steps that `lex` and `parse` would give, or None if the text needs them."""
     if len(text) > _MAX_LENGTH or not _CHAIN.fullmatch(text):
         return None
     pieces = [";", *_JOINER.split(text)]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from replaygate.errors import UndecidableError
+from replaygate.inspectors.bom import BOM
 from replaygate.inspectors.patches import patched_files
 from replaygate.inspectors.shell import grammar
 from replaygate.inspectors.shell.expansion import assigned_name, expand, reassigned_names
@@ -28,8 +29,8 @@ _DECLARATIONS = names("export local readonly declare typeset")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _GLOB = re.compile(r"[*?(]|\[[^\[\]]+\]")
 _TOO_LONG = f"the command is longer than {MAX_CHARACTERS:,} characters"
-_MAX_ROUNDS = 16
-_MAX_ROUND_WORDS = 2_000
+_MAX_ITERATIONS = 16
+_MAX_UNROLLED_WORDS = 2_000
 
 
 def read(command: str | tuple[str, ...]) -> Script:
@@ -37,7 +38,7 @@ def read(command: str | tuple[str, ...]) -> Script:
     scope = Scope(dict(INHERITED))
     try:
         if isinstance(command, str):
-            reader.text(command.removeprefix("\ufeff"), scope)
+            reader.text(command.removeprefix(BOM), scope)
         else:
             reader.run(command, scope, downloaded=False)
     except UndecidableError as error:
@@ -62,7 +63,7 @@ class _Reader:
     def text(self, text: str, scope: Scope) -> None:
         if len(text) > MAX_CHARACTERS:
             raise UndecidableError(_TOO_LONG)
-        self._spend([text])
+        self._count_work([text])
         if "\0" in text:
             self.script.unknown.append("the command holds a NUL character")
             text = text.replace("\0", "")
@@ -80,19 +81,19 @@ class _Reader:
         """`downloaded` says that a substitution in the arguments or the input fetched something."""
         if not argv:
             return
-        self._spend(argv)
+        self._count_work(argv)
         folder, program = posixpath.split(argv[0])
         program, words = program.removesuffix(".exe"), tuple(argv[1:])
         if UNKNOWN in program or _GLOB.search(program):
             self.script.unknown.append("the name of a program depends on an expansion")
-            self._name_files(files("", words), scope)
+            self._add_files(files("", words), scope)
             return
         launched = launch(program, words)
         passes_on = program in TRANSPARENT and launched is not None and bool(launched.argvs or launched.code)
         exempt = (passes_on or program in _HARMLESS) and folder in _SYSTEM_FOLDERS
         self.script.commands.append(Command(program, words, not exempt, scope.folder))
-        self._name_files([argv[0]] if folder else [], scope)
-        self._name_files(files(program, launched.own if launched else words), scope)
+        self._add_files([argv[0]] if folder else [], scope)
+        self._add_files(files(program, launched.own if launched else words), scope)
         self._note_effects(program, words, scope)
         if runs_download(program, words, on_input=scope.input.downloaded, in_words=downloaded):
             self.script.piped_shells.append(program)
@@ -126,12 +127,12 @@ class _Reader:
 
     def _step(self, step: Step, scope: Scope) -> str | None:
         downloads = self.downloads
-        self._spend([""])
+        self._count_work([""])
         argv = self._arguments(step, scope)
         for operator, word in step.redirects:
             self._redirect(operator, word, scope)
         if step.block:
-            for inner in self._rounds(step, argv, scope):
+            for inner in self._iterations(step, argv, scope):
                 self._steps(step.steps, inner)
             if step.block not in ("subshell", "function_definition"):
                 scope.folder = inner.folder
@@ -139,20 +140,20 @@ class _Reader:
         self.run(argv, scope, downloaded=self.downloads > downloads)
         return printed(argv, scope.input)
 
-    def _rounds(self, block: Step, head: list[str], scope: Scope) -> list[Scope]:
+    def _iterations(self, block: Step, head: list[str], scope: Scope) -> list[Scope]:
         """A scope for each reading of a block. A loop over a few words is read once for each."""
         if block.block == "compound_statement":
             return [scope]
         name = bare_text(block.words[0]) if block.block == "for_statement" and block.words else ""
         values = head[1:] if name and name not in self.reassigned else []
-        if not values or scope.rounds * len(values) > _MAX_ROUNDS or self.words > _MAX_ROUND_WORDS:
+        if not values or scope.iterations * len(values) > _MAX_ITERATIONS or self.words > _MAX_UNROLLED_WORDS:
             inner = scope.copy()
             inner.variables.pop(name, None)
             return [inner]
-        rounds = [replace(scope.copy(), rounds=scope.rounds * len(values)) for _ in values]
-        for inner, value in zip(rounds, values, strict=True):
+        iterations = [replace(scope.copy(), iterations=scope.iterations * len(values)) for _ in values]
+        for inner, value in zip(iterations, values, strict=True):
             inner.assign(name, value)
-        return rounds
+        return iterations
 
     def _arguments(self, step: Step, scope: Scope) -> list[str]:
         argv: list[str] = []
@@ -178,7 +179,7 @@ class _Reader:
     def _expand(self, word: Word, scope: Scope, *, split: bool) -> list[str]:
         variables = {"HOME": "~"} if "IFS" in self.reassigned else scope.variables
         values = expand(word, variables, lambda part: self._substitute(part, scope), split=split)
-        self._spend(values)
+        self._count_work(values)
         return values
 
     def _substitute(self, part: Substitution, scope: Scope) -> str:
@@ -202,14 +203,14 @@ class _Reader:
                 values[0], downloaded=self.downloads > downloads and values[0].strip() == UNKNOWN
             )
             return
-        self._name_files(values, scope)
-        self._contact(sockets([value for value in values if value.startswith("/dev/")]))
+        self._add_files(values, scope)
+        self._add_targets(sockets([value for value in values if value.startswith("/dev/")]))
         if operator == FROM_FILE and values[0] not in STDIN_FILES:
             scope.input = Input(piped=values[0] == PIPE_FILE, downloaded=self.downloads > downloads)
 
     def _note_effects(self, program: str, words: tuple[str, ...], scope: Scope) -> None:
         if contacted := targets(program, words):
-            self._contact(contacted + self.proxies)
+            self._add_targets(contacted + self.proxies)
             self.proxies = []
         self.downloads += program in DOWNLOADERS
         if program in ("cd", "pushd", "popd"):
@@ -220,7 +221,7 @@ class _Reader:
         elif program == "alias":
             self.aliases.update(word.partition("=")[::2] for word in words if "=" in word)
         elif program in ("apply_patch", "applypatch"):
-            self._name_files(patched_files(words[0] if words else scope.input.text or ""), scope)
+            self._add_files(patched_files(words[0] if words else scope.input.text or ""), scope)
 
     def _launch(self, program: str, launched: Launch, scope: Scope, *, downloaded: bool) -> None:
         self._descend()
@@ -243,12 +244,12 @@ class _Reader:
             self.run(argv, inner, downloaded=downloaded)
         self.depth -= 1
 
-    def _name_files(self, paths: Iterable[str], scope: Scope) -> None:
+    def _add_files(self, paths: Iterable[str], scope: Scope) -> None:
         for path in paths:
             if path not in ("", "-", UNKNOWN) and not path.startswith("/dev/fd/"):
-                self.script.files.append(scope.placed(path))
+                self.script.files.append(scope.resolved(path))
 
-    def _contact(self, found: list[str]) -> None:
+    def _add_targets(self, found: list[str]) -> None:
         for target in found:
             if known := known_target(target):
                 self.script.targets.append(known)
@@ -260,7 +261,7 @@ class _Reader:
         if self.depth > MAX_DEPTH:
             raise UndecidableError(TOO_DEEP)
 
-    def _spend(self, words: Sequence[str]) -> None:
+    def _count_work(self, words: Sequence[str]) -> None:
         """Bounds all work. A word is counted when it is read, expanded and run, hence the factor."""
         self.words += len(words)
         self.characters += sum(map(len, words))

@@ -25,8 +25,8 @@ class Scope(Struct):
     variables: dict[str, str]
     folder: str = ""
     input: Input = Input()
-    rounds: int = 1
-    """How many times the enclosing loops have this code read."""
+    iterations: int = 1
+    """How many times this code is read because of the loops around it."""
 
     def copy(self) -> "Scope":
         return replace(self, variables=dict(self.variables))
@@ -40,14 +40,14 @@ class Scope(Struct):
     def enter(self, folder: str | None) -> None:
         """None is a folder that cannot be known."""
         known = folder and len(self.folder) + len(folder) < _MAX_VALUE
-        self.folder = self.placed(folder) if folder and known else ""
+        self.folder = self.resolved(folder) if folder and known else ""
 
-    def placed(self, path: str) -> str:
+    def resolved(self, path: str) -> str:
         return path if path.startswith(("/", "~", UNKNOWN)) else posixpath.join(self.folder, path)
 
 
 def printed(argv: list[str], given: Input) -> str | None:
-    """What the command writes, where that is plain to see."""
+    """What the command writes, if that is known without running it."""
     match argv:
         case ["cat"] | ["cat", "-"] | ["tee", *_]:
             return given.text

@@ -191,8 +191,8 @@ def _without_settings(words: list[str]) -> list[str]:
 
 
 def _shell(words: Sequence[str]) -> Launch:
-    spelt = ["-" + word[1:] if word.startswith("+") else word for word in words]
-    arguments = split_arguments(spelt, _SHELL_VALUED, in_order=True)
+    dashed = ["-" + word[1:] if word.startswith("+") else word for word in words]
+    arguments = split_arguments(dashed, _SHELL_VALUED, in_order=True)
     operands = list(words[len(words) - len(arguments.operands) :])
     operands = operands[1:] if operands[:1] == ["-"] else operands
     if arguments.has({"--version", "--help"}):
