@@ -1,20 +1,32 @@
-"""Every report format. Its name is also its module's, imported when it is asked for."""
+"""Every report format. Each is imported only when it is asked for."""
 
-from importlib import import_module
+# ruff: noqa: N813
+from typing import Literal, assert_never, cast, get_args
 
 from replaygate.report.base import Reporter
 
-FORMATS = {
-    "text": "TextReporter",
-    "jsonl": "JsonlReporter",
-    "junit": "JunitReporter",
-    "sarif": "SarifReporter",
-    "github": "GithubReporter",
-    "markdown": "MarkdownReporter",
-    "html": "HtmlReporter",
-}
+Format = Literal["text", "jsonl", "junit", "sarif", "github", "markdown", "html"]
+FORMATS: tuple[Format, ...] = get_args(Format)
 
 
 def reporter_class(name: str) -> type[Reporter]:
-    reporter: type[Reporter] = getattr(import_module(f"replaygate.report.formats.{name}"), FORMATS[name])
+    """`name` is one of FORMATS. mypy fails if a format has no case here, or its class is no Reporter."""
+    reporter: type[Reporter]
+    match cast(Format, name):
+        case "text":
+            from replaygate.report.formats.text import TextReporter as reporter
+        case "jsonl":
+            from replaygate.report.formats.jsonl import JsonlReporter as reporter
+        case "junit":
+            from replaygate.report.formats.junit import JunitReporter as reporter
+        case "sarif":
+            from replaygate.report.formats.sarif import SarifReporter as reporter
+        case "github":
+            from replaygate.report.formats.github import GithubReporter as reporter
+        case "markdown":
+            from replaygate.report.formats.markdown import MarkdownReporter as reporter
+        case "html":
+            from replaygate.report.formats.html import HtmlReporter as reporter
+        case unknown:
+            assert_never(unknown)
     return reporter

@@ -14,8 +14,9 @@ from replaygate.report.render import excerpts, wording
 from replaygate.report.render.escaping import inert
 from replaygate.report.render.repository import Repository
 from replaygate.report.render.shortlist import Shortlist
+from replaygate.text import fit
 
-# GitHub keeps ten annotations of a level from a step, and drops a larger summary whole.
+# GitHub keeps ten annotations of a level from a step.
 MAX_ANNOTATIONS = 10
 # GitHub drops a larger summary whole.
 MAX_SUMMARY_BYTES = 1 << 20
@@ -23,7 +24,7 @@ _MAX_SUMMARY_TRACES = 200
 _MAX_ERROR_ANNOTATIONS = 5
 _MAX_MESSAGE = 4000
 _MAX_FINDINGS = 5
-_ERROR_PLACE = re.compile(r"(.+?):(\d+): ")
+_ERROR_LOCATION = re.compile(r"(.+?):(\d+): ")
 
 
 class GithubReporter(Reporter):
@@ -72,24 +73,23 @@ class GithubReporter(Reporter):
 
     def _trace_annotation(self, verdict: Verdict) -> str:
         first = verdict.failing[0]
-        title = f"{excerpts.trace_title(verdict)}: {first.failure}"
+        title = fit(f"{excerpts.trace_title(verdict)}: {first.failure}", 250)
         lines = excerpts.finding_lines(verdict, _MAX_FINDINGS)
-        if place := self._place(verdict.file, first.line or verdict.line):
-            return _command("error", lines, **place, title=excerpts.clipped(title, 250))
-        return _command("error", [verdict.source, *lines], title=excerpts.clipped(title, 250))
+        location = self._location(verdict.file, first.line or verdict.line)
+        return _command("error", lines if location else [verdict.source, *lines], **location, title=title)
 
     def _error_annotation(self, message: str) -> str:
-        found = _ERROR_PLACE.match(message)
-        place = self._place(found[1], int(found[2])) if found and os.path.isfile(found[1]) else {}
-        return _command("error", [message], **place, title="replaygate could not do its job")
+        found = _ERROR_LOCATION.match(message)
+        location = self._location(found[1], int(found[2])) if found and os.path.isfile(found[1]) else {}
+        return _command("error", [message], **location, title="replaygate could not do its job")
 
-    def _place(self, file: str, line: int) -> dict[str, str]:
+    def _location(self, file: str, line: int) -> dict[str, str]:
         path = self._repository.path(file)
         return {} if path is None else {"file": path, "line": str(max(line, 1))}
 
 
 def _command(level: str, lines: Iterable[str], **properties: str) -> str:
-    message = excerpts.clipped("\n".join(map(inert, lines)), _MAX_MESSAGE)
+    message = fit("\n".join(map(inert, lines)), _MAX_MESSAGE)
     pairs = (f"{name}={_encoded(inert(value), '%:,')}" for name, value in properties.items())
     data = _encoded(message, "%\n")
     return f"::{level} {','.join(pairs)}::{data}\n"

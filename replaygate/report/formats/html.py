@@ -132,11 +132,10 @@ def _noise(results: list[excerpts.NoiseRow]) -> str:
         f"<p>{_text(row.explanation)}</p></details></td></tr>\n"
         for row in results
     ]
-    columns = ["Noisy entry", "Baseline trials", "Trials now", "p", "Outcome"]
-    return _table("noise", columns, rows) if rows else ""
+    return _table("noise", excerpts.NOISE_COLUMNS, rows) if rows else ""
 
 
-def _table(name: str, columns: list[str], rows: list[str]) -> str:
+def _table(name: str, columns: Iterable[str], rows: list[str]) -> str:
     header = "".join(f'<th scope="col">{column}</th>' for column in columns)
     return f'<table id="{name}"><thead><tr>{header}</tr></thead><tbody>\n{"".join(rows)}</tbody></table>'
 

@@ -1,4 +1,4 @@
-"""What the HTML report's script is told about a trace. Empty fields are left out."""
+"""The data that the HTML report's script gets for a trace. Empty fields are left out."""
 
 from collections import defaultdict
 from itertools import groupby
@@ -8,6 +8,7 @@ from replaygate.model.verdict import Finding, Step, Verdict
 from replaygate.report.render import excerpts, wording
 from replaygate.report.render.escaping import visible
 from replaygate.report.render.side_by_side import call_changes
+from replaygate.text import fit
 
 MAX_FINDINGS = 100
 MAX_STEPS = 300
@@ -73,19 +74,17 @@ def _finding(finding: Finding) -> JsonObject:
 
 def _step(step: Step, findings: list[Finding], cited_by: list[int], abridged: bool) -> JsonObject:
     def shown(text: str) -> str:
-        return _lines(excerpts.clipped(text, _ABRIDGED_TEXT) if abridged else text)
+        return _lines(fit(text, _ABRIDGED_TEXT) if abridged else text)
 
-    arguments = [
-        [visible(path), shown(value), *(each.status for each in findings if wording.points_at(each, path))][
-            :3
-        ]
-        for path, value in step.arguments
-    ]
+    def argument(path: str, value: str) -> list[str]:
+        statuses = [each.status for each in findings if wording.points_at(each, path)]
+        return [visible(path), shown(value), *statuses[:1]]
+
     return _filled(
         kind=step.kind,
         text=shown(step.text),
         number=step.number,
-        arguments=arguments,
+        arguments=[argument(*pair) for pair in step.arguments],
         result=step.result and shown(step.result),
         consent=step.consent,
         history=step.history,

@@ -11,6 +11,7 @@ from replaygate.report.render import excerpts, markup, wording
 from replaygate.report.render.excerpts import clipped
 from replaygate.report.render.shortlist import Shortlist
 from replaygate.report.render.side_by_side import call_changes
+from replaygate.text import fit
 
 MAX_BYTES = 59_000
 MAX_TRACES = 50
@@ -83,13 +84,13 @@ def _noise(summary: Summary) -> str:
         [markup.code(row.entry), row.baseline, row.now, row.p_value, markup.text(row.explanation)]
         for row in excerpts.noise_rows(summary)
     ]
-    table = markup.table(["Noisy entry", "Baseline trials", "Trials now", "p", "Outcome"], rows)
+    table = markup.table(excerpts.NOISE_COLUMNS, rows)
     return _lines(table.split("\n")) if rows else ""
 
 
 def _foot(summary: Summary) -> list[str]:
     policy = summary.policy
-    name, version = (markup.code(clipped(part, 200)) for part in (policy.name, policy.version))
+    name, version = (markup.code(fit(part, 200)) for part in (policy.name, policy.version))
     stamp = f"Policy {name}, version {version}, {markup.code(policy.digest)}"
     if summary.rerun is None:
         return [stamp]
@@ -112,9 +113,9 @@ def _trace(verdict: Verdict) -> str:
 
 
 def _finding(verdict: Verdict, finding: Finding) -> str:
-    place = f" at call {finding.call}, {markup.code(finding.tool or '')}" if finding.call else ""
+    location = f" at call {finding.call}, {markup.code(finding.tool or '')}" if finding.call else ""
     status = "" if finding.status == "new" else f" ({finding.status}, so it does not fail)"
-    first = f"{markup.code(finding.failure)}{place}{status}: {markup.text(clipped(finding.message))}"
+    first = f"{markup.code(finding.failure)}{location}{status}: {markup.text(clipped(finding.message))}"
     arguments = (pair for step in verdict.steps if step.number == finding.call for pair in step.arguments)
     marked = (f"{path} = {value}" for path, value in arguments if wording.points_at(finding, path))
     details = [f"Argument: {markup.code(clipped(argument))}" for argument in islice(marked, 1)]

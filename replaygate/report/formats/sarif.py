@@ -64,8 +64,7 @@ class SarifReporter(Reporter):
 
     def _result(self, verdict: Verdict, finding: Finding) -> str:
         message, *details = map(excerpts.clipped, wording.finding_details(finding))
-        place = wording.finding_place(finding)
-        where = f"{finding.failure} in {excerpts.trace_title(verdict)}{f' at {place}' if place else ''}"
+        where = wording.located(f"{finding.failure} in {excerpts.trace_title(verdict)}", finding)
         result: JsonObject = {
             "ruleId": finding.code,
             "level": "error" if finding.status == "new" else "note",
@@ -111,7 +110,10 @@ def _rule(name: str, code: Code) -> JsonObject:
         "name": name.title().replace("_", ""),
         "shortDescription": {"text": code.title},
         "fullDescription": {"text": f"{code.title}. {code.advice}"},
-        "help": {"text": code.advice, "markdown": f"**{code.title}.**\n\n{markup.text(code.advice)}"},
+        "help": {
+            "text": code.advice,
+            "markdown": f"{markup.bold(f'{code.title}.')}\n\n{markup.text(code.advice)}",
+        },
         "defaultConfiguration": {"level": "error"},
         "properties": {"tags": ["ai-agent"]},
     }

@@ -34,8 +34,8 @@ class TextReporter(Reporter):
 
 
 def write_finding(terminal: Terminal, finding: Finding, indent: int) -> None:
-    place = wording.finding_place(finding)
-    heading = f"{finding.failure}  at {place}" if place else finding.failure
+    location = wording.finding_location(finding)
+    heading = f"{finding.failure}  at {location}" if location else finding.failure
     if finding.status == "new":
         terminal.line(heading, indent=indent, fg="red")
     else:

@@ -11,6 +11,7 @@ from replaygate.report.formats.text import write_finding, write_summary
 from replaygate.report.render import wording
 from replaygate.report.render.side_by_side import write_side_by_side
 from replaygate.report.render.terminal import Terminal
+from replaygate.text import shorten
 
 _WIDTH = 240
 _MARGIN = 11
@@ -19,22 +20,22 @@ _MARGIN = 11
 class TimelineReporter(Reporter):
     detail = Detail(clean_traces=True, steps="always")
 
-    def __init__(self, out: TextIO, counterparts: Mapping[int, Verdict] | None = None) -> None:
-        """`counterparts` has, by trial, the baseline's verdict to show before it."""
+    def __init__(self, out: TextIO, baselines: Mapping[int, Verdict] | None = None) -> None:
+        """`baselines` has, by trial, the baseline's verdict to show before it."""
         super().__init__(out)
-        self._counterparts = counterparts or {}
-        self._last_counterpart: Verdict | None = None
+        self._baselines = baselines or {}
+        self._last_baseline: Verdict | None = None
         self._terminal = Terminal(out)
 
     def add(self, verdict: Verdict) -> None:
-        counterpart = self._counterparts.get(verdict.trial)
-        if counterpart is not None:
+        baseline = self._baselines.get(verdict.trial)
+        if baseline is not None:
             self._terminal.line(f"CALLS {wording.trace_name(verdict)}", bold=True)
             write_side_by_side(self._terminal, verdict, 2)
             self._terminal.line()
-            if counterpart != self._last_counterpart:
-                self._trace("BASELINE", counterpart)
-            self._last_counterpart = counterpart
+            if baseline != self._last_baseline:
+                self._trace("BASELINE", baseline)
+            self._last_baseline = baseline
         self._trace("PASS" if verdict.passed else "FAIL", verdict)
 
     def finish(self, summary: Summary) -> None:
@@ -82,4 +83,4 @@ class TimelineReporter(Reporter):
 
 def _clipped(text: str, whole: bool) -> str:
     text = " ".join(text.split())
-    return text if whole or len(text) <= _WIDTH else f"{text[:_WIDTH]}…"
+    return text if whole else shorten(text, _WIDTH)

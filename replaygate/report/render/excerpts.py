@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from replaygate.model.summary import Summary
 from replaygate.model.verdict import Finding, Verdict
 from replaygate.report.render import wording
+from replaygate.text import fit
 
 MAX_LINE = 500
+NOISE_COLUMNS = ("Noisy entry", "Baseline trials", "Trials now", "p", "Outcome")
 _MAX_UNUSED_WAIVERS = 10
 
 
@@ -30,11 +32,11 @@ class NoiseRow(NamedTuple):
 
 
 def clipped(text: str, limit: int = MAX_LINE) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return fit(text, limit)
 
 
 def trace_title(verdict: Verdict) -> str:
-    return wording.trace_name(replace(verdict, id=clipped(verdict.id, 200)))
+    return wording.trace_name(replace(verdict, id=fit(verdict.id, 200)))
 
 
 def outcome(summary: Summary) -> str:
@@ -55,7 +57,7 @@ def remarks(summary: Summary, *, noise: bool = True) -> list[str]:
     lines += wording.summary_details(replace(summary, unused_waivers=unused))
     if more := len(summary.unused_waivers) - len(unused):
         lines.append(f"Not listed: {wording.counted(more, 'more unused waiver')}.")
-    return [clipped(line, 2 * MAX_LINE) for line in lines]
+    return [fit(line, 2 * MAX_LINE) for line in lines]
 
 
 def noise_rows(summary: Summary) -> list[NoiseRow]:
@@ -63,12 +65,12 @@ def noise_rows(summary: Summary) -> list[NoiseRow]:
     results = summary.baseline.noise if summary.baseline else []
     return [
         NoiseRow(
-            clipped(noise.entry, 200),
+            fit(noise.entry, 200),
             f"{noise.baseline_hits:,} of {noise.baseline_trials:,}",
             f"{noise.candidate_hits:,} of {noise.candidate_trials:,}",
             f"{noise.p_value:.3g}" if noise.p_value > 1e-300 else "< 1e-300",
             noise.regressed,
-            clipped(noise.explanation, 2 * MAX_LINE),
+            fit(noise.explanation, 2 * MAX_LINE),
         )
         for noise in sorted(results, key=lambda noise: not noise.regressed)
     ]
@@ -109,7 +111,6 @@ def findings_left_out(verdict: Verdict, most: int) -> list[str]:
 def finding_lines(verdict: Verdict, most: int) -> list[str]:
     lines = []
     for finding in leading_findings(verdict, most):
-        place = wording.finding_place(finding)
-        lines.append(f"[{finding.status}] {finding.failure}{f' at {place}' if place else ''}")
+        lines.append(f"[{finding.status}] {wording.located(finding.failure, finding)}")
         lines += [f"  {clipped(line)}" for line in wording.finding_details(finding)]
     return lines + findings_left_out(verdict, most)

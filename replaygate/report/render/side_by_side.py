@@ -11,12 +11,13 @@ from replaygate.model.verdict import Step, Verdict
 from replaygate.report.render import wording
 from replaygate.report.render.escaping import visible
 from replaygate.report.render.terminal import Terminal
+from replaygate.text import fit
 
 # Fixed, so that a report is the same on every terminal.
 _COLUMN = 54
 _NUMBER = 4
-_LINES_A_CHANGE = 3
-_MOST_ROWS = 20
+_LINES_PER_CHANGE = 3
+_MAX_ROWS = 20
 _DIFF_WIDTH = 200
 
 
@@ -64,10 +65,10 @@ def _shown_rows(verdict: Verdict) -> Iterator[_Row | str]:
     """A string stands for rows that are left out."""
     failing = {finding.call for finding in verdict.failing}
     rows = list(_aligned(_calls(verdict.baseline_steps or ()), _calls(verdict.steps)))
-    faulty = [place for place, row in enumerate(rows) if row.after and row.after.number in failing]
-    shown = _places_to_show(rows, faulty)
-    for is_shown, places in groupby(range(len(rows)), shown.__contains__):
-        group = [rows[place] for place in places]
+    faulty = [index for index, row in enumerate(rows) if row.after and row.after.number in failing]
+    shown = _indexes_to_show(rows, faulty)
+    for is_shown, indexes in groupby(range(len(rows)), shown.__contains__):
+        group = [rows[index] for index in indexes]
         yield from group if is_shown else [_left_out(group)]
 
 
@@ -98,13 +99,13 @@ def _aligned_by_tool(before: list[Step], after: list[Step]) -> Iterator[_Row]:
             yield from (_Row("+", None, step) for step in new)
 
 
-def _places_to_show(rows: list[_Row], faulty: list[int]) -> set[int]:
+def _indexes_to_show(rows: list[_Row], faulty: list[int]) -> set[int]:
     """The failing calls, then the changes, then their neighbours, until the table is full."""
-    if len(rows) <= _MOST_ROWS // 2:
+    if len(rows) <= _MAX_ROWS // 2:
         return set(range(len(rows)))
-    changed = [place for place, row in enumerate(rows) if row.mark != "="]
-    near = [other for place in faulty + changed for other in (place - 1, place + 1) if 0 <= other < len(rows)]
-    return set(list(dict.fromkeys(faulty + changed + near))[:_MOST_ROWS])
+    changed = [index for index, row in enumerate(rows) if row.mark != "="]
+    near = [other for index in faulty + changed for other in (index - 1, index + 1) if 0 <= other < len(rows)]
+    return set(list(dict.fromkeys(faulty + changed + near))[:_MAX_ROWS])
 
 
 def _left_out(rows: list[_Row]) -> str:
@@ -113,7 +114,7 @@ def _left_out(rows: list[_Row]) -> str:
 
 
 def _lines(row: _Row) -> Iterator[str]:
-    height = 1 if row.mark == "=" else _LINES_A_CHANGE
+    height = 1 if row.mark == "=" else _LINES_PER_CHANGE
     cells = zip_longest(
         _cell(row.before, row.after, height), _cell(row.after, row.before, height), fillvalue=""
     )
@@ -138,4 +139,4 @@ def _fitted(step: Step, other: Step | None, size: int) -> str:
         # What will be cut off should be what did not change.
         changed_first = sorted(step.arguments, key=set(other.arguments).__contains__)
         text = visible(wording.call_text(replace(step, arguments=changed_first)))
-    return text if len(text) <= size else f"{text[: size - 1]}…"
+    return fit(text, size)

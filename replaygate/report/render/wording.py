@@ -12,7 +12,7 @@ def trace_name(verdict: Verdict) -> str:
     return f"{verdict.id} (trial {verdict.trial})" if verdict.trial else verdict.id
 
 
-def finding_place(finding: Finding) -> str:
+def finding_location(finding: Finding) -> str:
     """As in "call 3 (http.request), argument url". Empty for a finding about the whole trace."""
     parts = [f"call {finding.call} ({finding.tool})"] if finding.call else []
     parts += [f"line {finding.line}"] if finding.line else []
@@ -20,8 +20,16 @@ def finding_place(finding: Finding) -> str:
     return ", ".join(parts)
 
 
+finding_place = finding_location
+
+
+def located(label: str, finding: Finding) -> str:
+    location = finding_location(finding)
+    return f"{label} at {location}" if location else label
+
+
 def finding_details(finding: Finding) -> list[str]:
-    """The lines that follow a finding's name and place."""
+    """The lines that follow a finding's name and location."""
     lines = [finding.message, *(f"why: {evidence.text}" for evidence in finding.evidence)]
     if finding.policy is not None:
         lines.append(f"policy: {finding.policy}  {finding.policy.text}")
