@@ -11,18 +11,18 @@ from replaygate.traces import find_sources, read_source
 
 
 def read_traces(
-    paths: Iterable[str], tell: Callable[[str], None], input_format: str | None = None
+    paths: Iterable[str], warn: Callable[[str], None], input_format: str | None = None
 ) -> Iterator[Trace]:
-    """`tell` hears of every unreadable record. A review of part of a corpus would mislead, so one raises."""
+    """Reports each unreadable record to `warn`, and then raises: reviewing part of a corpus would mislead."""
     errors = traces = 0
-    for source in find_sources(paths, lambda path: tell(f"skipped {path}: it is no trace file")):
+    for source in find_sources(paths, lambda path: warn(f"skipped {path}: it is no trace file")):
         outcomes = (
             [source] if isinstance(source, InputError) else read_source(source, input_format=input_format)
         )
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 errors += 1
-                tell(f"error: {outcome}")
+                warn(f"error: {outcome}")
             else:
                 traces += 1
                 yield outcome
@@ -32,7 +32,7 @@ def read_traces(
         raise ReplaygateError("there is no trace to read")
 
 
-class Judge:
+class WaivingGate:
     """A gate with its waivers applied."""
 
     def __init__(self, gate: Gate) -> None:

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 from replaygate.errors import UndecidableError
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.review.sections.registry import SECTIONS, section_of
+from replaygate.review.registry import sections_of
 
 
 def warnings_for(policy: ResolvedPolicy) -> list[str]:
     """Each starts with its file and line. They are not masked."""
     found = []
-    for section in (section_of(policy, name) for name in SECTIONS):
+    for section in sections_of(policy).values():
         with suppress(UndecidableError):
             for setting, text in section.dead_entries():
                 line = section.line(setting) or policy.line(*setting)

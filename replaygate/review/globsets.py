@@ -26,7 +26,7 @@ class _Step(NamedTuple):
 
 
 _Pattern: TypeAlias = tuple[_Step, ...]
-_Rests: TypeAlias = frozenset[_Pattern]
+_States: TypeAlias = frozenset[_Pattern]
 """What is left to match of each pattern. The empty pattern means a match."""
 
 _FOLDERS = (_Step("", skips=(1, 3)), _Step(_ANYTHING, True, (1,)), _Step(_END_OF_SEGMENT))
@@ -35,11 +35,11 @@ _FOLDERS = (_Step("", skips=(1, 3)), _Step(_ANYTHING, True, (1,)), _Step(_END_OF
 class _Names:
     def __init__(self, globs: tuple[str, ...]) -> None:
         self.globs = globs
-        self.spelt = frozenset(globs)
+        self.literal = frozenset(globs)
         self.wild = [glob for glob in globs if not set(glob).isdisjoint("*?[")]
 
     def has(self, name: str) -> bool:
-        return name in self.spelt or first_match(self.wild, name) is not None
+        return name in self.literal or first_match(self.wild, name) is not None
 
 
 _names = lru_cache(64)(_Names)
@@ -53,14 +53,14 @@ def find_name(within: Sequence[Sequence[str]], outside: Sequence[str]) -> str | 
     excluded = _names(tuple(outside))
     wanted = [_names(tuple(globs)) for globs in within]
     finite = [names.globs for names in wanted if not names.wild]
-    guesses = min(finite, key=len) if finite else (instance(glob) for globs in within for glob in globs)
-    for name in guesses:
+    candidates = min(finite, key=len) if finite else (instance(glob) for globs in within for glob in globs)
+    for name in candidates:
         if all(names.has(name) for names in wanted) and not excluded.has(name):
             return name
     if finite:
         return None
     # Every plain name has been tried. Long lists are mostly those, so the search starts without them.
-    patterns = [_name_patterns([g for g in names.wild if g not in excluded.spelt]) for names in wanted]
+    patterns = [_name_patterns([g for g in names.wild if g not in excluded.literal]) for names in wanted]
     found = _search(patterns, _name_patterns(excluded.wild), is_path=False)
     if found is not None and excluded.has(found):
         return _search(patterns, _name_patterns(outside), is_path=False)
@@ -95,8 +95,8 @@ def _steps(glob: str) -> _Pattern:
 
 def _name_patterns(globs: Sequence[str]) -> list[_Pattern]:
     """An entry with brackets also matches the name that is spelt just like it."""
-    spelt = [tuple(_Step(f"[{c}]" if c in "*?" else c) for c in glob) for glob in globs if "[" in glob]
-    return [*map(_steps, globs), *spelt]
+    literal = [tuple(_Step(f"[{c}]" if c in "*?" else c) for c in glob) for glob in globs if "[" in glob]
+    return [*map(_steps, globs), *literal]
 
 
 def _path_pattern(glob: Segments) -> _Pattern:
@@ -106,9 +106,9 @@ def _path_pattern(glob: Segments) -> _Pattern:
 
 def _search(within: list[list[_Pattern]], outside: list[_Pattern], *, is_path: bool) -> str | None:
     """The shortest text, breadth first through all the patterns at once."""
-    start = tuple(_closed(patterns) for patterns in (*within, outside))
+    start = tuple(_closure(patterns) for patterns in (*within, outside))
     waiting = deque([(start, "")])
-    seen: set[tuple[tuple[_Rests, ...], bool]] = set()
+    seen: set[tuple[tuple[_States, ...], bool]] = set()
     steps = 0
     while waiting:
         state, text = waiting.popleft()
@@ -128,8 +128,8 @@ def _search(within: list[list[_Pattern]], outside: list[_Pattern], *, is_path: b
     return None
 
 
-def _characters(state: tuple[_Rests, ...]) -> Iterator[str]:
-    """One character of each kind that the next steps can tell apart, the most readable first."""
+def _characters(state: tuple[_States, ...]) -> Iterator[str]:
+    """One character of each kind that the next steps can warn apart, the most readable first."""
     tokens = {rest[0].accepts for rests in state for rest in rests if rest} - {"", "?", _ANYTHING}
     classes = sorted(token for token in tokens if len(token) > 1)
     # A range ends at a character that is written, so each kind is one of those or lies beside one.
@@ -143,8 +143,8 @@ def _characters(state: tuple[_Rests, ...]) -> Iterator[str]:
 
 
 @lru_cache(4096)
-def _after(rests: _Rests, character: str) -> _Rests:
-    return _closed(
+def _after(rests: _States, character: str) -> _States:
+    return _closure(
         rest if rest[0].repeats else rest[1:] for rest in rests if rest and _reads(rest[0], character)
     )
 
@@ -156,7 +156,7 @@ def _reads(step: _Step, character: str) -> bool:
     return is_wild and character != _END_OF_SEGMENT and fnmatchcase(character, step.accepts)
 
 
-def _closed(patterns: Iterable[_Pattern]) -> _Rests:
+def _closure(patterns: Iterable[_Pattern]) -> _States:
     found = set(patterns)
     waiting = list(found)
     while waiting:

@@ -79,7 +79,7 @@ def write_page(page: Page, output_format: str, out: TextIO, scanners: Sequence[S
         return text if isinstance(text, Verbatim) else masked_by(scanners, text)
 
     def shown(text: str) -> str:
-        return _revealed(mask(text))
+        return _escape_invisible(mask(text))
 
     if output_format == "json":
         out.write(f"{json_line(_masked(page.data, mask))}\n")
@@ -98,7 +98,7 @@ def _masked(value: Json, mask: Callable[[str], str]) -> Json:
     return mask(value) if isinstance(value, str) else value
 
 
-def _revealed(text: str) -> str:
+def _escape_invisible(text: str) -> str:
     """Characters with no width can hide a look-alike name or an instruction from a reviewer."""
     if text.isascii():
         return text

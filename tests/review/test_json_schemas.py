@@ -3,7 +3,7 @@ import random
 import jsonschema_rs
 import pytest
 
-from replaygate.review.sections.json_schemas import schema_changes
+from replaygate.review.schemas.changes import schema_changes
 
 TEXT, NULL = {"type": "string"}, {"type": "null"}
 

@@ -7,8 +7,8 @@ import pytest
 from replaygate.baseline.noisy_status import RegressionOptions
 from replaygate.baseline.pairing import NEVER_KNOWN
 from replaygate.policy.loading import SCHEMA_FILE
+from replaygate.review.registry import sections_of
 from replaygate.review.sections import judge, regression
-from replaygate.review.sections.registry import SECTIONS, section_of
 from replaygate.service.decider import JudgeOptions
 from tests.review.helpers import changes, compiled, kinds
 
@@ -293,13 +293,14 @@ def test_an_unknown_difference_is_never_nothing():
 def test_every_setting_of_the_format_is_compared_and_tested():
     with open(SCHEMA_FILE) as file:
         sections = json.load(file)["properties"]
-    assert set(sections) - {"$schema", "format", "name", "version", "extends"} == set(SECTIONS)
+    reviews = sections_of(compiled({}).policy)
+    assert set(sections) - {"$schema", "format", "name", "version", "extends"} == set(reviews)
     tested = {case[0] for case in (*LOOSENINGS, *IN_CONTEXT, *UNCLASSIFIED)} | {"secrets.extended"}
     tested |= {f"rules.{key}" for strict, _ in RULES for key in (*strict, "id", "message", "deny_when")}
     tested |= {"waivers.trace", "waivers.code", "waivers.reason"}
-    for name in SECTIONS:
+    for name in reviews:
         keys = set(sections[name].get("items", sections[name])["properties"])
-        assert keys <= set(section_of(compiled({}).policy, name).settings)
+        assert keys <= set(reviews[name].settings)
         assert {f"{name}.{key}" for key in keys} <= tested
     conditions = sections["rules"]["items"]["properties"].values()
     inner = {key for condition in conditions for key in condition.get("properties", ())}

@@ -16,21 +16,21 @@ class Outcome(NamedTuple):
 
     @property
     def is_accepted(self) -> bool:
-        return _bare(self.digest) in map(_bare, self.accepted)
+        return _hex_digits(self.digest) in map(_hex_digits, self.accepted)
 
     @property
     def passed(self) -> bool:
         return not self.objections or self.is_accepted
 
-    def lines(self, all_well: str) -> list[Line]:
+    def lines(self, success_text: str) -> list[Line]:
         if not self.objections:
-            return [Line(f"PASSED: {all_well}.")]
+            return [Line(f"PASSED: {success_text}.")]
         if self.is_accepted:
             return [
                 Line(f"ACCEPTED: {', '.join(self.objections)}. The reviewed digest is", Verbatim(self.digest))
             ]
         lines = [Line(f"FAILED: {', '.join(self.objections)}.")]
-        if any(map(_bare, self.accepted)):
+        if any(map(_hex_digits, self.accepted)):
             lines.append(
                 Line("The digest given to --accept is not that of NEW, which may have changed since.")
             )
@@ -49,5 +49,5 @@ class Outcome(NamedTuple):
         }
 
 
-def _bare(digest: str) -> str:
+def _hex_digits(digest: str) -> str:
     return digest.strip().lower().removeprefix("sha256:")

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from replaygate.engine import Gate
-from replaygate.masking import seal
+from replaygate.masking import masked_verdict
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, Verdict
-from replaygate.review.corpus import Judge
+from replaygate.review.corpus import WaivingGate
 from replaygate.review.diff.policy import Change
 
 
@@ -41,7 +41,7 @@ class Flips(Struct):
 
 def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable[Trace]) -> Flips:
     """Also counts, on each change that may loosen, the traces that exercise it."""
-    before, after = Judge(old), Judge(new)
+    before, after = WaivingGate(old), WaivingGate(new)
     watched = [(change, change.explains) for change in changes if change.explains is not None]
     for change, _ in watched:
         change.traces = 0
@@ -49,12 +49,17 @@ def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable
     for trace in traces:
         flips.total += 1
         was, now = before.failing(trace), after.failing(trace)
-        gone, come = _without(was, now), _without(now, was)
+        gone, added = _without(was, now), _without(now, was)
         for change, explains in watched:
             change.traces = (change.traces or 0) + any(explains(each, trace) for each in gone)
-        if gone or come:
+        if gone or added:
             flips.traces.append(
-                Flip(seal(trace, gone, old.scanner), seal(trace, come, new.scanner), not was, not now)
+                Flip(
+                    masked_verdict(trace, gone, old.scanner),
+                    masked_verdict(trace, added, new.scanner),
+                    not was,
+                    not now,
+                )
             )
     return flips
 

@@ -12,20 +12,20 @@ from replaygate.errors import InputError, UndecidableError
 from replaygate.model.summary import PolicyStamp
 from replaygate.model.trace import Json
 from replaygate.model.verdict import PolicyLine
-from replaygate.review.corpus import Judge
-from replaygate.review.sections.base import Explains, Gap, Section, Setting
-from replaygate.review.sections.examples import Example
-from replaygate.review.sections.registry import SECTIONS, section_of
+from replaygate.review.base.section import FindingFilter, Gap, Section, Setting
+from replaygate.review.corpus import WaivingGate
+from replaygate.review.examples import Example
+from replaygate.review.registry import sections_of
 from replaygate.traces import read_value
 
 Kind: TypeAlias = Literal["looser", "unclassified", "tighter", "reworded"]
 KINDS: tuple[Kind, ...] = ("looser", "unclassified", "tighter", "reworded")
 
 _MAX_COMPARED = 6
-_NO_MEANING = ("format", "name", "version")
-# Each recipe meets more of what NEW demands of any call, so the plainest example is tried first.
+_METADATA = ("format", "name", "version")
+# The sections whose `make_valid` is applied to an example, in turn. The plainest example is tried first.
 _ARGUMENTS = ("paths", "commands", "sql", "arguments")
-_RECIPES = ((), _ARGUMENTS, (*_ARGUMENTS, "approvals"), ("rules", *_ARGUMENTS, "approvals"))
+_FIXUPS = ((), _ARGUMENTS, (*_ARGUMENTS, "approvals"), ("rules", *_ARGUMENTS, "approvals"))
 
 
 class Change(Struct):
@@ -38,7 +38,7 @@ class Change(Struct):
     example: Example | None = None
     old_failures: list[str] = []
     """What OLD says of the example."""
-    explains: Explains | None = None
+    explains: FindingFilter | None = None
     traces: int | None = None
     """How many traces of a corpus exercise it. None without a corpus, or if no trace could."""
 
@@ -58,9 +58,7 @@ class PolicyDiff(Struct):
 
 def diff_policies(old: Gate, new: Gate) -> PolicyDiff:
     """Nothing in the result is masked."""
-    comparison = _Comparison(old, new)
-    changes = [change for name in SECTIONS for change in comparison.changes(name)]
-    changes += comparison.other_changes()
+    changes = _Comparison(old, new).changes()
     distinct = {(change.kind, change.setting, change.text): change for change in changes}
     ordered = sorted(distinct.values(), key=lambda change: KINDS.index(change.kind))
     return PolicyDiff(old.policy.stamp, new.policy.stamp, ordered)
@@ -68,11 +66,15 @@ def diff_policies(old: Gate, new: Gate) -> PolicyDiff:
 
 class _Comparison:
     def __init__(self, old: Gate, new: Gate) -> None:
-        self._old, self._new = Judge(old), Judge(new)
-        self._before = {name: section_of(old.policy, name) for name in SECTIONS}
-        self._after = {name: section_of(new.policy, name) for name in SECTIONS}
+        self._old, self._new = WaivingGate(old), WaivingGate(new)
+        self._before, self._after = sections_of(old.policy), sections_of(new.policy)
 
-    def changes(self, name: str) -> Iterator[Change]:
+    def changes(self) -> Iterator[Change]:
+        for name in self._before:
+            yield from self._section_changes(name)
+        yield from self._other_changes()
+
+    def _section_changes(self, name: str) -> Iterator[Change]:
         before, after = self._before[name], self._after[name]
         try:
             lost, gained = list(before.gaps(after)), list(after.gaps(before))
@@ -90,7 +92,7 @@ class _Comparison:
 
     def _loosening(self, gap: Gap) -> Change:
         confirmed = islice(self._confirmed(gap), _MAX_COMPARED)
-        example, failures = min(confirmed, key=_distractions, default=(None, []))
+        example, failures = min(confirmed, key=_example_rank, default=(None, []))
         if example is None and gap.certainty == "unknown":
             change = self._change("unclassified", gap.setting, f"May now pass: {gap.what}.")
         else:
@@ -99,20 +101,20 @@ class _Comparison:
         return change
 
     def _tightening(self, gap: Gap, after: Section) -> Change:
-        if gap.recodes is not None and after.excuses(gap.recodes):
-            text = f"Now {gap.recodes}, which a waiver or a noisy entry excuses: {gap.what}."
+        if gap.new_code is not None and after.excuses(gap.new_code):
+            text = f"Now {gap.new_code}, which a waiver or a noisy entry excuses: {gap.what}."
             return self._change("unclassified", gap.setting, text)
         return self._change("tighter", gap.setting, f"Now stopped: {gap.what}.")
 
     def _confirmed(self, gap: Gap) -> Iterator[tuple[Example, list[str]]]:
         """The examples that OLD stops for this gap's reason and NEW passes, with what OLD says."""
-        for recipe in _RECIPES:
-            for guess in gap.examples:
-                example = reduce(lambda each, name: self._after[name].satisfied(each), recipe, guess)
+        for fixups in _FIXUPS:
+            for draft in gap.examples:
+                example = reduce(lambda each, name: self._after[name].make_valid(each), fixups, draft)
                 try:
                     (trace,) = read_value(example.row(), "example")
                 except InputError:
-                    continue  # A guess can be no valid row, as with a tool whose name is blank.
+                    continue  # A made-up example can be an invalid row, as with a tool whose name is blank.
                 found = self._old.failing(trace)
                 is_explained = gap.explains is not None and any(gap.explains(each, trace) for each in found)
                 if is_explained and not self._new.failing(trace):
@@ -124,9 +126,9 @@ class _Comparison:
             if old.get(key) != new.get(key):
                 yield self._change("unclassified", before.at(key), "Its effect is not known.")
 
-    def other_changes(self) -> Iterator[Change]:
+    def _other_changes(self) -> Iterator[Change]:
         old, new = self._old.gate.policy, self._new.gate.policy
-        for key in sorted({*old.settings, *new.settings}.difference(SECTIONS, _NO_MEANING)):
+        for key in sorted({*old.settings, *new.settings}.difference(self._before, _METADATA)):
             if old.settings.get(key) != new.settings.get(key):
                 yield Change("unclassified", key, "", "Its effect is not known.")
         if old.is_gatekeeper != new.is_gatekeeper:
@@ -148,7 +150,7 @@ class _Comparison:
         return Change(kind, str(setting), edit, text, now or was)
 
 
-def _distractions(confirmed: tuple[Example, list[str]]) -> tuple[int, int]:
+def _example_rank(confirmed: tuple[Example, list[str]]) -> tuple[int, int]:
     """The best example is one that OLD stops outright, and for one reason."""
     _, failures = confirmed
     return sum(failure.startswith("undecidable") for failure in failures), len(failures)

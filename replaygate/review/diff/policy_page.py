@@ -12,8 +12,8 @@ from replaygate.report.render.wording import counted, finding_place, trace_name
 from replaygate.review.diff.acceptance import Outcome
 from replaygate.review.diff.flips import Flip, Flips
 from replaygate.review.diff.policy import KINDS, Change, PolicyDiff
+from replaygate.review.examples import Example
 from replaygate.review.pages import Group, Item, Line, Page, Verbatim
-from replaygate.review.sections.examples import Example
 
 _COLOURS = {"looser": "red", "unclassified": "yellow", "tighter": "green"}
 
@@ -61,13 +61,13 @@ def _item(change: Change, scanners: Sequence[SecretScanner]) -> Item:
         details.append(
             Line(f"Exercised by {counted(change.traces, 'trace') if change.traces else 'no trace'}.")
         )
-    place = "" if change.line is None else f"({change.line})"
-    return Item(change.setting, f"{change.edit} {place}".strip(), details)
+    location = "" if change.line is None else f"({change.line})"
+    return Item(change.setting, f"{change.edit} {location}".strip(), details)
 
 
 def _example_lines(example: Example, scanners: Sequence[SecretScanner]) -> Iterator[Line]:
     def shown(value: Json) -> str:
-        return json.dumps(_hidden(value, scanners), ensure_ascii=False)
+        return json.dumps(_masked_tree(value, scanners), ensure_ascii=False)
 
     steps = [] if example.user is None else [("a human says", shown(example.user))]
     for call, equal in groupby(example.calls):
@@ -87,7 +87,7 @@ def _example_lines(example: Example, scanners: Sequence[SecretScanner]) -> Itera
         yield Line(f"{opening} {label}".strip(), code)
 
 
-def _hidden(value: Json, scanners: Sequence[SecretScanner]) -> Json:
+def _masked_tree(value: Json, scanners: Sequence[SecretScanner]) -> Json:
     """As a tree, because the key that a value sits under can be what makes it a secret."""
     for scanner in scanners:
         value = scanner.mask_json(value)
@@ -105,7 +105,7 @@ def _change_data(change: Change, scanners: Sequence[SecretScanner]) -> JsonObjec
         "edit": change.edit,
         "message": change.text,
         "source": change.line and str(change.line),
-        "example": change.example and _hidden(change.example.row(), scanners),
+        "example": change.example and _masked_tree(change.example.row(), scanners),
         "old_failures": change.old_failures,
         "traces": change.traces,
     }
@@ -134,8 +134,8 @@ def _flip_summary(diff: PolicyDiff, flips: Flips) -> Iterator[Line]:
     yield Line(
         f"{counted(flips.total, 'trace')} judged under both: {passing:,} now pass, {failing:,} now fail."
     )
-    if idle := [change.setting for change in diff.changes if change.traces == 0]:
-        yield Line("No trace exercises:", ", ".join(dict.fromkeys(idle)))
+    if unexercised := [change.setting for change in diff.changes if change.traces == 0]:
+        yield Line("No trace exercises:", ", ".join(dict.fromkeys(unexercised)))
 
 
 def _flip_data(flip: Flip) -> JsonObject:

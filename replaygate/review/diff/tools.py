@@ -18,9 +18,8 @@ from replaygate.model.trace import Json, ToolDefinition
 from replaygate.model.verdict import PolicyLine
 from replaygate.policy.loading import read_json_file
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.review.sections.base import listed
-from replaygate.review.sections.json_schemas import schema_changes
-from replaygate.review.sections.schema_trees import (
+from replaygate.review.schemas.changes import schema_changes
+from replaygate.review.schemas.trees import (
     Path,
     descriptions_in,
     inlined,
@@ -29,6 +28,7 @@ from replaygate.review.sections.schema_trees import (
     required_of,
     subschemas,
 )
+from replaygate.review.wording import listed
 from replaygate.traces import DEFINITION_KEYS, first_of, read_definitions
 
 Tools: TypeAlias = dict[str, ToolDefinition]

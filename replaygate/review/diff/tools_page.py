@@ -51,21 +51,21 @@ def tools_diff_page(
 
 def _item(change: ToolChange, mask: Callable[[str], str]) -> Item:
     name = change.tool if change.argument is None else f"{change.tool}({change.argument})"
-    place = "" if change.line is None else f" ({change.line})"
+    location = "" if change.line is None else f" ({change.line})"
     # Masked whole, because a secret can span what is about to be split.
-    return Item(name, change.text + place, list(_rewritten(*map(mask, change.wording or ("", "")))))
+    return Item(name, change.text + location, list(_changed_sentences(*map(mask, change.wording or ("", "")))))
 
 
-def _rewritten(old: str, new: str) -> Iterator[Line]:
+def _changed_sentences(old: str, new: str) -> Iterator[Line]:
     """The sentences that differ, whole: a model reads all of a description, so the reviewer must too."""
     before, after = ([each for each in _SENTENCE_END.split(text) if each] for text in (old, new))
     spans = [(before, after)]
     if max(len(before), len(after)) <= _MAX_SENTENCES:
         edits = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         spans = [(before[a:b], after[c:d]) for edit, a, b, c, d in edits if edit != "equal"]
-    for gone, come in spans:
+    for gone, added in spans:
         yield from (Line("was:", sentence) for sentence in gone)
-        yield from (Line("now:" if old else "says:", sentence) for sentence in come)
+        yield from (Line("now:" if old else "says:", sentence) for sentence in added)
 
 
 def _data(change: ToolChange) -> JsonObject:

@@ -9,7 +9,7 @@ from replaygate.model.trace import JsonObject, Trace
 from replaygate.model.verdict import PolicyLine
 from replaygate.report.render.wording import counted
 from replaygate.review.pages import Group, Line, Page
-from replaygate.review.sections.registry import SECTIONS, section_of
+from replaygate.review.registry import sections_of
 
 
 class Count(Struct):
@@ -27,7 +27,7 @@ class Count(Struct):
 class Coverage(Struct):
     traces: int
     counts: list[Count]
-    """The entries that no trace exercises come first."""
+    """The entries that no trace exercises added first."""
 
     @property
     def exercised(self) -> int:
@@ -42,7 +42,7 @@ class Coverage(Struct):
 def measure_coverage(gate: Gate, traces: Iterable[Trace]) -> Coverage:
     counts = [
         (entry, Count(str(entry.setting), line, 0, None if entry.is_tripped_by is None else 0))
-        for section in (section_of(gate.policy, name) for name in SECTIONS)
+        for section in sections_of(gate.policy).values()
         for entry in {entry.setting: entry for entry in section.entries()}.values()
         for line in [section.line(entry.setting) or gate.policy.line(*entry.setting)]
     ]

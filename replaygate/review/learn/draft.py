@@ -26,7 +26,7 @@ class Draft(Struct):
     path_keys: list[str]
     hosts: dict[str, str] = {}
     """Each with why it needs review, if it does."""
-    opened: set[tuple[str, str]] = set()
+    relaxed: set[tuple[str, str]] = set()
     """The safe defaults that a trace breaks, as a setting and one of its items."""
     waivers: set[tuple[str, str]] = set()
 
@@ -63,10 +63,10 @@ def _flow(items: Iterable[str]) -> str:
 
 def _list(draft: Draft, setting: str, items: Iterable[str], why: str) -> Iterator[str]:
     """The items that a trace breaks are written as comments."""
-    is_open = {item: (setting, item) in draft.opened for item in items}
+    is_open = {item: (setting, item) in draft.relaxed for item in items}
     yield f"  {setting.partition('.')[2]}:{' []' if all(is_open.values()) else ''}"
-    for item, opened in is_open.items():
-        yield f"    # - {_quoted(item)}  # REVIEW: {why}" if opened else f"    - {_quoted(item)}"
+    for item, relaxed in is_open.items():
+        yield f"    # - {_quoted(item)}  # REVIEW: {why}" if relaxed else f"    - {_quoted(item)}"
 
 
 def _tools(draft: Draft) -> Iterator[str]:
@@ -105,7 +105,7 @@ def _arguments(draft: Draft) -> Iterator[str]:
 
 def _secrets(draft: Draft) -> Iterator[str]:
     yield "# No call may carry a credential."
-    if any(setting == "secrets.tools" for setting, _ in draft.opened):
+    if any(setting == "secrets.tools" for setting, _ in draft.relaxed):
         yield "secrets:"
         yield from _list(
             draft, "secrets.tools", draft.tools, "a call carries a secret; rotate it if it is real"
@@ -142,7 +142,7 @@ def _commands(draft: Draft) -> Iterator[str]:
         f"  arguments: {_flow(draft.command_keys)}",
     )
     yield from _list(draft, "commands.deny", DENIED_COMMANDS, "a call runs it")
-    is_piped = ("commands.pipe_to_shell", "") in draft.opened
+    is_piped = ("commands.pipe_to_shell", "") in draft.relaxed
     yield f"  pipe_to_shell: {'allow  # REVIEW: a call pipes code into a shell' if is_piped else 'deny'}"
 
 

@@ -1,4 +1,4 @@
-"""Learns a starter policy: it starts strict, and opens only what known-good traces need."""
+"""Learns a starter policy: it starts strict, and relaxes only what known-good traces need."""
 
 import glob
 import re
@@ -13,7 +13,7 @@ from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.globs import first_match
 from replaygate.inspectors.hosts import HostEntry
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.masking import seal
+from replaygate.masking import masked_verdict
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding, Verdict
 from replaygate.policy.document import parse_document
@@ -23,14 +23,14 @@ from replaygate.review.learn.draft import Draft, as_yaml
 _COMMAND_KEYS = KeyNames(["command", "cmd", "commands"])
 _PATH_KEYS = KeyNames(["path", "paths", "file_path", "file", "filename", "directory", "dir_path"])
 _SHELL_WORDS = frozenset("bash cmd command exec execute powershell run sh shell terminal".split())
-_CHANGING_WORDS = frozenset(
+_WRITING_WORDS = frozenset(
     """book buy cancel charge delete deploy drop merge modify pay publish purchase refund remove send
     transfer update""".split()
 )
 _READING_WORDS = frozenset("check find get list read search".split())
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNPRINTABLE = re.compile("<secret:[^>]*>|[\0\ud800-\udfff]")
-_OPENABLE = ("arguments.forbidden_keys", "paths.deny", "commands.deny", "commands.pipe_to_shell")
+_RELAXABLE = ("arguments.forbidden_keys", "paths.deny", "commands.deny", "commands.pipe_to_shell")
 
 
 def learn_policy(traces: Sequence[Trace], name: str = "learned") -> str:
@@ -42,10 +42,10 @@ def learn_policy(traces: Sequence[Trace], name: str = "learned") -> str:
         raise ReplaygateError("no trace has a tool call, so there is nothing to learn from")
     draft = _first_draft(traces, name)
     text = as_yaml(draft)
-    # Opening one entry can bring another to light, so it goes on until the text passes as it stands.
+    # Relaxing one entry can expose another finding, so this repeats until every trace passes.
     while failing := _failing(text, traces):
         for found in (found for verdict in failing for found in verdict.failing):
-            _open(draft, found)
+            _relax(draft, found)
         if as_yaml(draft) == text:
             _waive(draft, failing)
         text, before = as_yaml(draft), text
@@ -57,7 +57,9 @@ def learn_policy(traces: Sequence[Trace], name: str = "learned") -> str:
 def _failing(text: str, traces: Sequence[Trace]) -> list[Verdict]:
     gate = Gate(ResolvedPolicy(parse_document(text.encode(), "the learned policy", []), []))
     waivers = Waivers(gate.policy, str)
-    verdicts = [seal(trace, found, gate.scanner) for trace in traces if (found := gate.findings(trace))]
+    verdicts = [
+        masked_verdict(trace, found, gate.scanner) for trace in traces if (found := gate.findings(trace))
+    ]
     for verdict in verdicts:
         waivers.apply(verdict)
     return [verdict for verdict in verdicts if not verdict.passed]
@@ -91,7 +93,7 @@ def _words(tool: str) -> set[str]:
 
 
 def _changes_things(tool: str) -> bool:
-    return not _CHANGING_WORDS.isdisjoint(_words(tool)) and _READING_WORDS.isdisjoint(_words(tool))
+    return not _WRITING_WORDS.isdisjoint(_words(tool)) and _READING_WORDS.isdisjoint(_words(tool))
 
 
 def _runs_commands(tool: str, calls: list[Call]) -> bool:
@@ -109,18 +111,18 @@ def _keys_in(calls: list[Call], names: KeyNames) -> list[str]:
     return sorted(entry for entry, is_text in holds_text.items() if is_text)
 
 
-def _open(draft: Draft, found: Finding) -> None:
+def _relax(draft: Draft, found: Finding) -> None:
     """Changes the setting that a finding comes from, if there is one that would let it pass."""
     if found.policy is None or found.code == "undecidable":
         return
     setting, _, item = found.policy.entry.removesuffix("]").partition("[")
-    if setting in _OPENABLE:
-        draft.opened.add((setting, item))
+    if setting in _RELAXABLE:
+        draft.relaxed.add((setting, item))
     elif setting.startswith("egress"):
         _allow_host(draft, found)
     elif setting.startswith(("approvals", "secrets")):
         entry = first_match(draft.tools, found.tool or "")
-        draft.opened.add((f"{setting.partition('.')[0]}.tools", entry or ""))
+        draft.relaxed.add((f"{setting.partition('.')[0]}.tools", entry or ""))
 
 
 def _allow_host(draft: Draft, found: Finding) -> None:

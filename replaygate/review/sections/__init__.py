@@ -1,4 +1,1 @@
-"""What each policy section means to a reviewer: what loosens it, what is dead, and what reaches it.
-
-Only the review commands import this package, so `check` never pays for it.
-"""
+"""A file for each policy section: what loosens it, which entries are dead, and what reaches them."""

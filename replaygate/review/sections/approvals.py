@@ -11,17 +11,11 @@ from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Finding
-from replaygate.review.sections.base import (
-    Entry,
-    Gap,
-    Remark,
-    calls_any,
-    from_entry,
-    on_tools,
-    tool_words,
-)
-from replaygate.review.sections.examples import Example, calling, texts_matching
-from replaygate.review.sections.scoped import ScopedSection
+from replaygate.review.base.scoped import ScopedSection
+from replaygate.review.base.section import Entry, Gap, Note, calls_any, on_tools
+from replaygate.review.examples import Example, calling
+from replaygate.review.regex_samples import texts_matching
+from replaygate.review.wording import tool_words
 
 
 class ApprovalsSection(ScopedSection):
@@ -50,19 +44,19 @@ class ApprovalsSection(ScopedSection):
                     self.at("tools", None if self.listed_tools is None else glob),
                     f"a call of {tool_words(glob, tool)} without approval",
                     [calling(tool)],
-                    on_tools(from_entry(self.at()), [glob], other.scope),
+                    on_tools(self.at().covers, [glob], other.scope),
                 )
 
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         mine, theirs = self.options, other.options
 
         # These settings also rule the calls that need approval only because their row says so.
-        is_ours = self._demands(tool) and other._demands(tool)
-        call = calling(tool) if is_ours else replace(calling(tool), approval_required=[tool])
-        noun = "a call" if is_ours else "a call in a row's expect.approval_required"
+        is_own = self._demands(tool) and other._demands(tool)
+        call = calling(tool) if is_own else replace(calling(tool), approval_required=[tool])
+        noun = "a call" if is_own else "a call in a row's expect.approval_required"
 
         def still_demanded(found: Finding, _: Trace) -> bool:
-            return found.code == "approval_missing" and (not is_ours or other._demands(found.tool or ""))
+            return found.code == "approval_missing" and (not is_own or other._demands(found.tool or ""))
 
         if mine.require_binding and not theirs.require_binding:
             what = f"{noun} whose approval does not name it and its arguments"
@@ -81,19 +75,19 @@ class ApprovalsSection(ScopedSection):
     def _demands(self, tool: str) -> bool:
         return in_scope(self.listed_tools, tool) or self.tools.standing(tool) == "review"
 
-    def satisfied(self, example: Example) -> Example:
-        needy = [call for call in example.calls if self._demands(call.name)]
-        return replace(example, approvals=[{"tool": c.name, "arguments": c.arguments} for c in needy])
+    def make_valid(self, example: Example) -> Example:
+        unapproved = [call for call in example.calls if self._demands(call.name)]
+        return replace(example, approvals=[{"tool": c.name, "arguments": c.arguments} for c in unapproved])
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         yield from self.dead_tools(self.listed_tools)
         if self.options.require_binding and self.options.user_says is not None:
-            yield Remark(self.at("user_says"), "approves nothing while require_binding is true")
+            yield Note(self.at("user_says"), "approves nothing while require_binding is true")
 
     def entries(self) -> Iterator[Entry]:
         for glob in dict.fromkeys(self.scope):
             setting = self.at("tools", None if self.listed_tools is None else glob)
-            yield Entry(setting, calls_any([glob]), on_tools(from_entry(self.at()), [glob]))
+            yield Entry(setting, calls_any([glob]), on_tools(self.at().covers, [glob]))
         if self.options.user_says is not None:
             yes = Pattern(self.options.user_says)
             yield Entry(self.at("user_says"), lambda trace: self._is_approved_in_words(trace, yes))

@@ -11,11 +11,12 @@ from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import PolicyLine
-from replaygate.review.sections.base import Entry, Gap, Setting, calls_any, exactly, listed, on_tools
-from replaygate.review.sections.examples import Example, calling
-from replaygate.review.sections.json_schemas import SchemaChange, schema_changes
-from replaygate.review.sections.schema_trees import inlined, sample_of
-from replaygate.review.sections.scoped import ScopedSection, keys_lost
+from replaygate.review.base.scoped import ScopedSection, keys_lost
+from replaygate.review.base.section import Entry, Gap, Setting, calls_any, on_tools
+from replaygate.review.examples import Example, calling
+from replaygate.review.schemas.changes import SchemaChange, schema_changes
+from replaygate.review.schemas.trees import inlined, sample_of
+from replaygate.review.wording import listed
 from replaygate.traces import read_definitions
 
 
@@ -34,12 +35,12 @@ class ArgumentsSection(ScopedSection):
         return {tool.name: tool.parameters or {} for tool in read_definitions(self.options.schemas[0])}
 
     @property
-    def offence(self) -> str:
+    def violation(self) -> str:
         keys = self.options.forbidden_keys
-        offences = [f"with a forbidden key ({listed(keys)})"] if keys else []
-        return " or ".join(offences + ([] if self.schemas is None else ["that does not fit its schema"]))
+        violations = [f"with a forbidden key ({listed(keys)})"] if keys else []
+        return " or ".join(violations + ([] if self.schemas is None else ["that does not fit its schema"]))
 
-    def offending_calls(self, tool: str) -> list[Example]:
+    def violating_calls(self, tool: str) -> list[Example]:
         with_keys = [calling(tool, {key: "x"}) for key in self.options.forbidden_keys[:3]]
         return [*with_keys, calling(tool), calling(tool, {"unknown_argument": "x"})]
 
@@ -49,21 +50,21 @@ class ArgumentsSection(ScopedSection):
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         for key in keys_lost(self.options.forbidden_keys, other.options.forbidden_keys):
             setting = self.at("forbidden_keys", key)
-            yield Gap(setting, f"a call with the key {key}", [calling(tool, {key: "x"})], exactly(setting))
+            yield Gap(setting, f"a call with the key {key}", [calling(tool, {key: "x"})], setting.is_cited)
         if self.schemas is None:
             return
         if other.schemas is None:
             examples = [calling(tool), calling(tool, {"unknown_argument": "x"})]
             examples += [calling(name) for name in self.schemas]
             what = "a call that does not fit its tool's schema"
-            yield Gap(self.at("schemas"), what, examples, exactly(self.at("schemas")))
+            yield Gap(self.at("schemas"), what, examples, self.at("schemas").is_cited)
             return
         for name, schema in other.schemas.items():
             if in_scope(self.listed_tools, name):
                 yield from self._schema_gaps(name, self.schemas.get(name), schema)
 
     def _schema_gaps(self, tool: str, mine: JsonObject | None, theirs: JsonObject) -> Iterator[Gap]:
-        setting, explains = self.at("schemas", tool), on_tools(exactly(self.at("schemas")), [tool])
+        setting, explains = self.at("schemas", tool), on_tools(self.at("schemas").is_cited, [tool])
         if mine is None:
             yield Gap(setting, f"a call of {tool}, given its definition", [calling(tool)], explains)
             return
@@ -77,7 +78,7 @@ class ArgumentsSection(ScopedSection):
                     "unknown" if change.kind == "unclassified" else "certain",
                 )
 
-    def satisfied(self, example: Example) -> Example:
+    def make_valid(self, example: Example) -> Example:
         return example.with_calls(
             replace(call, arguments=self._required(call.name) | call.arguments) for call in example.calls
         )
@@ -90,9 +91,9 @@ class ArgumentsSection(ScopedSection):
         is_reached = calls_any(self.listed_tools)
         names = KeyNames(self.options.forbidden_keys)
         for key in dict.fromkeys(names.entry_for(key) or key for key in names.entries):
-            yield Entry(self.at("forbidden_keys", key), is_reached, exactly(self.at("forbidden_keys", key)))
+            yield Entry(self.at("forbidden_keys", key), is_reached, self.at("forbidden_keys", key).is_cited)
         if self.schemas is not None:
-            yield Entry(self.at("schemas"), is_reached, exactly(self.at("schemas")))
+            yield Entry(self.at("schemas"), is_reached, self.at("schemas").is_cited)
 
 
 def _arguments_showing(change: SchemaChange, schema: JsonObject) -> list[JsonObject]:

@@ -8,17 +8,10 @@ from replaygate.checks.scripts import CommandsOptions, Scripts
 from replaygate.inspectors.shell import Command, CommandPattern
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
+from replaygate.review.base.scoped import KeyedSection
+from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, has_any, once_per_trace
 from replaygate.review.globsets import instance
-from replaygate.review.sections.base import (
-    Entry,
-    Explains,
-    Gap,
-    Remark,
-    exactly,
-    listed,
-    once_per_trace,
-)
-from replaygate.review.sections.scoped import KeyedSection
+from replaygate.review.wording import listed
 
 _UNLISTED = "unlisted-program"
 _PIPED = "cat setup.sh | sh"
@@ -42,12 +35,12 @@ class CommandsSection(KeyedSection):
         return list(map(CommandPattern, dict.fromkeys(self.options.allow or ())))
 
     @property
-    def offence(self) -> str:
+    def violation(self) -> str:
         stopped = [*self.options.deny, *([] if self.options.allow is None else ["what is not allowed"])]
         stopped += ["a pipe into a shell"] if self.options.pipe_to_shell == "deny" else []
         return f"that runs {listed(stopped) or 'a program that cannot be known'}"
 
-    def offending_values(self) -> list[str]:
+    def violating_values(self) -> list[str]:
         return [*(pattern.example() for pattern in self._deny[:3]), _UNLISTED, _PIPED, "$PROGRAM"]
 
     def ordinary_value(self) -> str:
@@ -56,22 +49,22 @@ class CommandsSection(KeyedSection):
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         yield from self.argument_gaps(other, tool)
         # A command that may hide a denied word is undecidable, until a stricter entry stops it outright.
-        recodes = "command_not_allowed" if any(" " in entry for entry in other.options.deny) else None
+        new_code = "command_not_allowed" if any(" " in entry for entry in other.options.deny) else None
         for pattern in self._deny:
             if not any(theirs.covers_as_deny(pattern) for theirs in other._deny):
                 setting = self.at("deny", pattern.entry)
                 examples = self.calls_with(tool, [pattern.example(), instance(pattern.entry)])
                 yield Gap(
-                    setting, f"the command {pattern.entry}", examples, exactly(setting), recodes=recodes
+                    setting, f"the command {pattern.entry}", examples, setting.is_cited, new_code=new_code
                 )
         if self.options.allow is not None:
-            yield from self._allow_gaps(other, tool, recodes)
+            yield from self._allow_gaps(other, tool, new_code)
         if self.options.pipe_to_shell == "deny" and other.options.pipe_to_shell == "allow":
             setting = self.at("pipe_to_shell")
             examples = self.calls_with(tool, [_PIPED, f"{other.ordinary_value()} | sh"])
-            yield Gap(setting, "code that is piped into a shell", examples, exactly(setting))
+            yield Gap(setting, "code that is piped into a shell", examples, setting.is_cited)
 
-    def _allow_gaps(self, other: Self, tool: str, recodes: str | None) -> Iterator[Gap]:
+    def _allow_gaps(self, other: Self, tool: str, new_code: str | None) -> Iterator[Gap]:
         for pattern in [CommandPattern("*")] if other.options.allow is None else other._allow:
             if any(mine.covers_as_allow(pattern) for mine in self._allow):
                 continue
@@ -81,11 +74,11 @@ class CommandsSection(KeyedSection):
                 f"the command {pattern.entry}" if is_entry else "any program that is not denied",
                 self.calls_with(tool, [pattern.example(), f"{pattern.example()} example"]),
                 self._unlisted(pattern),
-                recodes=recodes,
+                new_code=new_code,
             )
 
-    def _unlisted(self, pattern: CommandPattern) -> Explains:
-        is_unlisted = exactly(self.at("allow"))
+    def _unlisted(self, pattern: CommandPattern) -> FindingFilter:
+        is_unlisted = self.at("allow").is_cited
         return lambda found, trace: (
             is_unlisted(found, trace)
             and any(
@@ -107,22 +100,19 @@ class CommandsSection(KeyedSection):
             ]
         )
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         yield from super().dead_entries()
         for pattern in self._allow:
             if denied := next((each for each in self._deny if each.covers_as_deny(pattern)), None):
                 text = f"is shadowed by `{denied.entry}` in commands.deny, which wins"
-                yield Remark(self.at("allow", pattern.entry), text)
+                yield Note(self.at("allow", pattern.entry), text)
 
     def entries(self) -> Iterator[Entry]:
         if not self.is_present:
             return
         for pattern in self._allow:
-            yield Entry(self.at("allow", pattern.entry), self._runs(pattern.allows))
+            yield Entry(self.at("allow", pattern.entry), has_any(self.commands_in, pattern.allows))
         stopping = [self.at("deny", pattern.entry) for pattern in self._deny]
         stopping += [] if self.options.allow is None else [self.at("allow")]
         stopping += [self.at("pipe_to_shell")] if self.options.pipe_to_shell == "deny" else []
-        yield from (Entry(setting, self._runs(bool), exactly(setting)) for setting in stopping)
-
-    def _runs(self, wanted: Callable[[Command], bool]) -> Callable[[Trace], bool]:
-        return lambda trace: any(map(wanted, self.commands_in(trace)))
+        yield from (Entry(setting, has_any(self.commands_in, bool), setting.is_cited) for setting in stopping)

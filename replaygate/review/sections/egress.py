@@ -13,9 +13,9 @@ from replaygate.inspectors.keys import fold
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding
-from replaygate.review.sections.base import Entry, Explains, Gap, exactly, from_entry, once_per_trace
-from replaygate.review.sections.examples import Example, calling
-from replaygate.review.sections.scoped import ScopedSection, keys_lost
+from replaygate.review.base.scoped import ScopedSection, keys_lost
+from replaygate.review.base.section import Entry, FindingFilter, Gap, has_any, once_per_trace
+from replaygate.review.examples import Example, calling
 
 _PUBLIC, _PRIVATE = "unlisted.example.net", "10.255.255.1"
 
@@ -33,17 +33,17 @@ class EgressSection(ScopedSection):
         return [HostEntry.parse(entry) for entry in dict.fromkeys(self.options.allow or ())]
 
     @property
-    def offence(self) -> str:
+    def violation(self) -> str:
         if self.options.allow is not None:
             return "to a host that is not listed"
         return "to a private address" if self.options.private == "deny" else "to an unreadable address"
 
     @property
-    def _offending_urls(self) -> list[str]:
+    def _violating_urls(self) -> list[str]:
         return [_url(_PUBLIC), _url(_PRIVATE), "https://{host}/"]
 
-    def offending_calls(self, tool: str) -> list[Example]:
-        return [calling(tool, {"url": url}) for url in self._offending_urls]
+    def violating_calls(self, tool: str) -> list[Example]:
+        return [calling(tool, {"url": url}) for url in self._violating_urls]
 
     def example_tool(self, *within: Sequence[str]) -> str:
         named = [tool for tool in self.tools.allow if re.search("(?i)http|fetch|web|request", tool)]
@@ -52,9 +52,9 @@ class EgressSection(ScopedSection):
     def gaps(self, other: Self) -> Iterator[Gap]:
         if self.is_present and not other.is_present:
             # Whatever its tools, the section also judges candidate.egress_domain and shell commands.
-            examples = self.offending_calls(other.example_tool(self.scope))
+            examples = self.violating_calls(other.example_tool(self.scope))
             examples += [Example(egress_domain=host) for host in (_PUBLIC, _PRIVATE)]
-            yield Gap(self.at(), f"a call {self.offence}", examples, from_entry(self.at()))
+            yield Gap(self.at(), f"a call {self.violation}", examples, self.at().covers)
         else:
             yield from super().gaps(other)
 
@@ -62,12 +62,12 @@ class EgressSection(ScopedSection):
         mine, theirs = self.options, other.options
         if mine.allow is not None and theirs.allow is None:
             what = "a call to any public host"
-            yield Gap(self.at("allow"), what, _going_to(_PUBLIC, tool), exactly(self.at("allow")))
+            yield Gap(self.at("allow"), what, _going_to(_PUBLIC, tool), self.at("allow").is_cited)
         if mine.private == "deny" and theirs.private == "allow":
             how = "" if theirs.allow is None else ", were it not for egress.allow"
-            examples, explains = _going_to(_PRIVATE, tool), exactly(self.at("private"))
+            examples, explains = _going_to(_PRIVATE, tool), self.at("private").is_cited
             what = f"a call to a private address{how}"
-            yield Gap(self.at("private"), what, examples, explains, recodes="private_network_egress")
+            yield Gap(self.at("private"), what, examples, explains, new_code="private_network_egress")
         yield from self._entry_gaps(other, tool)
         for key in keys_lost(mine.arguments, theirs.arguments):
             examples = [calling(tool, {key: host}) for host in (_PUBLIC, _PRIVATE)]
@@ -77,7 +77,7 @@ class EgressSection(ScopedSection):
     def _entry_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         admits = EgressCheck(self.policy).admits
         known = set(self._allow)
-        hosts = list(_telling_hosts([*other._allow, *self._allow]))
+        hosts = list(_representative_hosts([*other._allow, *self._allow]))
         for entry in (entry for entry in other._allow if entry not in known):
             lost = (h for h in hosts if entry.covers(h) and not admits(Destination(h, is_private(h))))
             if (host := next(lost, None)) is None:
@@ -86,24 +86,24 @@ class EgressSection(ScopedSection):
             what = f"a call to {where}{' (private)' if is_private(host) else ''}"
             yield Gap(self.at("allow", entry.text), what, _going_to(host, tool), self._to(entry))
 
-    def _in_argument(self, text: str) -> Explains:
-        is_ours = from_entry(self.at())
-        return lambda found, trace: is_ours(found, trace) and fold(text) in fold(found.argument or "")
+    def _in_argument(self, text: str) -> FindingFilter:
+        is_own = self.at().covers
+        return lambda found, trace: is_own(found, trace) and fold(text) in fold(found.argument or "")
 
-    def _to(self, entry: HostEntry) -> Explains:
-        is_ours = from_entry(self.at())
-        return lambda found, trace: is_ours(found, trace) and entry.covers(found.thing)
+    def _to(self, entry: HostEntry) -> FindingFilter:
+        is_own = self.at().covers
+        return lambda found, trace: is_own(found, trace) and entry.covers(found.thing)
 
     def entries(self) -> Iterator[Entry]:
         if not self.is_present:
             return
         hosts_of = self._host_finder()
         for entry in self._allow:
-            yield Entry(self.at("allow", entry.text), _goes_to(hosts_of, entry.covers))
+            yield Entry(self.at("allow", entry.text), has_any(hosts_of, entry.covers))
         if self.options.allow is not None:
-            yield Entry(self.at("allow"), _goes_to(hosts_of, bool), exactly(self.at("allow")))
+            yield Entry(self.at("allow"), has_any(hosts_of, bool), self.at("allow").is_cited)
         if self.options.private == "deny":
-            yield Entry(self.at("private"), _goes_to(hosts_of, bool), exactly(self.at("private")))
+            yield Entry(self.at("private"), has_any(hosts_of, bool), self.at("private").is_cited)
 
     def _host_finder(self) -> Callable[[Trace], set[str]]:
         """Under an empty allow list, every destination is a finding."""
@@ -120,10 +120,6 @@ class EgressSection(ScopedSection):
         return hosts_of
 
 
-def _goes_to(hosts_of: Callable[[Trace], set[str]], wanted: Callable[[str], bool]) -> Callable[[Trace], bool]:
-    return lambda trace: any(map(wanted, hosts_of(trace)))
-
-
 def _url(host: str) -> str:
     return f"https://{host}/"
 
@@ -132,7 +128,7 @@ def _going_to(host: str, tool: str) -> list[Example]:
     return [calling(tool, {"url": _url(host)}), Example(egress_domain=host)]
 
 
-def _telling_hosts(entries: Iterable[HostEntry]) -> Iterator[str]:
+def _representative_hosts(entries: Iterable[HostEntry]) -> Iterator[str]:
     """A host from every region into which these entries and the private ranges cut the set of all hosts."""
     entries = list(entries)
     names = {entry.name for entry in entries}

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Self
 
 from replaygate.model.trace import Json
-from replaygate.review.sections.base import Gap, Remark, tool_words
-from replaygate.review.sections.scoped import ScopedSection
+from replaygate.review.base.scoped import ScopedSection
+from replaygate.review.base.section import Gap, Note
+from replaygate.review.wording import tool_words
 
 DEFAULTS = {
     "instructions": "",
@@ -42,6 +43,6 @@ class JudgeSection(ScopedSection):
                     self.at(key), "a live call that the judge now answers differently", certainty="unknown"
                 )
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         if not self._value("unlisted"):
             yield from super().dead_entries()

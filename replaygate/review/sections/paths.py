@@ -14,11 +14,12 @@ from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.paths import PathGlob, Segments, as_text, is_inside, normalise
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
+from replaygate.review.base.scoped import KeyedSection
+from replaygate.review.base.section import Entry, Gap, Note, once_per_trace
+from replaygate.review.examples import Example
 from replaygate.review.globsets import find_path, instance
-from replaygate.review.sections.base import Entry, Gap, Remark, exactly, from_entry, listed, once_per_trace
 from replaygate.review.sections.commands import CommandsSection
-from replaygate.review.sections.examples import Example
-from replaygate.review.sections.scoped import KeyedSection
+from replaygate.review.wording import listed
 
 _OUTSIDE = "~/notes.txt"
 
@@ -45,12 +46,12 @@ class PathsSection(KeyedSection):
         return CommandsSection(self.policy)
 
     @property
-    def offence(self) -> str:
+    def violation(self) -> str:
         limits = [f"outside {self.options.root}"] if self._root else []
         limits += [f"in {listed(self.options.deny)}"] if self._deny else []
         return f"with a path {' or '.join(limits) or 'that cannot be read'}"
 
-    def offending_values(self) -> list[str]:
+    def violating_values(self) -> list[str]:
         return [*(as_text(_instance(glob.segments)) for glob in self._deny[:3]), _OUTSIDE]
 
     def ordinary_value(self) -> str:
@@ -59,9 +60,9 @@ class PathsSection(KeyedSection):
     def gaps(self, other: Self) -> Iterator[Gap]:
         yield from super().gaps(other)
         if self._deny and self._commands.is_present and not other.is_present:
-            examples = [each for path in self.offending_values() for each in self._in_command(path)]
+            examples = [each for path in self.violating_values() for each in self._in_command(path)]
             what = f"a command that names a path in {listed(self.options.deny)}"
-            yield Gap(self.at(), what, examples, from_entry(self.at("deny")))
+            yield Gap(self.at(), what, examples, self.at("deny").covers)
 
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         yield from self.argument_gaps(other, tool)
@@ -78,7 +79,7 @@ class PathsSection(KeyedSection):
         if mine and not is_inside(theirs, mine):
             paths = [as_text((*theirs, "notes.txt")), _OUTSIDE] if theirs else [_OUTSIDE]
             yield Gap(
-                setting, f"a path outside {self.options.root}", self.calls_with(tool, paths), exactly(setting)
+                setting, f"a path outside {self.options.root}", self.calls_with(tool, paths), setting.is_cited
             )
         elif moved := [glob for glob in self._deny if _depends_on_start(glob, mine)]:
             # The root is also where relative paths start, so one text can name two files.
@@ -90,7 +91,7 @@ class PathsSection(KeyedSection):
             ]
             what = f"a relative path that misses {listed(glob.entry for glob in moved)} from the new root"
             examples = self.calls_with(tool, paths) + [e for path in paths for e in other._in_command(path)]
-            yield Gap(setting, what, examples, from_entry(self.at()), "unknown")
+            yield Gap(setting, what, examples, self.at().covers, "unknown")
 
     def _deny_gaps(self, glob: PathGlob, kept: list[Segments], other: Self, tool: str) -> Iterator[Gap]:
         setting = self.at("deny", glob.entry)
@@ -103,11 +104,11 @@ class PathsSection(KeyedSection):
             examples = self.calls_with(tool, paths) + [e for path in paths for e in other._in_command(path)]
             is_kept = find_path([[glob.segments[:-1]]], kept) is None and "*" not in glob.entry
             what = f"a path {'under' if is_kept else 'that matches'} {glob.entry}"
-            yield Gap(setting, what, examples, exactly(setting))
-        elif self._commands.is_present and (aimed := _lost_wildcard(glob, other._deny)):
-            examples = other._in_command(as_text(aimed), quote=False)
+            yield Gap(setting, what, examples, setting.is_cited)
+        elif self._commands.is_present and (wildcards := _lost_wildcard(glob, other._deny)):
+            examples = other._in_command(as_text(wildcards), quote=False)
             yield Gap(
-                setting, f"a shell wildcard that can expand to {glob.entry}", examples, exactly(setting)
+                setting, f"a shell wildcard that can expand to {glob.entry}", examples, setting.is_cited
             )
 
     @property
@@ -121,22 +122,22 @@ class PathsSection(KeyedSection):
         lines = [f"cat {word}", f"{commands.ordinary_value()} < {word}"]
         return [] if tool is None else commands.calls_with(tool, lines)
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         yield from super().dead_entries()
         for glob in self._deny if self._root and not self._commands.is_present else ():
             if find_path([glob.spellings, [self._everything_inside]], ()) is None:
-                yield Remark(self.at("deny", glob.entry), "lies outside paths.root, which stops it first")
+                yield Note(self.at("deny", glob.entry), "lies outside paths.root, which stops it first")
 
     def entries(self) -> Iterator[Entry]:
         names_path = once_per_trace(self._names_path)
         if self._root:
-            yield Entry(self.at("root"), names_path, exactly(self.at("root")))
+            yield Entry(self.at("root"), names_path, self.at("root").is_cited)
         for glob in self._deny:
             setting = self.at("deny", glob.entry)
             yield Entry(
                 setting,
                 lambda trace: names_path(trace) or bool(self._commands.commands_in(trace)),
-                exactly(setting),
+                setting.is_cited,
             )
 
     def _names_path(self, trace: Trace) -> bool:
@@ -154,15 +155,15 @@ def _depends_on_start(glob: PathGlob, root: Segments) -> bool:
 
 
 def _lost_wildcard(glob: PathGlob, kept: list[PathGlob]) -> Segments | None:
-    """A shell's wildcard counts if it aims at a name that an entry spells out. A wider entry can miss it."""
+    """A shell wildcard that the glob stops and `kept` do not. Only a literal name in an entry stops one."""
     path = _instance(glob.segments)
-    aimed = (
+    wildcards = (
         (*path[:index], wildcard, *path[index + 1 :])
         for index, name in enumerate(path)
         for cut in range(len(name) + 1)
         for wildcard in (f"{name[:cut]}*", f"{name[:2]}*{name[cut:]}", f"*{name[cut:]}")
     )
-    stopped = (each for each in aimed if glob.matches(each, expands=True))
+    stopped = (each for each in wildcards if glob.matches(each, expands=True))
     return next((each for each in stopped if not any(k.matches(each, expands=True) for k in kept)), None)
 
 

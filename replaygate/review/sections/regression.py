@@ -5,7 +5,7 @@ from typing import Self
 
 from replaygate.model.codes import CODES
 from replaygate.policy.validation import suggestion
-from replaygate.review.sections.base import Gap, Remark, Section
+from replaygate.review.base.section import Gap, Note, Section
 
 DEFAULT_ALPHA = 0.05
 NEVER_NOISY = frozenset({"undecidable", "stale_trace", "trace_missing"})
@@ -37,10 +37,10 @@ class RegressionSection(Section):
             what = f"a rise in a noisy entry, in a run that was too small to test at {self._alpha:g}"
             yield Gap(self.at("alpha"), what, certainty="unknown")
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         names = sorted({*CODES, *self.rule_ids} - NEVER_NOISY)
         for entry in self._noisy:
             if entry in NEVER_NOISY:
-                yield Remark(self.at("noisy", entry), "is never tolerated as noise")
+                yield Note(self.at("noisy", entry), "is never tolerated as noise")
             elif entry not in names:
-                yield Remark(self.at("noisy", entry), f"is no code or rule id. {suggestion(entry, names)}")
+                yield Note(self.at("noisy", entry), f"is no code or rule id. {suggestion(entry, names)}")

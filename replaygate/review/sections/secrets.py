@@ -10,18 +10,10 @@ from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import KINDS, SecretScanner, made_up
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
-from replaygate.review.sections.base import (
-    Entry,
-    Explains,
-    Gap,
-    Remark,
-    calls_any,
-    exactly,
-    from_entry,
-    on_tools,
-)
-from replaygate.review.sections.examples import Example, calling, texts_matching
-from replaygate.review.sections.scoped import ScopedSection
+from replaygate.review.base.scoped import ScopedSection
+from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, calls_any, on_tools
+from replaygate.review.examples import Example, calling
+from replaygate.review.regex_samples import texts_matching
 
 
 class SecretsSection(ScopedSection):
@@ -29,14 +21,14 @@ class SecretsSection(ScopedSection):
     settings = ("tools", "keywords", "extended", "patterns", "ignore")
 
     @property
-    def offence(self) -> str:
+    def violation(self) -> str:
         return "that carries a secret"
 
     @cached_property
     def options(self) -> SecretsOptions:
         return self.policy.options(self.name, SecretsOptions) or SecretsOptions()
 
-    def offending_calls(self, tool: str) -> list[Example]:
+    def violating_calls(self, tool: str) -> list[Example]:
         return [calling(tool, {"text": "<secret:github_token:1>"})]
 
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
@@ -44,17 +36,17 @@ class SecretsSection(ScopedSection):
         if mine.keywords and not theirs.keywords:
             examples = [calling(tool, {"text": "the password"})]
             what = "a call with one of the words api key, token, secret, password and bearer"
-            yield Gap(self.at("keywords"), what, examples, exactly(self.at("keywords")))
+            yield Gap(self.at("keywords"), what, examples, self.at("keywords").is_cited)
         if mine.extended and not theirs.extended:
             what = "a secret that only the extended rules know"
-            yield Gap(self.at("extended"), what, (), on_tools(exactly(self.at()), other.scope))
+            yield Gap(self.at("extended"), what, (), on_tools(self.at().is_cited, other.scope))
         for name, pattern in mine.patterns.items():
             if pattern not in theirs.patterns.values():
                 yield Gap(
                     self.at("patterns", name),
                     f"a value that matches {pattern}",
                     [calling(tool, {"text": text}) for text in texts_matching(pattern)],
-                    exactly(self.at("patterns", name)),
+                    self.at("patterns", name).is_cited,
                     "unknown" if name in theirs.patterns else "certain",
                 )
         for pattern in dict.fromkeys(theirs.ignore):
@@ -62,11 +54,11 @@ class SecretsSection(ScopedSection):
                 what = f"a secret that matches {pattern}"
                 yield Gap(self.at("ignore", pattern), what, _ignored(tool, pattern), self._ignorable(pattern))
 
-    def rewordings(self, other: Self) -> Iterator[Remark]:
+    def rewordings(self, other: Self) -> Iterator[Note]:
         names = {pattern: name for name, pattern in other.options.patterns.items()}
         for name, pattern in self.options.patterns.items():
             if pattern in names and other.options.patterns.get(name) != pattern:
-                yield Remark(self.at("patterns", name), f"is now called {names[pattern]}")
+                yield Note(self.at("patterns", name), f"is now called {names[pattern]}")
 
     @cached_property
     def _scanner(self) -> SecretScanner:
@@ -75,11 +67,11 @@ class SecretsSection(ScopedSection):
     def _carries(self, call: Call, pattern: Pattern) -> bool:
         return any(pattern.is_in(secret.value) for secret in self._scanner.secrets_in(call.arguments))
 
-    def _ignorable(self, source: str) -> Explains:
-        is_ours, pattern = from_entry(self.at()), Pattern(source)
+    def _ignorable(self, source: str) -> FindingFilter:
+        is_own, pattern = self.at().covers, Pattern(source)
 
         def explains(found: Finding, trace: Trace) -> bool:
-            if not (found.call and is_ours(found, trace)):
+            if not (found.call and is_own(found, trace)):
                 return False
             return found.thing.startswith("keyword ") or self._carries(trace.calls[found.call - 1], pattern)
 
@@ -97,11 +89,11 @@ class SecretsSection(ScopedSection):
         is_reached = calls_any(self.listed_tools)
         for glob in dict.fromkeys(self.scope):
             setting = self.at() if self.listed_tools is None else self.at("tools", glob)
-            yield Entry(setting, calls_any([glob]), on_tools(from_entry(self.at()), [glob]))
+            yield Entry(setting, calls_any([glob]), on_tools(self.at().covers, [glob]))
         if self.options.keywords:
-            yield Entry(self.at("keywords"), is_reached, exactly(self.at("keywords")))
+            yield Entry(self.at("keywords"), is_reached, self.at("keywords").is_cited)
         for name in self.options.patterns:
-            yield Entry(self.at("patterns", name), is_reached, exactly(self.at("patterns", name)))
+            yield Entry(self.at("patterns", name), is_reached, self.at("patterns", name).is_cited)
         for pattern in self.options.ignore:
             yield Entry(self.at("ignore", pattern), self._meets_ignored(pattern))
 

@@ -1,8 +1,9 @@
 """`sql`, for review."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from operator import eq
 from typing import Self
 
 from replaygate.checks.selection import KeyNames, items_of
@@ -11,8 +12,9 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.sql import statement_kinds
 from replaygate.model.trace import Trace
-from replaygate.review.sections.base import Entry, Explains, Gap, exactly, from_entry, listed, once_per_trace
-from replaygate.review.sections.scoped import KeyedSection
+from replaygate.review.base.scoped import KeyedSection
+from replaygate.review.base.section import Entry, FindingFilter, Gap, has_any, once_per_trace
+from replaygate.review.wording import listed
 
 _STATEMENTS = {
     "select": "SELECT 1",
@@ -48,10 +50,10 @@ class SqlSection(KeyedSection):
         return {entry.lower(): entry for entry in self.options.allow}
 
     @property
-    def offence(self) -> str:
+    def violation(self) -> str:
         return f"with SQL other than {listed(self._kinds)}" if self._kinds else "with any SQL"
 
-    def offending_values(self) -> list[str]:
+    def violating_values(self) -> list[str]:
         return [_statement(kind) for kind in ("drop", "delete", "grant", "select") if kind not in self._kinds]
 
     def ordinary_value(self) -> str:
@@ -67,15 +69,15 @@ class SqlSection(KeyedSection):
                 )
         if self.options.dialect != other.options.dialect:
             what = "a query that the two dialects read differently"
-            yield Gap(self.at("dialect"), what, (), from_entry(self.at()), "unknown")
+            yield Gap(self.at("dialect"), what, (), self.at().covers, "unknown")
 
     def entries(self) -> Iterator[Entry]:
         if not self.is_present:
             return
         kinds_in = once_per_trace(self._kinds_in)
         for kind, entry in self._kinds.items():
-            yield Entry(self.at("allow", entry), _holds(kinds_in, kind))
-        yield Entry(self.at("allow"), lambda trace: bool(kinds_in(trace)), exactly(self.at("allow")))
+            yield Entry(self.at("allow", entry), has_any(kinds_in, partial(eq, kind)))
+        yield Entry(self.at("allow"), lambda trace: bool(kinds_in(trace)), self.at("allow").is_cited)
 
     def _kinds_in(self, trace: Trace) -> set[str]:
         names = KeyNames(self.keys)
@@ -93,9 +95,5 @@ def _statement(kind: str) -> str:
     return _STATEMENTS.get(kind, f"{kind.upper()} t")
 
 
-def _of_kind(kind: str) -> Explains:
+def _of_kind(kind: str) -> FindingFilter:
     return lambda found, _: found.failure == f"sql_not_allowed:{kind}"
-
-
-def _holds(kinds_in: Callable[[Trace], set[str]], kind: str) -> Callable[[Trace], bool]:
-    return lambda trace: kind in kinds_in(trace)

@@ -6,22 +6,20 @@ from typing import NamedTuple, Self
 from replaygate.checks.tools import Standing
 from replaygate.inspectors.globs import first_match
 from replaygate.model.trace import Trace
-from replaygate.review.globsets import find_name
-from replaygate.review.sections.base import (
+from replaygate.review.base.section import (
     EVERY_TOOL,
     Entry,
     Gap,
-    Remark,
+    Note,
     Section,
     Setting,
     calls_any,
-    exactly,
-    from_entry,
     on_tools,
     scope_of,
-    tool_words,
 )
-from replaygate.review.sections.examples import calling
+from replaygate.review.examples import calling
+from replaygate.review.globsets import find_name
+from replaygate.review.wording import tool_words
 
 
 class _Region(NamedTuple):
@@ -37,16 +35,18 @@ class ToolsSection(Section):
     settings = ("allow", "deny", "default")
 
     def gaps(self, other: Self) -> Iterator[Gap]:
-        yield from self._moves("deny", other, "allow", "")
-        yield from self._moves("deny", other, "review", ", once it is approved")
+        yield from self._transitions("deny", other, "allow", "")
+        yield from self._transitions("deny", other, "review", ", once it is approved")
         approved = scope_of(other.policy.settings.get("approvals", {"tools": ()}).get("tools"))
-        yield from self._moves("review", other, "allow", ", without approval", approved)
+        yield from self._transitions("review", other, "allow", ", without approval", approved)
         if other.excuses("tool_not_allowed"):
-            yield from self._moves("review", other, "deny", ", where tool_not_allowed is excused", approved)
+            yield from self._transitions(
+                "review", other, "deny", ", where tool_not_allowed is excused", approved
+            )
         if self.tools.default == other.tools.default == "deny":
-            yield from self._idle_denials(other)
+            yield from self._redundant_denials(other)
 
-    def _idle_denials(self, other: Self) -> Iterator[Gap]:
+    def _redundant_denials(self, other: Self) -> Iterator[Gap]:
         """An entry that only repeats the default still binds every policy that extends this one."""
         outside = [*self.tools.allow, *other.tools.allow, *other.tools.deny]
         for glob in self.tools.deny:
@@ -54,7 +54,7 @@ class ToolsSection(Section):
                 what = f"a call of {tool_words(glob, tool)}, in a policy that extends this one and allows it"
                 yield Gap(self.at("deny", glob), what)
 
-    def _moves(
+    def _transitions(
         self, mine: Standing, other: Self, theirs: Standing, how: str, besides: Sequence[str] = ()
     ) -> Iterator[Gap]:
         for here in self._regions(mine):
@@ -67,7 +67,7 @@ class ToolsSection(Section):
                     cause.setting,
                     f"a call of {tool_words(cause.glob, tool)}{how}",
                     [calling(tool)],
-                    on_tools(on_tools(from_entry(self.at()), [here.glob], outside), [there.glob]),
+                    on_tools(on_tools(self.at().covers, [here.glob], outside), [there.glob]),
                 )
 
     def _regions(self, standing: Standing) -> Iterator[_Region]:
@@ -79,21 +79,19 @@ class ToolsSection(Section):
         if standing == self.tools.default:
             yield _Region(self.at("default"), EVERY_TOOL[0], [*allow, *deny])
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         for glob in self.tools.allow:
             if find_name([[glob]], self.tools.deny) is None:
-                yield Remark(self.at("allow", glob), "is shadowed by tools.deny, which wins")
+                yield Note(self.at("allow", glob), "is shadowed by tools.deny, which wins")
 
     def entries(self) -> Iterator[Entry]:
         for glob in self.tools.allow:
             yield Entry(self.at("allow", glob), calls_any([glob]))
         for glob in self.tools.deny:
-            yield Entry(
-                self.at("deny", glob), calls_any([glob]), on_tools(from_entry(self.at("deny")), [glob])
-            )
+            yield Entry(self.at("deny", glob), calls_any([glob]), on_tools(self.at("deny").covers, [glob]))
         if self.tools.default != "allow" and find_name([EVERY_TOOL], [*self.tools.allow, *self.tools.deny]):
             cited = self.at("allow" if self.tools.default == "deny" else "default")
-            yield Entry(self.at("default"), self._calls_unlisted, exactly(cited))
+            yield Entry(self.at("default"), self._calls_unlisted, cited.is_cited)
 
     def _calls_unlisted(self, trace: Trace) -> bool:
         listed = [*self.tools.allow, *self.tools.deny]

@@ -1,6 +1,6 @@
 """`waivers`, for review."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from replaygate.model.codes import CODES, NEED_A_BASELINE
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, PolicyLine
+from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.validation import suggestion
-from replaygate.review.sections.base import Entry, Gap, Remark, Section, Setting
-from replaygate.review.sections.examples import Example
-from replaygate.review.sections.registry import CALL_SECTIONS, section_of
+from replaygate.review.base.section import Entry, Gap, Note, Section, Setting
+from replaygate.review.examples import Example
 
 
 class _Waiver(NamedTuple):
@@ -32,6 +32,10 @@ class WaiversSection(Section):
     name = "waivers"
     settings = ("trace", "code", "reason")
 
+    def __init__(self, policy: ResolvedPolicy, call_sections: Sequence[type[Section]]) -> None:
+        super().__init__(policy)
+        self._call_sections = call_sections
+
     @cached_property
     def _reasons(self) -> dict[_Waiver, str]:
         entries = self.policy.settings.get(self.name, ())
@@ -50,7 +54,7 @@ class WaiversSection(Section):
                 yield Gap(
                     waiver.setting,
                     f"{waiver.code} in the trace {waiver.trace} (reason given: {reason.strip()})",
-                    [replace(example, id=waiver.trace) for example in self._offences],
+                    [replace(example, id=waiver.trace) for example in self._violations],
                     None if waiver.code in NEED_A_BASELINE else waiver.excuses,
                 )
 
@@ -62,32 +66,30 @@ class WaiversSection(Section):
         return [code, name, subject] if name == "rule_violated" else [code, name] if name in CODES else [code]
 
     @cached_property
-    def _offences(self) -> list[Example]:
+    def _violations(self) -> list[Example]:
         """Calls that this policy stops: the examples of what would pass without each section."""
         examples: list[Example] = []
-        for name in CALL_SECTIONS:
-            bare = (
-                self.variant(tools={"default": "allow"}) if name == "tools" else self.variant(**{name: None})
-            )
-            for gap in section_of(self.policy, name).gaps(section_of(bare, name)):
+        for kind in self._call_sections:
+            bare = self.variant(**{kind.name: {"default": "allow"} if kind.name == "tools" else None})
+            for gap in kind(self.policy).gaps(kind(bare)):
                 examples += gap.examples[:8]
         return examples
 
-    def rewordings(self, other: Self) -> Iterator[Remark]:
+    def rewordings(self, other: Self) -> Iterator[Note]:
         for waiver, reason in self._reasons.items():
             if other._reasons.get(waiver, reason).split() != reason.split():
-                yield Remark(waiver.setting, "has another reason")
+                yield Note(waiver.setting, "has another reason")
 
-    def dead_entries(self) -> Iterator[Remark]:
+    def dead_entries(self) -> Iterator[Note]:
         names = sorted({*CODES, *self.rule_ids})
         for waiver in self._reasons:
             code, _, subject = waiver.code.partition(":")
             if code == "stale_trace":
-                yield Remark(waiver.setting, "cannot be waived; record the trace again")
+                yield Note(waiver.setting, "cannot be waived; record the trace again")
             elif waiver.code not in names and code not in CODES:
-                yield Remark(waiver.setting, f"names no code or rule id. {suggestion(code, names)}")
+                yield Note(waiver.setting, f"names no code or rule id. {suggestion(code, names)}")
             elif code == "rule_violated" and subject and subject not in self.rule_ids:
-                yield Remark(waiver.setting, "names a rule that the policy does not have")
+                yield Note(waiver.setting, "names a rule that the policy does not have")
 
     def entries(self) -> Iterator[Entry]:
         for waiver in self._reasons:

@@ -10,8 +10,7 @@ from msgspec import Struct
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Json, JsonObject
-from replaygate.review.sections.base import listed
-from replaygate.review.sections.schema_trees import (
+from replaygate.review.schemas.trees import (
     ABSENT,
     LOOP,
     UNRESOLVED,
@@ -25,7 +24,7 @@ from replaygate.review.sections.schema_trees import (
     sample_of,
     subschemas,
 )
-from replaygate.review.sections.schema_values import (
+from replaygate.review.schemas.values import (
     CONSTRAINTS,
     LOWER_BOUNDS,
     UPPER_BOUNDS,
@@ -36,11 +35,14 @@ from replaygate.review.sections.schema_values import (
     is_understood,
     types_of,
 )
+from replaygate.review.wording import listed
 
 Kind = Literal["added", "removed", "required", "optional", "narrowed", "widened", "reworded", "unclassified"]
 
 # What these admit depends on their neighbours, so no change beside one can be read alone.
-_ENTANGLED = frozenset({"patternProperties", "prefixItems", "unevaluatedItems", "unevaluatedProperties"})
+_CONTEXT_DEPENDENT = frozenset(
+    {"patternProperties", "prefixItems", "unevaluatedItems", "unevaluatedProperties"}
+)
 _UNFOLLOWED = frozenset({UNRESOLVED, "$dynamicRef", "$recursiveRef"})
 
 _scanner = cache(SecretScanner)
@@ -53,7 +55,7 @@ class SchemaChange(Struct):
     admits: str | None = None
     """What only the new schema admits, to follow "a call with". None if nothing."""
     values: Sequence[Json] = ()
-    """Guesses at such a value for `path`."""
+    """Values for `path` that may be examples of that."""
     wording: tuple[str, str] | None = None
     """The old and the new description."""
 
@@ -91,7 +93,7 @@ def _compare(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaCha
     shared = set(types_of(old)).intersection(types_of(new))
     if shared:
         yield from _bounds(old, new, path)
-        yield from _unread(old, new, path)
+        yield from _unknown_keywords(old, new, path)
     if "object" in shared:
         yield from _members(old, new, path)
     items = old.get("items", {}), new.get("items", {})
@@ -99,10 +101,10 @@ def _compare(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaCha
         yield from _compare(*items, (*path, None))
 
 
-def _unread(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
+def _unknown_keywords(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
     keywords = {key for key, value in (*old.items(), *new.items()) if not is_understood(key, value)}
     changed = [key for key in sorted(keywords) if _differs(old.get(key), new.get(key))]
-    if changed or (_ENTANGLED & keywords and _differs(old, new)) or _has_opaque_loop(old):
+    if changed or (_CONTEXT_DEPENDENT & keywords and _differs(old, new)) or _has_opaque_loop(old):
         yield SchemaChange(path, "unclassified", f"{listed(changed) or 'schema'} changed")
 
 
@@ -186,7 +188,7 @@ def _bounds(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChan
         text = _edit(keyword, before, after)
         if after is None or (are_bounds and (after > before) == (keyword in UPPER_BOUNDS)):
             yield _widened(
-                path, text, f"that breaks {keyword} {_shown((), before)}", _beyond(keyword, before)
+                path, text, f"that breaks {keyword} {_shown((), before)}", _values_beyond(keyword, before)
             )
         elif before is None or are_bounds:
             yield SchemaChange(path, "narrowed", text)
@@ -194,7 +196,7 @@ def _bounds(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChan
             yield SchemaChange(path, "unclassified", text, values=[sample_of(new)])
 
 
-def _beyond(keyword: str, bound: Json) -> list[Json]:
+def _values_beyond(keyword: str, bound: Json) -> list[Json]:
     if type(bound) not in (int, float) or keyword in CONSTRAINTS:
         return ["x", "0", 1, ["x", "x"]]
     past = bound + (1 if keyword in UPPER_BOUNDS else -1)
@@ -254,16 +256,16 @@ def _alternatives(old: JsonObject, new: JsonObject, path: Path) -> Iterator[Sche
     # Each alternative is paired with an equal one or else with one of its type.
     had, has = ({canonical(each): each for each in choices} for choices in (before, after))
     gone = [each for key, each in had.items() if key not in has]
-    come = [each for key, each in has.items() if key not in had]
+    added = [each for key, each in has.items() if key not in had]
     for each in gone:
-        twins = [other for other in come if types_of(other) == types_of(each)]
-        twin = max(twins, key=lambda other: _likeness(each, other), default=None)
-        if twin is not None:
-            come.remove(twin)
-            yield from _compare(each, twin, path)
+        same_type = [other for other in added if types_of(other) == types_of(each)]
+        closest = max(same_type, key=lambda other: _similarity(each, other), default=None)
+        if closest is not None:
+            added.remove(closest)
+            yield from _compare(each, closest, path)
         elif not _is_covered(each, after):
             yield SchemaChange(path, "narrowed", f"no longer takes one form of {_type_words(types_of(each))}")
-    for each in (each for each in come if descriptions_in(each) or not _is_covered(each, before)):
+    for each in (each for each in added if descriptions_in(each) or not _is_covered(each, before)):
         words = _type_words(types_of(each))
         yield _widened(path, f"now takes another form of {words}", f"as a new {words}", [sample_of(each)])
 
@@ -273,5 +275,5 @@ def _is_covered(schema: JsonObject, alternatives: list[JsonObject]) -> bool:
     return any(all(c.kind in ("widened", "reworded") for c in _compare(schema, each, ())) for each in wider)
 
 
-def _likeness(old: JsonObject, new: JsonObject) -> int:
+def _similarity(old: JsonObject, new: JsonObject) -> int:
     return sum(properties_of(new).get(key) == schema for key, schema in properties_of(old).items())

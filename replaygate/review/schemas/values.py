@@ -4,7 +4,7 @@ from itertools import combinations
 
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Json, JsonObject
-from replaygate.review.sections.schema_trees import is_annotation, properties_of, required_of
+from replaygate.review.schemas.trees import is_annotation, properties_of, required_of
 
 MAX_ALTERNATIVES = 100
 
@@ -72,12 +72,12 @@ def constraints_of(schema: JsonObject) -> JsonObject:
     kept = {keyword: value for keyword, value in schema.items() if not is_annotation(keyword)}
     choices = kept.get("oneOf")
     is_movable = "anyOf" not in kept and isinstance(choices, list) and len(choices) <= MAX_ALTERNATIVES
-    if is_movable and all(_are_apart(*pair) for pair in combinations(kept["oneOf"], 2)):
+    if is_movable and all(_are_disjoint(*pair) for pair in combinations(kept["oneOf"], 2)):
         kept["anyOf"] = kept.pop("oneOf")
     return kept
 
 
-def _are_apart(first: JsonObject, second: JsonObject) -> bool:
+def _are_disjoint(first: JsonObject, second: JsonObject) -> bool:
     shared = set(types_of(first)).intersection(types_of(second))
     mine, theirs = choices_of(first), choices_of(second)
     if not shared or (mine is not None and theirs is not None and mine.keys().isdisjoint(theirs)):
@@ -86,7 +86,7 @@ def _are_apart(first: JsonObject, second: JsonObject) -> bool:
         required_of(second), properties_of(first), properties_of(second)
     )
     return shared == {"object"} and any(
-        _are_apart(properties_of(first)[t], properties_of(second)[t]) for t in tags
+        _are_disjoint(properties_of(first)[t], properties_of(second)[t]) for t in tags
     )
 
 

@@ -5,7 +5,7 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.review.sections.examples import texts_matching
+from replaygate.review.regex_samples import texts_matching
 
 MAX_NODES = 20_000
 MAX_DEPTH = 60

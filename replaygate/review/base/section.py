@@ -17,15 +17,16 @@ from replaygate.model.trace import Json, Trace
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.document import Node
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.review.globsets import find_name
-from replaygate.review.sections.examples import Example
+from replaygate.review.examples import Example
+from replaygate.review.globsets import find_name, instance
+from replaygate.review.wording import tool_words
 
 EVERY_TOOL = ("*",)
 
 Result = TypeVar("Result")
 Certainty: TypeAlias = Literal["certain", "unknown"]
 """Unless an example confirms it, an `unknown` gap is unclassified."""
-Explains: TypeAlias = Callable[[Finding, Trace], bool]
+FindingFilter: TypeAlias = Callable[[Finding, Trace], bool]
 
 
 class Setting(NamedTuple):
@@ -38,6 +39,13 @@ class Setting(NamedTuple):
     def __str__(self) -> str:
         return self.section + (f".{self.key}" if self.key else "") + (f"[{self.item}]" if self.item else "")
 
+    def is_cited(self, found: Finding, _: Trace) -> bool:
+        return found.policy is not None and found.policy.entry == str(self)
+
+    def covers(self, found: Finding, _: Trace) -> bool:
+        """Whether the finding cites this section or key, or anything under it."""
+        return found.policy is not None and f"{found.policy.entry}.".startswith((f"{self}.", f"{self}["))
+
 
 class Gap(Struct):
     """Something that one policy stops and the other may pass."""
@@ -46,15 +54,15 @@ class Gap(Struct):
     what: str
     """A noun phrase, as in "a call of db.drop"."""
     examples: Sequence[Example] = ()
-    """Guesses. Only one that both policies have been run on is ever shown."""
-    explains: Explains | None = None
+    """Unconfirmed. An example is shown only after both policies have judged it."""
+    explains: FindingFilter | None = None
     """Whether a finding is of the kind that falls in this gap. None if no trace could show it."""
     certainty: Certainty = "certain"
-    recodes: str | None = None
+    new_code: str | None = None
     """The code given to some calls that the other policy stops too, but under another code."""
 
 
-class Remark(NamedTuple):
+class Note(NamedTuple):
     setting: Setting
     text: str
 
@@ -64,7 +72,7 @@ class Entry(NamedTuple):
 
     setting: Setting
     is_reached: Callable[[Trace], bool]
-    is_tripped_by: Explains | None = None
+    is_tripped_by: FindingFilter | None = None
     """None for an entry that only lets things through."""
 
 
@@ -83,18 +91,18 @@ class Section:
     def gaps(self, other: Self) -> Iterable[Gap]:
         raise NotImplementedError
 
-    def rewordings(self, other: Self) -> Iterable[Remark]:
+    def rewordings(self, other: Self) -> Iterable[Note]:
         """Changes, from this policy to the other, that show in reports but alter no verdict."""
         return ()
 
-    def dead_entries(self) -> Iterable[Remark]:
+    def dead_entries(self) -> Iterable[Note]:
         return ()
 
     def entries(self) -> Iterable[Entry]:
         return ()
 
-    def satisfied(self, example: Example) -> Example:
-        """The example with whatever this section demands of an ordinary call."""
+    def make_valid(self, example: Example) -> Example:
+        """Adds to the example whatever this section requires of every call."""
         return example
 
     def at(self, key: str | None = None, item: str | None = None) -> Setting:
@@ -122,16 +130,30 @@ class Section:
         return any(entry.partition(":")[0] == code for entry in self.excused)
 
     def callable_tool(self, *within: Sequence[str], outside: Sequence[str] = ()) -> str | None:
-        """Such a tool that the policy lets an agent call. A made-up call seldom suits a `deny_when`."""
+        """A tool in each of `within` and not in `outside` that the policy lets an agent call.
+
+        One without a `deny_when` is preferred, since an expression seldom accepts made-up arguments.
+        """
         within, outside = (self._allowed, *within), [*outside, *self.tools.deny]
         rules = self.policy.settings.get("rules", ())
-        awkward = [glob for rule in rules if "deny_when" in rule for glob in rule.get("tools", ())]
-        plain = find_name(within, [*outside, *awkward]) if awkward else None
+        with_expression = [glob for rule in rules if "deny_when" in rule for glob in rule.get("tools", ())]
+        plain = find_name(within, [*outside, *with_expression]) if with_expression else None
         return plain or find_name(within, outside)
+
+    def tool_in(self, globs: Sequence[str]) -> str:
+        """A tool that matches the globs, and one that can be called if there is one."""
+        return self.callable_tool(globs) or instance(globs[0])
+
+    def tools_beyond(self, globs: Sequence[str], others: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """For each glob that matches more than `others` do, such a tool and words for it."""
+        for glob in dict.fromkeys(globs):
+            tool = self.callable_tool([glob], outside=others) or find_name([[glob]], others)
+            if tool is not None:
+                yield tool, tool_words(glob, tool)
 
     @cached_property
     def _allowed(self) -> list[str]:
-        """Those that the policy spells out come first, as they make the best examples."""
+        """Those that the policy spells out added first, as they make the best examples."""
         allowed = sorted(self.tools.allow, key=lambda glob: "*" in glob)
         return allowed if self.tools.default == "deny" else [*allowed, *EVERY_TOOL]
 
@@ -151,10 +173,10 @@ class Section:
         found = {glob: self.lost_tool(other, [glob], outside=kept) for glob in globs}
         return {glob: tool for glob, tool in found.items() if tool is not None}
 
-    def dead_tools(self, globs: Sequence[str] | None) -> Iterator[Remark]:
+    def dead_tools(self, globs: Sequence[str] | None) -> Iterator[Note]:
         for glob in globs or ():
             if self.callable_tool([glob]) is None:
-                yield Remark(self.at("tools", glob), "names no tool that the policy allows")
+                yield Note(self.at("tools", glob), "names no tool that the policy allows")
 
     def variant(self, **sections: Json) -> ResolvedPolicy:
         """The policy with other sections. None takes one away."""
@@ -169,32 +191,7 @@ def scope_of(globs: Sequence[str] | None) -> Sequence[str]:
     return EVERY_TOOL if globs is None else globs
 
 
-def tool_words(glob: str, tool: str) -> str:
-    if glob == tool:
-        return tool
-    return f"a tool such as {tool}" if glob == "*" else f"{glob} (such as {tool})"
-
-
-def listed(items: Iterable[str], limit: int = 8) -> str:
-    names = list(dict.fromkeys(items))
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
-
-
-def from_entry(*settings: Setting) -> Explains:
-    """Findings that cite one of these settings, or something under it."""
-    names = set(map(str, settings))
-    prefixes = tuple(f"{each}{mark}" for each in settings if each.item is None for mark in ".[")
-    return lambda found, _: (
-        found.policy is not None and (found.policy.entry in names or found.policy.entry.startswith(prefixes))
-    )
-
-
-def exactly(setting: Setting) -> Explains:
-    return lambda found, _: found.policy is not None and found.policy.entry == str(setting)
-
-
-def on_tools(explains: Explains, within: Sequence[str], outside: Sequence[str] = ()) -> Explains:
+def on_tools(explains: FindingFilter, within: Sequence[str], outside: Sequence[str] = ()) -> FindingFilter:
     return lambda found, trace: (
         explains(found, trace)
         and in_scope(within, found.tool or "")
@@ -206,13 +203,19 @@ def calls_any(globs: Sequence[str] | None) -> Callable[[Trace], bool]:
     return lambda trace: any(in_scope(globs, call.name) for call in trace.calls)
 
 
+def has_any(
+    read: Callable[[Trace], Iterable[Result]], wanted: Callable[[Result], bool]
+) -> Callable[[Trace], bool]:
+    return lambda trace: any(map(wanted, read(trace)))
+
+
 def once_per_trace(read: Callable[[Trace], Result]) -> Callable[[Trace], Result]:
-    """Many entries ask the same of one trace in turn, so only the latest answer is kept."""
+    """Caches the result for the latest trace, since the entries of a section all read it in turn."""
     latest: list[tuple[Trace, Result]] = []
 
-    def remembered(trace: Trace) -> Result:
+    def cached(trace: Trace) -> Result:
         if not latest or latest[0][0] is not trace:
             latest[:] = [(trace, read(trace))]
         return latest[0][1]
 
-    return remembered
+    return cached

@@ -1,0 +1,1 @@
+"""Reads and compares the JSON Schemas of tool arguments."""
