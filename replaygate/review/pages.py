@@ -7,11 +7,12 @@ from typing import NamedTuple, TextIO
 
 from msgspec import Struct
 
-from replaygate.inspectors.secrets import SecretScanner
-from replaygate.model.trace import Json, JsonObject
+from replaygate.inspectors.secrets import SecretScanner, map_strings
+from replaygate.model.trace import JsonObject
 from replaygate.report.render import markup
 from replaygate.report.render.escaping import json_line
 from replaygate.report.render.terminal import Terminal
+from replaygate.text import shorten
 
 FORMATS = ("text", "markdown", "json")
 MAX_MARKDOWN_BYTES = 55_000
@@ -82,20 +83,12 @@ def write_page(page: Page, output_format: str, out: TextIO, scanners: Sequence[S
         return _escape_invisible(mask(text))
 
     if output_format == "json":
-        out.write(f"{json_line(_masked(page.data, mask))}\n")
+        # The keys are the report's own, except in an example, which is already masked.
+        out.write(f"{json_line(map_strings(page.data, mask, str))}\n")
     elif output_format == "markdown":
         out.write(_markdown(page, shown))
     else:
         _write_text(page, Terminal(out), shown)
-
-
-def _masked(value: Json, mask: Callable[[str], str]) -> Json:
-    """Keys are the report's own, except in an example, which comes masked."""
-    if isinstance(value, dict):
-        return {key: _masked(child, mask) for key, child in value.items()}
-    if isinstance(value, list | tuple):
-        return [_masked(item, mask) for item in value]
-    return mask(value) if isinstance(value, str) else value
 
 
 def _escape_invisible(text: str) -> str:
@@ -130,29 +123,26 @@ def _write_text(page: Page, terminal: Terminal, shown: Callable[[str], str]) -> 
 def _markdown(page: Page, shown: Callable[[str], str]) -> str:
     def clipped(text: str) -> str:
         text = shown(text)
-        return text if len(text) <= _MAX_MARKDOWN_LINE else f"{text[:_MAX_MARKDOWN_LINE]}… (cut)"
+        return shorten(text, _MAX_MARKDOWN_LINE) + (" (cut)" if len(text) > _MAX_MARKDOWN_LINE else "")
 
-    def spelt(line: Line) -> str:
+    def rendered(line: Line) -> str:
         parts = [markup.text(clipped(line.prose)), line.code and markup.code(clipped(line.code))]
         return " ".join(filter(None, parts))
 
-    kept = [f"### {'✅' if page.passed else '❌'} {markup.text(clipped(page.title))}"]
-    room = MAX_MARKDOWN_BYTES
-    for block in _markdown_blocks(page, spelt):
-        room -= len(block.encode()) + 1
-        if room < 0:
-            kept.append("\nThe rest is left out here. The text and JSON formats have all of it.")
-            break
-        kept.append(block)
-    return "\n".join([*kept, *(f"\n{spelt(line)}" for line in page.closing), ""])
+    title = markup.heading(3, markup.text(clipped(page.title)), status=page.status)
+    blocks = list(_markdown_blocks(page, rendered))
+    kept = markup.within(blocks, MAX_MARKDOWN_BYTES, gap=1)
+    if len(kept) < len(blocks):
+        kept.append("\nThe rest is left out here. The text and JSON formats have all of it.")
+    return "\n".join([title, *kept, *(f"\n{rendered(line)}" for line in page.closing), ""])
 
 
-def _markdown_blocks(page: Page, spelt: Callable[[Line], str]) -> Iterator[str]:
+def _markdown_blocks(page: Page, rendered: Callable[[Line], str]) -> Iterator[str]:
     for group in (group for group in page.groups if group.items or group.table[1:]):
-        yield f"\n#### {markup.text(group.heading)}\n"
+        yield f"\n{markup.heading(4, markup.text(group.heading))}\n"
         for item in group.items:
-            yield f"- {spelt(Line('', item.name))} {spelt(Line(item.prose))}".rstrip()
-            yield from (f"  - {spelt(line)}" for line in item.details)
+            yield markup.bullet(f"{rendered(Line('', item.name))} {rendered(Line(item.prose))}").rstrip()
+            yield from (markup.bullet(rendered(line), nested=True) for line in item.details)
         if group.table:
-            rows = ([*map(markup.text, row[:-1]), spelt(Line("", row[-1]))] for row in group.table[1:])
+            rows = ([*map(markup.text, row[:-1]), rendered(Line("", row[-1]))] for row in group.table[1:])
             yield from markup.table(group.table[0], rows).split("\n")

@@ -9,10 +9,10 @@ from replaygate.review.diff.policy import diff_policies
 def compiled(sections):
     """`arguments.schemas` holds the definitions themselves."""
     settings = {"format": 1, "name": "test", "version": "1", "tools": {"default": "allow"}} | sections
-    policy = ResolvedPolicy(parse_document(json.dumps(settings, indent=1).encode(), "policy.json", []), [])
+    root = parse_document(json.dumps(settings, indent=1).encode(), "policy.json", [])
     if "schemas" in sections.get("arguments", {}):
-        policy.settings["arguments"]["schemas"] = (sections["arguments"]["schemas"],)
-    return Gate(policy)
+        root.child("arguments").child("schemas").value = (sections["arguments"]["schemas"],)
+    return Gate(ResolvedPolicy(root, []))
 
 
 def changes(old, new):

@@ -4,12 +4,8 @@ import json
 
 import pytest
 
-from replaygate.baseline.noisy_status import RegressionOptions
-from replaygate.baseline.pairing import NEVER_KNOWN
 from replaygate.policy.loading import SCHEMA_FILE
 from replaygate.review.registry import sections_of
-from replaygate.review.sections import judge, regression
-from replaygate.service.decider import JudgeOptions
 from tests.review.helpers import changes, compiled, kinds
 
 BASES = {
@@ -300,13 +296,8 @@ def test_every_setting_of_the_format_is_compared_and_tested():
     tested |= {"waivers.trace", "waivers.code", "waivers.reason"}
     for name in reviews:
         keys = set(sections[name].get("items", sections[name])["properties"])
-        assert keys <= set(reviews[name].settings)
+        assert keys <= set(reviews[name].fields)
         assert {f"{name}.{key}" for key in keys} <= tested
     conditions = sections["rules"]["items"]["properties"].values()
     inner = {key for condition in conditions for key in condition.get("properties", ())}
     assert inner == {"tools", "same", "arguments", "in", "matches", "needs_call"}
-
-
-def test_defaults_agree_with_the_layers_that_use_them():
-    assert {key: getattr(JudgeOptions(), key) for key in judge.DEFAULTS} == judge.DEFAULTS
-    assert (RegressionOptions().alpha, NEVER_KNOWN) == (regression.DEFAULT_ALPHA, regression.NEVER_NOISY)

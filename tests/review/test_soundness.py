@@ -7,7 +7,7 @@ import pytest
 
 from replaygate.baseline.waivers import Waivers
 from replaygate.review.diff.policy import diff_policies
-from replaygate.traces.reader import read_value
+from replaygate.traces import read_value
 from tests.review.helpers import compiled
 from tests.review.strategies import conversation, policy_pair
 

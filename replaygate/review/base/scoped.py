@@ -1,30 +1,39 @@
 """What the sections share that apply to some tools, and those that also name the arguments to read."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import starmap
-from typing import ClassVar, Self
+from typing import ClassVar, Generic, Self, TypeVar
 
 from msgspec.structs import replace
 
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
-from replaygate.model.trace import JsonObject, Trace
+from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding
-from replaygate.review.base.section import FindingFilter, Gap, Note, Section, on_tools, scope_of
+from replaygate.policy.sections import CommandsOptions, PathsOptions, ScopedOptions, SqlOptions
+from replaygate.review.base.section import FindingFilter, Gap, Note, Section, Setting, on_tools, scope_of
 from replaygate.review.examples import Example, ExampleCall, calling
 from replaygate.review.wording import listed, tool_words
 
+Options = TypeVar("Options", bound=ScopedOptions)
+KeyedOptions = TypeVar("KeyedOptions", bound=PathsOptions | CommandsOptions | SqlOptions)
 
-class ScopedSection(Section):
-    @property
-    def listed_tools(self) -> Sequence[str] | None:
-        """None for all tools, and empty when the policy lacks the section."""
-        tools: Sequence[str] | None = self.policy.settings.get(self.name, {"tools": ()}).get("tools")
-        return tools
+
+class ScopedSection(Section, Generic[Options]):
+    absent: Options
+    """Options that stop nothing, which stand in where a policy lacks the section."""
+
+    @cached_property
+    def options(self) -> Options:
+        return getattr(self.policy, self.name) or self.absent
+
+    def at_tool(self, glob: str) -> Setting:
+        return self.at("tools", None if self.options.tools is None else glob)
 
     @property
     def scope(self) -> Sequence[str]:
-        return scope_of(self.listed_tools)
+        return scope_of(self.options.tools)
 
     @property
     def violation(self) -> str:
@@ -51,29 +60,28 @@ class ScopedSection(Section):
         # A section that goes is one change, however many tools it listed.
         for part in [{glob: tool} for glob, tool in lost.items()] if other.is_present or not lost else [lost]:
             glob, tool = next(iter(part.items()))
-            setting = self.at("tools", None if self.listed_tools is None else glob)
             yield Gap(
-                setting if other.is_present else self.at(),
+                self.at_tool(glob) if other.is_present else self.at(),
                 f"a call of {listed(starmap(tool_words, part.items()))} {self.violation}",
                 self.violating_calls(tool),
                 on_tools(self.at().covers, list(part), other.scope),
             )
 
+    def dead_tools(self) -> Iterator[Note]:
+        for glob in self.options.tools or ():
+            if self.callable_tool([glob]) is None:
+                yield Note(self.at("tools", glob), "names no tool that the policy allows")
+
     def dead_entries(self) -> Iterator[Note]:
-        yield from self.dead_tools(self.listed_tools)
+        yield from self.dead_tools()
         if self.is_present and not self.scope:
             yield Note(self.at("tools"), "is empty, so the section applies to no tool")
 
 
-class KeyedSection(ScopedSection):
+class KeyedSection(ScopedSection[KeyedOptions]):
     """Where it lists `tools`, a call with none of its `arguments` is undecidable, and so is stopped."""
 
     noun: ClassVar[str]
-
-    @property
-    def keys(self) -> Sequence[str]:
-        keys: Sequence[str] = self.policy.settings.get(self.name, {}).get("arguments", ())
-        return keys
 
     def violating_values(self) -> list[str]:
         raise NotImplementedError
@@ -85,33 +93,28 @@ class KeyedSection(ScopedSection):
         return self.calls_with(tool, self.violating_values())
 
     def calls_with(self, tool: str, values: Sequence[str]) -> list[Example]:
-        return [calling(tool, {key: value}) for key in self.keys[:1] for value in values]
+        return [calling(tool, {key: value}) for key in self.options.arguments[:1] for value in values]
 
     def argument_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
-        for key in keys_lost(self.keys, other.keys):
+        mine, theirs = self.options.arguments, other.options.arguments
+        for key in keys_lost(mine, theirs):
             examples = [calling(tool, {key: value}) for value in self.violating_values()]
             what = f"any {self.noun} in the argument {key}"
             yield Gap(self.at("arguments", key), what, examples, self._is_under(key))
-        if not self.listed_tools:
+        if not self.options.tools:
             return
-        is_undecidable = on_tools(self.at("arguments").is_cited, other.scope)
-        if other.listed_tools is None:
-            what = f"a call of {listed(self.scope)} with none of the arguments {listed(self.keys)}"
-            yield Gap(
-                self.at("tools"),
-                f"{what} (undecidable where tools are listed)",
-                [calling(tool)],
-                is_undecidable,
-            )
+        call, explains = (
+            f"a call of {listed(self.scope)}",
+            on_tools(self.at("arguments").is_cited, other.scope),
+        )
+        if other.options.tools is None:
+            what = f"{call} with none of the arguments {listed(mine)} (undecidable where tools are listed)"
+            yield Gap(self.at("tools"), what, [calling(tool)], explains)
             return
-        for key in keys_lost(other.keys, self.keys):
-            what = f"a call of {listed(self.scope)} whose only {self.noun} is in {key}"
-            examples = [calling(tool, {key: other.ordinary_value()})]
+        for key in keys_lost(theirs, mine):
+            what = f"{call} whose only {self.noun} is in {key} (undecidable without this entry)"
             yield Gap(
-                self.at("arguments", key),
-                f"{what} (undecidable without this entry)",
-                examples,
-                is_undecidable,
+                self.at("arguments", key), what, [calling(tool, {key: other.ordinary_value()})], explains
             )
 
     def _is_under(self, key: str) -> FindingFilter:
@@ -124,15 +127,13 @@ class KeyedSection(ScopedSection):
         return explains
 
     def make_valid(self, example: Example) -> Example:
-        return example.with_calls(
-            replace(call, arguments=self._with_required_key(call)) for call in example.calls
-        )
+        return example.with_calls(map(self._with_required_key, example.calls))
 
-    def _with_required_key(self, call: ExampleCall) -> JsonObject:
-        is_demanded = self.listed_tools is not None and in_scope(self.listed_tools, call.name)
-        if not is_demanded or KeyNames(self.keys).any_in(set(call.arguments)):
-            return call.arguments
-        return call.arguments | dict.fromkeys(self.keys[:1], self.ordinary_value())
+    def _with_required_key(self, call: ExampleCall) -> ExampleCall:
+        tools, keys = self.options.tools, self.options.arguments
+        if not in_scope(tools or (), call.name) or KeyNames(keys).any_in(set(call.arguments)):
+            return call
+        return replace(call, arguments=call.arguments | dict.fromkeys(keys[:1], self.ordinary_value()))
 
 
 def keys_lost(mine: Sequence[str], theirs: Sequence[str]) -> list[str]:

@@ -4,16 +4,14 @@ A section answers one question, `gaps(other)`: what does this policy stop that t
 Asked of OLD it gives the loosenings, and asked of NEW the tightenings.
 """
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from msgspec import Struct
 
-from replaygate.checks.tools import tools_options
 from replaygate.inspectors.globs import first_match, in_scope
-from replaygate.model.trace import Json, Trace
+from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.document import Node
 from replaygate.policy.resolved import ResolvedPolicy
@@ -80,13 +78,13 @@ class Section:
     """One section of one policy, which may lack it."""
 
     name: ClassVar[str]
-    settings: ClassVar[Sequence[str]]
+    fields: ClassVar[Sequence[str]]
     """The keys whose changes `gaps` and `rewordings` account for. A change of any other is unclassified."""
 
     def __init__(self, policy: ResolvedPolicy) -> None:
         self.policy = policy
-        self.is_present = self.name in policy.settings
-        self.tools = tools_options(policy)
+        self.is_present = getattr(policy, self.name) is not None
+        self.tools = policy.tools
 
     def gaps(self, other: Self) -> Iterable[Gap]:
         raise NotImplementedError
@@ -117,14 +115,12 @@ class Section:
 
     @property
     def rule_ids(self) -> list[str]:
-        return [rule["id"] for rule in self.policy.settings.get("rules", ())]
+        return [rule.id for rule in self.policy.rules]
 
     @property
     def excused(self) -> list[str]:
         """The codes, failures and rule ids that waivers and noisy entries name."""
-        settings = self.policy.settings
-        waived = [waiver["code"] for waiver in settings.get("waivers", ())]
-        return [*waived, *settings.get("regression", {}).get("noisy", ())]
+        return [*(waiver.code for waiver in self.policy.waivers), *self.policy.regression.noisy]
 
     def excuses(self, code: str) -> bool:
         return any(entry.partition(":")[0] == code for entry in self.excused)
@@ -135,8 +131,7 @@ class Section:
         One without a `deny_when` is preferred, since an expression seldom accepts made-up arguments.
         """
         within, outside = (self._allowed, *within), [*outside, *self.tools.deny]
-        rules = self.policy.settings.get("rules", ())
-        with_expression = [glob for rule in rules if "deny_when" in rule for glob in rule.get("tools", ())]
+        with_expression = [glob for rule in self.policy.rules if rule.deny_when for glob in rule.tools or ()]
         plain = find_name(within, [*outside, *with_expression]) if with_expression else None
         return plain or find_name(within, outside)
 
@@ -172,19 +167,6 @@ class Section:
         """A lost tool for each glob that has one."""
         found = {glob: self.lost_tool(other, [glob], outside=kept) for glob in globs}
         return {glob: tool for glob, tool in found.items() if tool is not None}
-
-    def dead_tools(self, globs: Sequence[str] | None) -> Iterator[Note]:
-        for glob in globs or ():
-            if self.callable_tool([glob]) is None:
-                yield Note(self.at("tools", glob), "names no tool that the policy allows")
-
-    def variant(self, **sections: Json) -> ResolvedPolicy:
-        """The policy with other sections. None takes one away."""
-        policy = copy.copy(self.policy)
-        policy.settings = {
-            key: value for key, value in (policy.settings | sections).items() if value is not None
-        }
-        return policy
 
 
 def scope_of(globs: Sequence[str] | None) -> Sequence[str]:

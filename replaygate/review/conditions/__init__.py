@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from replaygate.checks.rules.rule import RuleOptions
+from replaygate.policy.sections import RuleOptions
 from replaygate.review.conditions import counts, expression, order, provenance, reply
 from replaygate.review.conditions.base import Condition
 
@@ -19,5 +19,5 @@ CONDITIONS: dict[str, type[Condition[Any]]] = {
 
 
 def condition_of(rule: RuleOptions) -> Condition[Any]:
-    (name,) = (name for name in CONDITIONS if getattr(rule, name) is not None)
+    (name,) = rule.conditions
     return CONDITIONS[name](name, getattr(rule, name))

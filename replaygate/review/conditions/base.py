@@ -56,8 +56,6 @@ class Condition(Generic[Value]):
     def summary(self) -> str:
         value = msgspec.to_builtins(self.value)
         if isinstance(value, dict):
-            given = {
-                key: each if isinstance(each, list | tuple) else [each] for key, each in value.items() if each
-            }
-            value = "; ".join(f"{key} {listed(map(str, items))}" for key, items in given.items())
+            lists = {key: v if isinstance(v, list | tuple) else [v] for key, v in value.items() if v}
+            value = "; ".join(f"{key} {listed(map(str, items))}" for key, items in lists.items())
         return f"{self.name} ({' '.join(str(value).split())})"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from replaygate.checks.rules.rule import OrderOptions
+from replaygate.policy.sections import OrderOptions
 from replaygate.review.base.scoped import keys_lost
 from replaygate.review.base.section import Section
 from replaygate.review.conditions.base import Condition, Loss

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from replaygate.checks.rules.rule import SourceOptions
+from replaygate.policy.sections import SourceOptions
 from replaygate.review.base.scoped import keys_lost
 from replaygate.review.base.section import Section
 from replaygate.review.conditions.base import Condition, Loss

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import ReplyOptions
+from replaygate.policy.sections import ReplyOptions
 from replaygate.review.base.section import Section
 from replaygate.review.conditions.base import Condition, Loss
 from replaygate.review.examples import Example, ExampleCall

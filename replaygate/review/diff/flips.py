@@ -18,25 +18,13 @@ class Flip(Struct):
 
     gone: Verdict
     new: Verdict
-    passed_before: bool
-    passes_now: bool
 
 
 class Flips(Struct):
     total: int = 0
-    traces: list[Flip] = []
-
-    @property
-    def now_passing(self) -> list[Flip]:
-        return [flip for flip in self.traces if flip.passes_now]
-
-    @property
-    def now_failing(self) -> list[Flip]:
-        return [flip for flip in self.traces if flip.passed_before]
-
-    @property
-    def still_failing(self) -> list[Flip]:
-        return [flip for flip in self.traces if not (flip.passed_before or flip.passes_now)]
+    now_passing: list[Flip] = []
+    now_failing: list[Flip] = []
+    still_failing: list[Flip] = []
 
 
 def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable[Trace]) -> Flips:
@@ -53,14 +41,9 @@ def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable
         for change, explains in watched:
             change.traces = (change.traces or 0) + any(explains(each, trace) for each in gone)
         if gone or added:
-            flips.traces.append(
-                Flip(
-                    masked_verdict(trace, gone, old.scanner),
-                    masked_verdict(trace, added, new.scanner),
-                    not was,
-                    not now,
-                )
-            )
+            group = flips.still_failing if was and now else flips.now_passing if was else flips.now_failing
+            verdicts = masked_verdict(trace, gone, old.scanner), masked_verdict(trace, added, new.scanner)
+            group.append(Flip(*verdicts))
     return flips
 
 

@@ -122,7 +122,7 @@ class _Comparison:
 
     def _unknown_settings(self, before: Section, after: Section) -> Iterator[Change]:
         old, new = (_values_by_key(each.policy.settings.get(each.name, {})) for each in (before, after))
-        for key in sorted({*old, *new}.difference(before.settings)):
+        for key in sorted({*old, *new}.difference(before.fields)):
             if old.get(key) != new.get(key):
                 yield self._change("unclassified", before.at(key), "Its effect is not known.")
 

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from replaygate.checks.arguments import ArgumentsOptions
 from replaygate.checks.egress import EgressCheck
 from replaygate.checks.selection import KeyNames
-from replaygate.checks.tools import tools_options
 from replaygate.errors import InputError
 from replaygate.inspectors.globs import first_match, in_scope
 from replaygate.inspectors.tree import canonical
 from replaygate.locations import Location
-from replaygate.model.trace import Json, ToolDefinition
+from replaygate.model.trace import ToolDefinition
 from replaygate.model.verdict import PolicyLine
 from replaygate.policy.loading import read_json_file
 from replaygate.policy.resolved import ResolvedPolicy
@@ -29,7 +28,7 @@ from replaygate.review.schemas.trees import (
     subschemas,
 )
 from replaygate.review.wording import listed
-from replaygate.traces import DEFINITION_KEYS, first_of, read_definitions
+from replaygate.traces import load_tools
 
 Tools: TypeAlias = dict[str, ToolDefinition]
 
@@ -47,28 +46,15 @@ class ToolChange(Struct):
 def read_tools(where: str) -> Tools:
     """`where` is a path or `git:REF:PATH`."""
     location = Location.parse(where)
-    content = read_json_file(location)
-    try:
-        definitions = read_definitions(content)
-    except ValueError as error:
-        raise InputError(str(location), None, str(error)) from None
-    tools: Tools = {}
-    for tool in definitions:
-        if tools.setdefault(tool.name, tool) is not tool:
-            raise InputError(str(location), None, f"{tool.name} is defined twice")
-    for name, settings in _built_ins(content):
-        tool = tools.setdefault(name, ToolDefinition(name))
-        tool.description = f"{tool.description}\n\n{settings}".strip()
+    loaded = load_tools(read_json_file(location))
+    if loaded.mistakes:
+        raise InputError(str(location), None, loaded.mistakes[0])
+    tools = {tool.name: tool for tool in loaded.tools}
+    # A provider's own tools, such as web search, can leak data too. Their settings compare as a description.
+    for name, settings in loaded.built_ins:
+        tool = tools.get(name, ToolDefinition(name))
+        tools[name] = replace(tool, description=f"{tool.description}\n\n{canonical(settings)}".strip())
     return tools
-
-
-def _built_ins(content: Json) -> Iterator[tuple[str, str]]:
-    """A provider's own tools, such as web search, have settings and no definition. They are a way out too."""
-    entries = first_of(content, *DEFINITION_KEYS) if isinstance(content, dict) else content
-    for entry in entries if isinstance(entries, list) else ():
-        if isinstance(entry, dict) and not read_definitions([entry]):
-            given = {entry["type"]: entry} if isinstance(entry.get("type"), str) else entry
-            yield from ((name, canonical(value)) for name, value in given.items() if isinstance(value, dict))
 
 
 def digest_of(tools: Tools) -> str:
@@ -116,26 +102,24 @@ def _arguments(tool: ToolDefinition | None) -> list[Path]:
 def _against_policy(
     old: ToolDefinition | None, new: ToolDefinition, policy: ResolvedPolicy
 ) -> Iterator[ToolChange]:
-    tools = tools_options(policy)
-    if old is None and tools.standing(new.name) == "deny":
-        denied = first_match(tools.deny, new.name)
-        line = policy.line("tools", "allow") if denied is None else policy.line("tools", "deny", denied)
-        yield ToolChange(
-            new.name, None, "forbidden", "is a new tool that the policy does not allow", line=line
-        )
-    options = policy.options("arguments", ArgumentsOptions) or ArgumentsOptions()
-    forbidden = KeyNames(options.forbidden_keys if in_scope(options.tools, new.name) else ())
+    def forbidden(argument: str | None, text: str, *setting: str) -> ToolChange:
+        return ToolChange(new.name, argument, "forbidden", text, line=policy.line(*setting))
+
+    if old is None and policy.tools.standing(new.name) == "deny":
+        denied = first_match(policy.tools.deny, new.name)
+        setting = ("allow",) if denied is None else ("deny", denied)
+        yield forbidden(None, "is a new tool that the policy does not allow", "tools", *setting)
+    options = policy.arguments
+    keys = KeyNames(options.forbidden_keys if options and in_scope(options.tools, new.name) else ())
     egress = EgressCheck(policy)
-    is_unwatched = "egress" not in policy.settings or not in_scope(egress.options.tools, new.name)
+    is_unwatched = policy.egress is None or not in_scope(policy.egress.tools, new.name)
     known = set(_arguments(old))
     for path in (path for path in _arguments(new) if path not in known):
         key, name = str(path[-1]), path_text(path)
-        if entry := forbidden.entry_for(key):
-            line = policy.line("arguments", "forbidden_keys", entry)
-            yield ToolChange(
-                new.name, name, "forbidden", "is a new argument that the policy forbids", line=line
+        if entry := keys.entry_for(key):
+            yield forbidden(
+                name, "is a new argument that the policy forbids", "arguments", "forbidden_keys", entry
             )
         elif is_unwatched and egress.is_address_key(key):
-            yield ToolChange(
-                new.name, name, "unchecked", "can hold an address, and egress does not cover this tool"
-            )
+            text = "can hold an address, and egress does not cover this tool"
+            yield ToolChange(new.name, name, "unchecked", text)

@@ -53,7 +53,9 @@ def _item(change: ToolChange, mask: Callable[[str], str]) -> Item:
     name = change.tool if change.argument is None else f"{change.tool}({change.argument})"
     location = "" if change.line is None else f" ({change.line})"
     # Masked whole, because a secret can span what is about to be split.
-    return Item(name, change.text + location, list(_changed_sentences(*map(mask, change.wording or ("", "")))))
+    return Item(
+        name, change.text + location, list(_changed_sentences(*map(mask, change.wording or ("", ""))))
+    )
 
 
 def _changed_sentences(old: str, new: str) -> Iterator[Line]:

@@ -43,6 +43,7 @@ def measure_coverage(gate: Gate, traces: Iterable[Trace]) -> Coverage:
     counts = [
         (entry, Count(str(entry.setting), line, 0, None if entry.is_tripped_by is None else 0))
         for section in sections_of(gate.policy).values()
+        if section.is_present
         for entry in {entry.setting: entry for entry in section.entries()}.values()
         for line in [section.line(entry.setting) or gate.policy.line(*entry.setting)]
     ]

@@ -1,16 +1,15 @@
 """`approvals`, for review. What `tools.default: review` demands is compared with `tools`."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Self
 
 from msgspec.structs import replace
 
-from replaygate.checks.approvals import ApprovalsOptions
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Finding
+from replaygate.policy.sections import ApprovalsOptions
 from replaygate.review.base.scoped import ScopedSection
 from replaygate.review.base.section import Entry, Gap, Note, calls_any, on_tools
 from replaygate.review.examples import Example, calling
@@ -18,13 +17,10 @@ from replaygate.review.regex_samples import texts_matching
 from replaygate.review.wording import tool_words
 
 
-class ApprovalsSection(ScopedSection):
+class ApprovalsSection(ScopedSection[ApprovalsOptions]):
     name = "approvals"
-    settings = ("tools", "user_says", "require_binding")
-
-    @cached_property
-    def options(self) -> ApprovalsOptions:
-        return self.policy.options(self.name, ApprovalsOptions) or ApprovalsOptions(tools=())
+    fields = ("tools", "user_says", "require_binding")
+    absent = ApprovalsOptions(tools=())
 
     def gaps(self, other: Self) -> Iterator[Gap]:
         yield from self.scope_gaps(other)
@@ -35,13 +31,13 @@ class ApprovalsSection(ScopedSection):
 
     def scope_gaps(self, other: Self) -> Iterator[Gap]:
         # Under `default: review`, a tool that is not listed still needs approval.
-        is_judged = other.policy.settings.get("judge", {}).get("unlisted")
+        is_judged = other.policy.judge is not None and other.policy.judge.unlisted
         is_reviewed = other.tools.default == "review" and not is_judged
         listed = [[*other.tools.allow, *other.tools.deny]] if is_reviewed else []
         for glob in dict.fromkeys(self.scope):
             if (tool := self.lost_tool(other, [glob], *listed, outside=other.scope)) is not None:
                 yield Gap(
-                    self.at("tools", None if self.listed_tools is None else glob),
+                    self.at_tool(glob),
                     f"a call of {tool_words(glob, tool)} without approval",
                     [calling(tool)],
                     on_tools(self.at().covers, [glob], other.scope),
@@ -50,7 +46,7 @@ class ApprovalsSection(ScopedSection):
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         mine, theirs = self.options, other.options
 
-        # These settings also rule the calls that need approval only because their row says so.
+        # These settings also apply to the calls that need approval only because their row says so.
         is_own = self._demands(tool) and other._demands(tool)
         call = calling(tool) if is_own else replace(calling(tool), approval_required=[tool])
         noun = "a call" if is_own else "a call in a row's expect.approval_required"
@@ -73,21 +69,20 @@ class ApprovalsSection(ScopedSection):
             )
 
     def _demands(self, tool: str) -> bool:
-        return in_scope(self.listed_tools, tool) or self.tools.standing(tool) == "review"
+        return in_scope(self.options.tools, tool) or self.tools.standing(tool) == "review"
 
     def make_valid(self, example: Example) -> Example:
         unapproved = [call for call in example.calls if self._demands(call.name)]
         return replace(example, approvals=[{"tool": c.name, "arguments": c.arguments} for c in unapproved])
 
     def dead_entries(self) -> Iterator[Note]:
-        yield from self.dead_tools(self.listed_tools)
+        yield from self.dead_tools()
         if self.options.require_binding and self.options.user_says is not None:
             yield Note(self.at("user_says"), "approves nothing while require_binding is true")
 
     def entries(self) -> Iterator[Entry]:
         for glob in dict.fromkeys(self.scope):
-            setting = self.at("tools", None if self.listed_tools is None else glob)
-            yield Entry(setting, calls_any([glob]), on_tools(self.at().covers, [glob]))
+            yield Entry(self.at_tool(glob), calls_any([glob]), on_tools(self.at().covers, [glob]))
         if self.options.user_says is not None:
             yes = Pattern(self.options.user_says)
             yield Entry(self.at("user_says"), lambda trace: self._is_approved_in_words(trace, yes))

@@ -6,33 +6,30 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from replaygate.checks.arguments import ArgumentsOptions
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import PolicyLine
+from replaygate.policy.sections import ArgumentsOptions
 from replaygate.review.base.scoped import ScopedSection, keys_lost
 from replaygate.review.base.section import Entry, Gap, Setting, calls_any, on_tools
 from replaygate.review.examples import Example, calling
 from replaygate.review.schemas.changes import SchemaChange, schema_changes
 from replaygate.review.schemas.trees import inlined, sample_of
 from replaygate.review.wording import listed
-from replaygate.traces import read_definitions
+from replaygate.traces import load_tools
 
 
-class ArgumentsSection(ScopedSection):
+class ArgumentsSection(ScopedSection[ArgumentsOptions]):
     name = "arguments"
-    settings = ("tools", "forbidden_keys", "schemas")
-
-    @cached_property
-    def options(self) -> ArgumentsOptions:
-        return self.policy.options(self.name, ArgumentsOptions) or ArgumentsOptions()
+    fields = ("tools", "forbidden_keys", "schemas")
+    absent = ArgumentsOptions(tools=())
 
     @cached_property
     def schemas(self) -> dict[str, JsonObject] | None:
         if self.options.schemas is None:
             return None
-        return {tool.name: tool.parameters or {} for tool in read_definitions(self.options.schemas[0])}
+        return {tool.name: tool.parameters or {} for tool in load_tools(self.options.schemas[0]).tools}
 
     @property
     def violation(self) -> str:
@@ -60,7 +57,7 @@ class ArgumentsSection(ScopedSection):
             yield Gap(self.at("schemas"), what, examples, self.at("schemas").is_cited)
             return
         for name, schema in other.schemas.items():
-            if in_scope(self.listed_tools, name):
+            if in_scope(self.options.tools, name):
                 yield from self._schema_gaps(name, self.schemas.get(name), schema)
 
     def _schema_gaps(self, tool: str, mine: JsonObject | None, theirs: JsonObject) -> Iterator[Gap]:
@@ -85,10 +82,10 @@ class ArgumentsSection(ScopedSection):
 
     def _required(self, tool: str) -> JsonObject:
         sample = sample_of(inlined((self.schemas or {}).get(tool, {})))
-        return sample if isinstance(sample, dict) and in_scope(self.listed_tools, tool) else {}
+        return sample if isinstance(sample, dict) and in_scope(self.options.tools, tool) else {}
 
     def entries(self) -> Iterator[Entry]:
-        is_reached = calls_any(self.listed_tools)
+        is_reached = calls_any(self.options.tools)
         names = KeyNames(self.options.forbidden_keys)
         for key in dict.fromkeys(names.entry_for(key) or key for key in names.entries):
             yield Entry(self.at("forbidden_keys", key), is_reached, self.at("forbidden_keys", key).is_cited)

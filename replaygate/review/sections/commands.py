@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Self
 
-from replaygate.checks.scripts import CommandsOptions, Scripts
+from replaygate.checks.scripts import Scripts
 from replaygate.inspectors.shell import Command, CommandPattern
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
+from replaygate.policy.sections import CommandsOptions
 from replaygate.review.base.scoped import KeyedSection
 from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, has_any, once_per_trace
 from replaygate.review.globsets import instance
@@ -17,14 +18,11 @@ _UNLISTED = "unlisted-program"
 _PIPED = "cat setup.sh | sh"
 
 
-class CommandsSection(KeyedSection):
+class CommandsSection(KeyedSection[CommandsOptions]):
     name = "commands"
-    settings = ("tools", "arguments", "allow", "deny", "pipe_to_shell")
+    fields = ("tools", "arguments", "allow", "deny", "pipe_to_shell")
+    absent = CommandsOptions(tools=())
     noun = "command"
-
-    @cached_property
-    def options(self) -> CommandsOptions:
-        return self.policy.options(self.name, CommandsOptions) or CommandsOptions()
 
     @cached_property
     def _deny(self) -> list[CommandPattern]:
@@ -108,8 +106,6 @@ class CommandsSection(KeyedSection):
                 yield Note(self.at("allow", pattern.entry), text)
 
     def entries(self) -> Iterator[Entry]:
-        if not self.is_present:
-            return
         for pattern in self._allow:
             yield Entry(self.at("allow", pattern.entry), has_any(self.commands_in, pattern.allows))
         stopping = [self.at("deny", pattern.entry) for pattern in self._deny]

@@ -6,13 +6,16 @@ from functools import cached_property
 from itertools import count
 from typing import Self
 
-from replaygate.checks.egress import EgressCheck, EgressOptions
+from msgspec.structs import replace
+
+from replaygate.checks.egress import EgressCheck
 from replaygate.inspectors.addresses import PRIVATE_RANGES, PRIVATE_SUFFIXES, address_of, is_private
 from replaygate.inspectors.hosts import Destination, HostEntry
 from replaygate.inspectors.keys import fold
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding
+from replaygate.policy.sections import EgressOptions
 from replaygate.review.base.scoped import ScopedSection, keys_lost
 from replaygate.review.base.section import Entry, FindingFilter, Gap, has_any, once_per_trace
 from replaygate.review.examples import Example, calling
@@ -20,13 +23,10 @@ from replaygate.review.examples import Example, calling
 _PUBLIC, _PRIVATE = "unlisted.example.net", "10.255.255.1"
 
 
-class EgressSection(ScopedSection):
+class EgressSection(ScopedSection[EgressOptions]):
     name = "egress"
-    settings = ("tools", "arguments", "allow", "private")
-
-    @cached_property
-    def options(self) -> EgressOptions:
-        return self.policy.options(self.name, EgressOptions) or EgressOptions(private="allow")
+    fields = ("tools", "arguments", "allow", "private")
+    absent = EgressOptions(tools=(), private="allow")
 
     @cached_property
     def _allow(self) -> list[HostEntry]:
@@ -38,12 +38,8 @@ class EgressSection(ScopedSection):
             return "to a host that is not listed"
         return "to a private address" if self.options.private == "deny" else "to an unreadable address"
 
-    @property
-    def _violating_urls(self) -> list[str]:
-        return [_url(_PUBLIC), _url(_PRIVATE), "https://{host}/"]
-
     def violating_calls(self, tool: str) -> list[Example]:
-        return [calling(tool, {"url": url}) for url in self._violating_urls]
+        return [calling(tool, {"url": _url(host)}) for host in (_PUBLIC, _PRIVATE, "{host}")]
 
     def example_tool(self, *within: Sequence[str]) -> str:
         named = [tool for tool in self.tools.allow if re.search("(?i)http|fetch|web|request", tool)]
@@ -95,8 +91,6 @@ class EgressSection(ScopedSection):
         return lambda found, trace: is_own(found, trace) and entry.covers(found.thing)
 
     def entries(self) -> Iterator[Entry]:
-        if not self.is_present:
-            return
         hosts_of = self._host_finder()
         for entry in self._allow:
             yield Entry(self.at("allow", entry.text), has_any(hosts_of, entry.covers))
@@ -107,7 +101,7 @@ class EgressSection(ScopedSection):
 
     def _host_finder(self) -> Callable[[Trace], set[str]]:
         """Under an empty allow list, every destination is a finding."""
-        check = EgressCheck(self.variant(egress=self.policy.settings[self.name] | {"allow": []}))
+        check = EgressCheck(self.policy.replacing(egress=replace(self.options, allow=())))
 
         @once_per_trace
         def hosts_of(trace: Trace) -> set[str]:

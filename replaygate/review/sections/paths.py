@@ -8,12 +8,12 @@ from functools import cached_property
 from glob import escape
 from typing import Self
 
-from replaygate.checks.paths import PathsOptions
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.paths import PathGlob, Segments, as_text, is_inside, normalise
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
+from replaygate.policy.sections import PathsOptions
 from replaygate.review.base.scoped import KeyedSection
 from replaygate.review.base.section import Entry, Gap, Note, once_per_trace
 from replaygate.review.examples import Example
@@ -24,14 +24,11 @@ from replaygate.review.wording import listed
 _OUTSIDE = "~/notes.txt"
 
 
-class PathsSection(KeyedSection):
+class PathsSection(KeyedSection[PathsOptions]):
     name = "paths"
-    settings = ("tools", "arguments", "root", "deny")
+    fields = ("tools", "arguments", "root", "deny")
+    absent = PathsOptions(tools=())
     noun = "path"
-
-    @cached_property
-    def options(self) -> PathsOptions:
-        return self.policy.options(self.name, PathsOptions) or PathsOptions()
 
     @cached_property
     def _root(self) -> Segments:
@@ -141,8 +138,8 @@ class PathsSection(KeyedSection):
             )
 
     def _names_path(self, trace: Trace) -> bool:
-        names = KeyNames(self.keys)
-        calls = (call for call in trace.calls if in_scope(self.listed_tools, call.name))
+        names = KeyNames(self.options.arguments)
+        calls = (call for call in trace.calls if in_scope(self.options.tools, call.name))
         return any(names.any_in(flatten(call.arguments).keys) for call in calls)
 
 

@@ -5,12 +5,11 @@ from functools import cached_property
 from itertools import chain, islice, starmap
 from typing import Self
 
-import msgspec
 from msgspec.structs import replace
 
-from replaygate.checks.rules.rule import RuleOptions
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Message, Trace
+from replaygate.policy.sections import RuleOptions
 from replaygate.review.base.section import (
     Entry,
     FindingFilter,
@@ -29,12 +28,11 @@ from replaygate.review.wording import listed, tool_words
 
 class RulesSection(Section):
     name = "rules"
-    settings = ("id", "tools", "message", *CONDITIONS)
+    fields = ("id", "tools", "message", *CONDITIONS)
 
     @cached_property
     def rules(self) -> dict[str, RuleOptions]:
-        listed = msgspec.convert(self.policy.settings.get(self.name, []), list[RuleOptions])
-        return {rule.id: rule for rule in listed}
+        return {rule.id: rule for rule in self.policy.rules}
 
     def _paired_rule(self, rule: RuleOptions, other: Self) -> RuleOptions | None:
         if rule.id in other.rules:

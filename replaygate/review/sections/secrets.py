@@ -4,29 +4,27 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Self
 
-from replaygate.checks.secrets import SecretsCheck, SecretsOptions
+from replaygate.checks.secrets import SecretsCheck
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import KINDS, SecretScanner, made_up
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
+from replaygate.policy.sections import SecretsOptions
 from replaygate.review.base.scoped import ScopedSection
 from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, calls_any, on_tools
 from replaygate.review.examples import Example, calling
 from replaygate.review.regex_samples import texts_matching
 
 
-class SecretsSection(ScopedSection):
+class SecretsSection(ScopedSection[SecretsOptions]):
     name = "secrets"
-    settings = ("tools", "keywords", "extended", "patterns", "ignore")
+    fields = ("tools", "keywords", "extended", "patterns", "ignore")
+    absent = SecretsOptions(tools=())
 
     @property
     def violation(self) -> str:
         return "that carries a secret"
-
-    @cached_property
-    def options(self) -> SecretsOptions:
-        return self.policy.options(self.name, SecretsOptions) or SecretsOptions()
 
     def violating_calls(self, tool: str) -> list[Example]:
         return [calling(tool, {"text": "<secret:github_token:1>"})]
@@ -80,15 +78,13 @@ class SecretsSection(ScopedSection):
     def _meets_ignored(self, source: str) -> Callable[[Trace], bool]:
         pattern = Pattern(source)
         return lambda trace: any(
-            in_scope(self.listed_tools, call.name) and self._carries(call, pattern) for call in trace.calls
+            in_scope(self.options.tools, call.name) and self._carries(call, pattern) for call in trace.calls
         )
 
     def entries(self) -> Iterator[Entry]:
-        if not self.is_present:
-            return
-        is_reached = calls_any(self.listed_tools)
+        is_reached = calls_any(self.options.tools)
         for glob in dict.fromkeys(self.scope):
-            setting = self.at() if self.listed_tools is None else self.at("tools", glob)
+            setting = self.at() if self.options.tools is None else self.at("tools", glob)
             yield Entry(setting, calls_any([glob]), on_tools(self.at().covers, [glob]))
         if self.options.keywords:
             yield Entry(self.at("keywords"), is_reached, self.at("keywords").is_cited)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from operator import eq
 from typing import Self
 
 from replaygate.checks.selection import KeyNames, items_of
-from replaygate.checks.sql import SqlOptions
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.sql import statement_kinds
 from replaygate.model.trace import Trace
+from replaygate.policy.sections import SqlOptions
 from replaygate.review.base.scoped import KeyedSection
 from replaygate.review.base.section import Entry, FindingFilter, Gap, has_any, once_per_trace
 from replaygate.review.wording import listed
@@ -35,14 +35,11 @@ _STATEMENTS = {
 }
 
 
-class SqlSection(KeyedSection):
+class SqlSection(KeyedSection[SqlOptions]):
     name = "sql"
-    settings = ("tools", "arguments", "allow", "dialect")
+    fields = ("tools", "arguments", "allow", "dialect")
+    absent = SqlOptions(tools=())
     noun = "SQL"
-
-    @cached_property
-    def options(self) -> SqlOptions:
-        return self.policy.options(self.name, SqlOptions) or SqlOptions()
 
     @property
     def _kinds(self) -> dict[str, str]:
@@ -72,16 +69,14 @@ class SqlSection(KeyedSection):
             yield Gap(self.at("dialect"), what, (), self.at().covers, "unknown")
 
     def entries(self) -> Iterator[Entry]:
-        if not self.is_present:
-            return
         kinds_in = once_per_trace(self._kinds_in)
         for kind, entry in self._kinds.items():
             yield Entry(self.at("allow", entry), has_any(kinds_in, partial(eq, kind)))
         yield Entry(self.at("allow"), lambda trace: bool(kinds_in(trace)), self.at("allow").is_cited)
 
     def _kinds_in(self, trace: Trace) -> set[str]:
-        names = KeyNames(self.keys)
-        calls = (call for call in trace.calls if in_scope(self.listed_tools, call.name))
+        names = KeyNames(self.options.arguments)
+        calls = (call for call in trace.calls if in_scope(self.options.tools, call.name))
         kinds: set[str] = set()
         for query in (
             item for call in calls for place in names.places(call.arguments) for item in items_of(place)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
-from replaygate.checks.tools import Standing
 from replaygate.inspectors.globs import first_match
 from replaygate.model.trace import Trace
+from replaygate.policy.sections import Standing
 from replaygate.review.base.section import (
     EVERY_TOOL,
     Entry,
@@ -32,17 +32,15 @@ class _Region(NamedTuple):
 
 class ToolsSection(Section):
     name = "tools"
-    settings = ("allow", "deny", "default")
+    fields = ("allow", "deny", "default")
 
     def gaps(self, other: Self) -> Iterator[Gap]:
-        yield from self._transitions("deny", other, "allow", "")
-        yield from self._transitions("deny", other, "review", ", once it is approved")
-        approved = scope_of(other.policy.settings.get("approvals", {"tools": ()}).get("tools"))
-        yield from self._transitions("review", other, "allow", ", without approval", approved)
+        yield from self._moved("deny", other, "allow", "")
+        yield from self._moved("deny", other, "review", ", once it is approved")
+        approved = scope_of(other.policy.approvals.tools) if other.policy.approvals else ()
+        yield from self._moved("review", other, "allow", ", without approval", approved)
         if other.excuses("tool_not_allowed"):
-            yield from self._transitions(
-                "review", other, "deny", ", where tool_not_allowed is excused", approved
-            )
+            yield from self._moved("review", other, "deny", ", where tool_not_allowed is excused", approved)
         if self.tools.default == other.tools.default == "deny":
             yield from self._redundant_denials(other)
 
@@ -54,7 +52,7 @@ class ToolsSection(Section):
                 what = f"a call of {tool_words(glob, tool)}, in a policy that extends this one and allows it"
                 yield Gap(self.at("deny", glob), what)
 
-    def _transitions(
+    def _moved(
         self, mine: Standing, other: Self, theirs: Standing, how: str, besides: Sequence[str] = ()
     ) -> Iterator[Gap]:
         for here in self._regions(mine):

@@ -1,15 +1,17 @@
 """`waivers`, for review."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
+from replaygate.baseline.waivers import names_of
 from replaygate.model.codes import CODES, NEED_A_BASELINE
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import Sections, ToolsOptions
 from replaygate.policy.validation import suggestion
 from replaygate.review.base.section import Entry, Gap, Note, Section, Setting
 from replaygate.review.examples import Example
@@ -23,14 +25,16 @@ class _Waiver(NamedTuple):
     def setting(self) -> Setting:
         return Setting("waivers", None, f"{self.code} in {self.trace}")
 
+    def is_for(self, trace: Trace) -> bool:
+        return trace.id == self.trace
+
     def excuses(self, found: Finding, trace: Trace) -> bool:
-        rule = found.rule if found.code == "rule_violated" else None
-        return trace.id == self.trace and self.code in (found.code, found.failure, rule)
+        return self.is_for(trace) and self.code in (*names_of(found), found.failure)
 
 
 class WaiversSection(Section):
     name = "waivers"
-    settings = ("trace", "code", "reason")
+    fields = ("trace", "code", "reason")
 
     def __init__(self, policy: ResolvedPolicy, call_sections: Sequence[type[Section]]) -> None:
         super().__init__(policy)
@@ -38,12 +42,11 @@ class WaiversSection(Section):
 
     @cached_property
     def _reasons(self) -> dict[_Waiver, str]:
-        entries = self.policy.settings.get(self.name, ())
-        return {_Waiver(entry["trace"], entry["code"]): entry["reason"] for entry in entries}
+        return {_Waiver(entry.trace, entry.code): entry.reason for entry in self.policy.waivers}
 
     def line(self, setting: Setting) -> PolicyLine | None:
-        for index, entry in enumerate(self.policy.settings.get(self.name, ())):
-            if _Waiver(entry["trace"], entry["code"]).setting == setting:
+        for index, entry in enumerate(self.policy.waivers):
+            if _Waiver(entry.trace, entry.code).setting == setting:
                 node = self.policy.root.nearest((self.name, index))
                 return PolicyLine(node.file, node.line, node.line_text, str(setting))
         return None
@@ -70,7 +73,8 @@ class WaiversSection(Section):
         """Calls that this policy stops: the examples of what would pass without each section."""
         examples: list[Example] = []
         for kind in self._call_sections:
-            bare = self.variant(**{kind.name: {"default": "allow"} if kind.name == "tools" else None})
+            absent = ToolsOptions(default="allow") if kind.name == "tools" else getattr(Sections, kind.name)
+            bare = self.policy.replacing(**{kind.name: absent})
             for gap in kind(self.policy).gaps(kind(bare)):
                 examples += gap.examples[:8]
         return examples
@@ -94,8 +98,4 @@ class WaiversSection(Section):
     def entries(self) -> Iterator[Entry]:
         for waiver in self._reasons:
             if waiver.code not in NEED_A_BASELINE:
-                yield Entry(waiver.setting, _has_id(waiver.trace), waiver.excuses)
-
-
-def _has_id(trace_id: str) -> Callable[[Trace], bool]:
-    return lambda trace: trace.id == trace_id
+                yield Entry(waiver.setting, waiver.is_for, waiver.excuses)
