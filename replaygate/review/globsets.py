@@ -129,7 +129,7 @@ def _search(within: list[list[_Pattern]], outside: list[_Pattern], *, is_path: b
 
 
 def _characters(state: tuple[_States, ...]) -> Iterator[str]:
-    """One character of each kind that the next steps can warn apart, the most readable first."""
+    """One character of each kind that the next steps can tell apart, the most readable first."""
     tokens = {rest[0].accepts for rests in state for rest in rests if rest} - {"", "?", _ANYTHING}
     classes = sorted(token for token in tokens if len(token) > 1)
     # A range ends at a character that is written, so each kind is one of those or lies beside one.

@@ -68,7 +68,7 @@ def test_a_reference_that_cannot_be_followed_is_unclassified():
 
 
 def test_references_that_multiply_are_cut_off(monkeypatch):
-    monkeypatch.setattr("replaygate.review.sections.schema_trees.MAX_NODES", 500)
+    monkeypatch.setattr("replaygate.review.schemas.trees.MAX_NODES", 500)
 
     def doubling(leaf):
         levels = {

@@ -107,7 +107,7 @@ class Section:
         return Setting(self.name, key, item)
 
     def line(self, setting: Setting) -> PolicyLine | None:
-        """Where the policy has this very setting written."""
+        """The line where the policy writes exactly this setting. None if it does not."""
         node: Node | None = self.policy.root
         for step in setting:
             node = node.child(step) if node and step is not None else node
@@ -148,7 +148,7 @@ class Section:
 
     @cached_property
     def _allowed(self) -> list[str]:
-        """Those that the policy spells out added first, as they make the best examples."""
+        """Those that the policy spells out come first, as they make the best examples."""
         allowed = sorted(self.tools.allow, key=lambda glob: "*" in glob)
         return allowed if self.tools.default == "deny" else [*allowed, *EVERY_TOOL]
 

@@ -27,7 +27,7 @@ class Count(Struct):
 class Coverage(Struct):
     traces: int
     counts: list[Count]
-    """The entries that no trace exercises added first."""
+    """The entries that no trace exercises come first."""
 
     @property
     def exercised(self) -> int:

@@ -76,9 +76,8 @@ class RulesSection(Section):
             lost |= {glob: tool for glob, tool in counted.items() if tool is not None}
         if lost:
             what = f"a call of {listed(starmap(tool_words, lost.items()))} that breaks {condition.summary()}"
-            examples = [
-                each for tool in islice(lost.values(), 3) for each in condition.violations(tool, other)
-            ]
+            tools = islice(lost.values(), 3)
+            examples = [each for tool in tools for each in condition.violations(tool, other)]
             narrowed = explains if condition.counts_other_calls() else on_tools(explains, list(lost), kept)
             yield Gap(setting, what, examples, narrowed)
 
@@ -93,9 +92,7 @@ class RulesSection(Section):
     def make_valid(self, example: Example) -> Example:
         for rule in self.rules.values():
             expand = condition_of(rule).with_prerequisites
-            runs = (
-                expand(call, self) if in_scope(rule.tools, call.name) else [call] for call in example.calls
-            )
+            runs = (expand(c, self) if in_scope(rule.tools, c.name) else [c] for c in example.calls)
             example = example.with_calls(chain.from_iterable(runs))
         return example
 
