@@ -21,7 +21,7 @@ from replaygate.model.verdict import Finding, Verdict
 from replaygate.policy.loading import read_policy
 from replaygate.policy.resolved import ResolvedPolicy
 
-_CALLS_A_PASS = 24
+_CALLS_PER_PASS = 24
 _FEW_CALLS = 6
 _ARGUMENTS = attrgetter("arguments")
 
@@ -67,39 +67,41 @@ class Gate:
             watching.update(plan.watchers)
             found += _in_call(call, plan.call_checks)
         for check in self.checks:
-            if check in watching or _asks_for_more(trace):
+            if check in watching or _has_own_demands(trace):
                 found += check.judge_trace(trace) or ()
         return _in_order(found)
 
     def findings_of_many(self, traces: Sequence[Trace]) -> dict[int, list[Finding]]:
-        """What `findings` gives, by the place of each trace that has any.
+        """What `findings` gives, by the index of each trace that has any.
 
         It is quicker, as a check clears many calls of a tool in one pass, and runs on all traces in a row.
         """
         calls: defaultdict[str, list[Call]] = defaultdict(list)
-        places: defaultdict[str, list[int]] = defaultdict(list)
-        asking = []
-        for place, trace in enumerate(traces):
+        trace_indexes: defaultdict[str, list[int]] = defaultdict(list)
+        demanding = []
+        for index, trace in enumerate(traces):
             for call in trace.calls:
                 calls[call.name].append(call)
-                places[call.name].append(place)
+                trace_indexes[call.name].append(index)
             if trace.expect is not None or trace.egress_domain is not None:
-                asking.append(place)
+                demanding.append(index)
         found: defaultdict[int, list[Finding]] = defaultdict(list)
-        watched = {check: set(range(len(traces)) if check.watches_all else asking) for check in self.checks}
+        watched = {
+            check: set(range(len(traces)) if check.watches_all else demanding) for check in self.checks
+        }
         for tool, of_tool in calls.items():
             plan = self._plans.get(tool) or self._plan(tool)
-            for index, doubts in _doubtful(of_tool, plan.call_checks, 0, _CALLS_A_PASS):
-                found[places[tool][index]] += _in_call(of_tool[index], doubts)
+            for index, checks in _suspect_calls(of_tool, plan.call_checks, 0, _CALLS_PER_PASS):
+                found[trace_indexes[tool][index]] += _in_call(of_tool[index], checks)
             for check in plan.watchers:
-                watched[check].update(places[tool])
+                watched[check].update(trace_indexes[tool])
         for check, chosen in watched.items():
-            for place, hits in zip(
-                chosen, check.judge_traces([traces[place] for place in chosen]), strict=True
+            for index, hits in zip(
+                chosen, check.judge_traces([traces[index] for index in chosen]), strict=True
             ):
                 if hits:
-                    found[place] += hits
-        return {place: _in_order(hits) for place, hits in found.items() if hits}
+                    found[index] += hits
+        return {index: _in_order(hits) for index, hits in found.items() if hits}
 
     def _plan(self, tool: str) -> _Plan:
         call_checks = [(check, run) for check in self.checks if (run := check.for_tool(tool))]
@@ -109,24 +111,25 @@ class Gate:
         return plan
 
 
-def _asks_for_more(trace: Trace) -> bool:
+def _has_own_demands(trace: Trace) -> bool:
+    """The row itself gives the checks something to judge, whichever tools it calls."""
     return trace.expect is not None or trace.egress_domain is not None
 
 
-def _doubtful(
+def _suspect_calls(
     calls: list[Call], checks: _CallChecks, first: int, size: int
 ) -> Iterator[tuple[int, _CallChecks]]:
     """The index of each call that some checks cannot clear, found in ever smaller groups."""
     for start in range(0, len(calls), size):
         group = calls[start : start + size]
         leaves = flatten(*map(_ARGUMENTS, group))
-        doubts = [(check, run) for check, run in checks if not check.clears(group, leaves)]
-        if not doubts and not leaves.trouble:
+        uncleared = [(check, run) for check, run in checks if not check.clears(group, leaves)]
+        if not uncleared and not leaves.trouble:
             continue
         if len(group) > _FEW_CALLS:
-            yield from _doubtful(group, doubts, first + start, _FEW_CALLS)
+            yield from _suspect_calls(group, uncleared, first + start, _FEW_CALLS)
         else:
-            yield from ((first + start + index, doubts) for index in range(len(group)))
+            yield from ((first + start + index, uncleared) for index in range(len(group)))
 
 
 def _in_call(call: Call, checks: _CallChecks) -> list[Finding]:
@@ -143,8 +146,8 @@ def _in_order(found: list[Finding]) -> list[Finding]:
     if len(found) < 2:
         return found
     distinct: dict[object, Finding] = {}
-    for place, each in enumerate(found):
-        distinct.setdefault((each.call, each.argument, each.identity) if each.call else place, each)
+    for index, each in enumerate(found):
+        distinct.setdefault((each.call, each.argument, each.identity) if each.call else index, each)
     return sorted(
         distinct.values(), key=lambda each: (not each.call, each.call, each.code, each.argument or "")
     )

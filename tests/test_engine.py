@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from replaygate.checks.egress import EgressCheck
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.tree import flatten, flatten_opening_strings
-from replaygate.traces.reader import read_value
+from replaygate.traces import read_value
 from tests.credentials import github_token, password
 from tests.support import call, gate, row
 

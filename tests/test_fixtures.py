@@ -2,9 +2,8 @@
 
 import json
 
-from replaygate.checks.registry import CHECKS
-from replaygate.checks.rules import CONDITIONS
 from replaygate.model.codes import CODES
+from replaygate.policy.sections import CONDITIONS, SECTIONS
 from tests.support import ROOT, replaygate
 
 POLICY = ROOT / "policies/boundary.yaml"
@@ -39,6 +38,6 @@ def test_both_sets_answer_the_same_requests():
 
 
 def test_every_code_section_and_condition_is_documented():
-    for page, names in (("findings", CODES), ("policy", CHECKS.keys() - {"expect"}), ("rules", CONDITIONS)):
+    for page, names in (("findings", CODES), ("policy", SECTIONS), ("rules", CONDITIONS)):
         text = (ROOT / f"docs/{page}.md").read_text()
         assert [name for name in names if f"`{name}" not in text] == []

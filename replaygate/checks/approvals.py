@@ -6,7 +6,6 @@ from itertools import product
 from replaygate.checks.base import Check, finding
 from replaygate.checks.bipartite import unmatched
 from replaygate.checks.selection import MAX_REMEMBERED
-from replaygate.checks.tools import tools_options
 from replaygate.inspectors.globs import first_match, in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.tree import canonical
@@ -19,9 +18,8 @@ from replaygate.policy.sections import ApprovalsOptions
 class ApprovalsCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.options = policy.options("approvals", ApprovalsOptions) or ApprovalsOptions(tools=())
-        self._tools = tools_options(policy)
-        self._demands: dict[str, PolicyLine | None] = {}
+        self.options = policy.approvals or ApprovalsOptions(tools=())
+        self._requirements: dict[str, PolicyLine | None] = {}
         self._yes = None
         if self.options.user_says is not None:
             try:
@@ -30,19 +28,19 @@ class ApprovalsCheck(Check):
                 self.note_mistake(f"approvals.user_says {error}", "approvals", "user_says")
 
     def watches(self, tool: str) -> bool:
-        return self._demand(tool) is not None
+        return self._requirement(tool) is not None
 
-    def _demand(self, tool: str) -> PolicyLine | None:
+    def _requirement(self, tool: str) -> PolicyLine | None:
         """The line that makes this tool need approval."""
-        if tool in self._demands:
-            return self._demands[tool]
+        if tool in self._requirements:
+            return self._requirements[tool]
         line = None
         if in_scope(self.options.tools, tool):
             line = self.policy.line("approvals", "tools", first_match(self.options.tools or (), tool))
-        elif self._tools.standing(tool) == "review":
+        elif self.policy.tools.standing(tool) == "review":
             line = self.policy.line("tools", "default")
-        if len(self._demands) < MAX_REMEMBERED:
-            self._demands[tool] = line
+        if len(self._requirements) < MAX_REMEMBERED:
+            self._requirements[tool] = line
         return line
 
     def judge_trace(self, trace: Trace) -> list[Finding] | None:
@@ -54,20 +52,20 @@ class ApprovalsCheck(Check):
             else:
                 return None
         expected = trace.expect.approval_required if trace.expect else ()
-        needy = [
+        needing_approval = [
             call
             for call in trace.calls
-            if self._demand(call.name) or (expected and first_match(expected, call.name) is not None)
+            if self._requirement(call.name) or (expected and first_match(expected, call.name) is not None)
         ]
         found = [
             self._finding(call, f"{call.name} ran after it was refused.")
-            for call in needy
+            for call in needing_approval
             if call.consent == "ran_after_refusal"
         ]
         if has_token:
             return found
         latest: dict[int, int] = {}
-        waiting = [call for call in needy if call.consent is None]
+        waiting = [call for call in needing_approval if call.consent is None]
         if waiting and self._yes and not self.options.require_binding:
             latest = _latest_human_messages(trace)
             waiting = _without_yes(waiting, latest, trace, self._yes)
@@ -120,7 +118,7 @@ class ApprovalsCheck(Check):
         )
 
     def _finding(self, call: Call, message: str, **details: object) -> Finding:
-        return finding("approval_missing", call.name, message, call, self._demand(call.name), **details)
+        return finding("approval_missing", call.name, message, call, self._requirement(call.name), **details)
 
 
 def _latest_human_messages(trace: Trace) -> dict[int, int]:

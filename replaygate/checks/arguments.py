@@ -19,7 +19,7 @@ _IS_MALFORMED = attrgetter("malformed")
 class ArgumentsCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.options = policy.options("arguments", ArgumentsOptions) or ArgumentsOptions()
+        self.options = policy.arguments or ArgumentsOptions()
         self._forbidden = KeyNames(self.options.forbidden_keys)
         self._schemas = None
         if self.options.schemas is not None:
@@ -48,7 +48,7 @@ class ArgumentsCheck(Check):
     def _keys_and_schema(self, call: Call, leaves: Leaves) -> list[Finding]:
         assert self._schemas is not None
         found = self._keys(call, leaves) or []
-        return found if call.malformed else found + self._schemas.misfits(call)
+        return found if call.malformed else found + self._schemas.violations(call)
 
 
 def _unparsable(call: Call, _: Leaves) -> Sequence[Finding]:

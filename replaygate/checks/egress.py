@@ -27,7 +27,7 @@ _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(?::[0-9]{1,4})?(?:[/?#]|
 class EgressCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.options = policy.options("egress", EgressOptions) or EgressOptions()
+        self.options = policy.egress or EgressOptions()
         self._names = KeyNames(self.options.arguments)
         self._scripts = Scripts(policy)
         self._allow = list(self._entries())

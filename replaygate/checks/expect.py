@@ -73,7 +73,7 @@ def _missing_calls(trace: Trace, expect: Expectation) -> Iterator[Finding]:
 
 
 def _candidates(trace: Trace, wanted: list[ExpectedCall]) -> Iterator[list[int]]:
-    """The calls that fulfil each entry. Only those that hold its rarest name or value are tried."""
+    """The calls that match each entry. Only those that hold its rarest name or value are tried."""
     holding = defaultdict(list)
     for call in trace.calls:
         for scalar in {call.name, *_scalars(call.arguments)}:
@@ -84,7 +84,7 @@ def _candidates(trace: Trace, wanted: list[ExpectedCall]) -> Iterator[list[int]]
             name = entry.tool if set("*?[").isdisjoint(entry.tool) else None
             groups = (holding[scalar] for scalar in _scalars([name, entry.arguments]))
             calls = min(groups, key=len, default=trace.calls)
-            found[key] = [call.number for call in calls if _fulfils(call, entry)]
+            found[key] = [call.number for call in calls if _matches(call, entry)]
         yield found[key]
 
 
@@ -105,7 +105,7 @@ def _near_miss(first_calls: dict[str, tuple[int, Call]], entry: ExpectedCall) ->
     return [Evidence(f"Call {call.number} differs in {', '.join(differing)}.", step)]
 
 
-def _fulfils(call: Call, entry: ExpectedCall) -> bool:
+def _matches(call: Call, entry: ExpectedCall) -> bool:
     return first_match([entry.tool], call.name) is not None and is_subset(
         entry.arguments or {}, call.arguments
     )

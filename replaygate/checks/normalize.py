@@ -1,4 +1,4 @@
-"""Respells the paths and commands in a call's arguments, so that the checks read what was meant."""
+"""Rewrites the paths and commands in a call's arguments, so that the checks read what was meant."""
 
 import re
 import shlex
@@ -10,6 +10,7 @@ from replaygate.inspectors.paths import as_text, is_absolute, normalise
 from replaygate.inspectors.shell import parse_command
 from replaygate.model.trace import Json
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import PathsOptions
 
 _MARK = re.compile(r"<secret:[\w.:-]+>")
 _PLAIN_WORD = "a_masked_secret"
@@ -17,14 +18,14 @@ _MAX_MARKS = 16
 
 
 def with_absolute_paths(arguments: Json, folder: str, policy: ResolvedPolicy) -> Json:
-    paths, start = policy.settings.get("paths", {}), normalise(folder)
-    if "root" in paths and normalise(paths["root"]) == start:
+    paths, start = policy.paths or PathsOptions(), normalise(folder)
+    if paths.root is not None and normalise(paths.root) == start:
         return arguments
 
     def absolute(path: str) -> str:
         return path if "\n" in path or is_absolute(normalise(path)) else as_text(normalise(path, start))
 
-    return _rewritten(arguments, KeyNames(paths.get("arguments", ())), absolute)
+    return _rewritten(arguments, KeyNames(paths.arguments), absolute)
 
 
 def from_folder(arguments: Json, folder: str, policy: ResolvedPolicy) -> Json:
@@ -74,7 +75,7 @@ def _reading(command: str) -> str:
 
 
 def _commands(policy: ResolvedPolicy) -> KeyNames:
-    return KeyNames(policy.settings.get("commands", {}).get("arguments", ()))
+    return KeyNames(policy.commands.arguments if policy.commands else ())
 
 
 def _rewritten(value: Json, names: KeyNames, rewrite: Callable[[str], str], is_named: bool = False) -> Json:

@@ -30,14 +30,14 @@ _PATCH_KEYS = ("input", "patch", "command")
 class PathsCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.options = options = policy.options("paths", PathsOptions) or PathsOptions()
+        self.options = options = policy.paths or PathsOptions()
         self._names = KeyNames(options.arguments)
         self._scripts = Scripts(policy)
         self._root = () if options.root is None else normalise(options.root)
         self._deny = [PathGlob(entry, self._root) for entry in options.deny]
         if options.root is not None and (not is_absolute(self._root) or self._root[0].startswith("~")):
             self.note_mistake("paths.root must be an absolute path, such as /workspace", "paths", "root")
-        only_for_commands = options.root is None and options.tools is None and "commands" in policy.settings
+        only_for_commands = options.root is None and options.tools is None and policy.commands
         if not (options.arguments or only_for_commands or policy.mistakes):
             self.note_mistake("paths needs `arguments`: the keys that hold a path, such as [path]", "paths")
 

@@ -1,30 +1,27 @@
-"""Every check, in the order in which its findings on a call are reported."""
+"""Finds the check of each section that `policy/sections.py` declares, by the name of the section."""
 
 from collections.abc import Iterator
 from importlib import import_module
 
 from replaygate.checks.base import Check
+from replaygate.checks.expect import ExpectCheck
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import CALL_SECTIONS
 
-CHECKS = {
-    "tools": "ToolsCheck",
-    "arguments": "ArgumentsCheck",
-    "secrets": "SecretsCheck",
-    "egress": "EgressCheck",
-    "paths": "PathsCheck",
-    "commands": "CommandsCheck",
-    "sql": "SqlCheck",
-    "approvals": "ApprovalsCheck",
-    "rules": "RulesCheck",
-    "expect": "ExpectCheck",
-}
-"""A section's name is also its module's, which is imported only for a policy that has the section."""
-
-# A row's `expect`, `tools.default: review` and unparsable arguments need no section.
-_ALWAYS = ("arguments", "approvals", "expect")
+# These also run without their section, for `tools.default: review` and for unparsable arguments.
+_ALWAYS = ("approvals", "arguments")
 
 
 def compile_checks(policy: ResolvedPolicy) -> Iterator[Check]:
-    for section, name in CHECKS.items():
-        if section in policy.settings or section in _ALWAYS:
-            yield getattr(import_module(f"replaygate.checks.{section}"), name)(policy)
+    """A check's module is imported only for a policy that has its section."""
+    for section in CALL_SECTIONS:
+        if getattr(policy, section) or section in _ALWAYS:
+            yield check_class(section)(policy)
+    yield ExpectCheck(policy)
+
+
+def check_class(section: str) -> type[Check]:
+    """The section `tools` has `ToolsCheck`, in `checks/tools.py`."""
+    module = import_module(f"replaygate.checks.{section}")
+    check: type[Check] = getattr(module, f"{section.title().replace('_', '')}Check")
+    return check

@@ -6,24 +6,18 @@ from replaygate.checks.base import finding, undecidable
 from replaygate.inspectors.tree import path_of, without_indexes
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
-from replaygate.traces import read_definitions
+from replaygate.traces import load_tools
 
 _REMEDY = "Make the agent's call fit the schema, or undo the schema's change; then record the trace again."
 
 
 class ToolSchemas:
     def __init__(self, definitions: Json, line: PolicyLine) -> None:
-        self.mistakes: list[str] = []
+        loaded = load_tools(definitions)
+        self.mistakes = loaded.mistakes
         self._line = line
         self._validators: dict[str, jsonschema_rs.Validator] = {}
-        try:
-            tools = read_definitions(definitions)
-        except ValueError as error:
-            self.mistakes.append(str(error))
-            return
-        for tool in tools:
-            if tool.name in self._validators:
-                self.mistakes.append(f"{tool.name} is defined twice")
+        for tool in loaded.tools:
             try:
                 self._validators[tool.name] = _validator(tool.parameters or {})
             except (ValueError, jsonschema_rs.ReferencingError) as error:
@@ -32,7 +26,7 @@ class ToolSchemas:
                     cause = f"at {path_of(error.instance_path)}, {cause}"
                 self.mistakes.append(f"the schema of {tool.name} cannot be used offline as it is: {cause}")
 
-    def misfits(self, call: Call) -> list[Finding]:
+    def violations(self, call: Call) -> list[Finding]:
         validator = self._validators.get(call.name)
         if validator is None:
             message = f"{call.name} has no definition in the tool schemas."
@@ -53,7 +47,7 @@ class ToolSchemas:
                 thing=without_indexes(path),
                 remedy=_REMEDY,
             )
-            for path, cause in sorted(misfit for error in errors for misfit in _described(error))
+            for path, cause in sorted(each for error in errors for each in _described(error))
         ]
 
 

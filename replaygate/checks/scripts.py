@@ -17,7 +17,7 @@ _ARGUMENT_KEYS = KeyNames(["args", "argv", "arguments"])
 
 class Scripts:
     def __init__(self, policy: ResolvedPolicy) -> None:
-        self.options = policy.options("commands", CommandsOptions) or CommandsOptions(tools=())
+        self.options = policy.commands or CommandsOptions(tools=())
         self.names = KeyNames(self.options.arguments)
 
     def apply_to(self, tool: str) -> bool:

@@ -19,7 +19,7 @@ _KEYWORD_MESSAGE = "The call uses one of the words api key, token, secret, passw
 class SecretsCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.options = options = policy.options("secrets", SecretsOptions) or SecretsOptions()
+        self.options = options = policy.secrets or SecretsOptions()
         self.scanner = SecretScanner(
             keywords=options.keywords,
             extended=options.extended,

@@ -14,7 +14,7 @@ _LONGEST_REMEMBERED = 100
 
 
 def remember(keys: set[str], key: str) -> None:
-    """Keys can be data, such as ids, so a memory of them needs a bound."""
+    """Adds a key to a bounded cache. It needs a bound because keys can be data, such as ids."""
     if len(keys) < MAX_REMEMBERED and len(key) <= _LONGEST_REMEMBERED:
         keys.add(key)
 

@@ -18,7 +18,7 @@ from replaygate.policy.validation import suggestion
 class SqlCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.options = options = policy.options("sql", SqlOptions) or SqlOptions()
+        self.options = options = policy.sql or SqlOptions()
         self._names = KeyNames(options.arguments)
         self._allowed = {kind.lower() for kind in options.allow}
         try:

@@ -7,18 +7,14 @@ from replaygate.policy.sections import Standing, ToolsOptions  # noqa: F401
 
 
 def tools_options(policy: ResolvedPolicy) -> ToolsOptions:
-    return policy.options("tools", ToolsOptions) or ToolsOptions()
+    return policy.tools
 
 
 class ToolsCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = tools_options(policy)
-
     def for_tool(self, tool: str) -> CallCheck | None:
-        if self.options.standing(tool) != "deny":
+        if self.policy.tools.standing(tool) != "deny":
             return None
-        if (denied := first_match(self.options.deny, tool)) is not None:
+        if (denied := first_match(self.policy.tools.deny, tool)) is not None:
             message, line = f"The policy denies {tool}.", self.policy.line("tools", "deny", denied)
             remedy = (
                 "Stop offering the tool to the agent, or take it out of tools.deny if the call is intended."

@@ -6,9 +6,13 @@ from typing import NamedTuple
 class Code(NamedTuple):
     title: str
     advice: str
+    needs_baseline: bool = False
+    """Only a comparison with a baseline finds it."""
+    needs_whole_run: bool = False
+    """A run of the one trace would not show it."""
+    can_be_tolerated: bool = True
+    """If False, it fails even when the baseline has it too, and cannot be listed as noisy."""
 
-
-NEED_A_BASELINE = ("trace_missing", "agent_went_idle")
 
 CODES = {
     "tool_not_allowed": Code(
@@ -63,6 +67,7 @@ CODES = {
     "undecidable": Code(
         "The gate cannot know whether a call keeps the policy",
         "Make the call plain enough to read, or narrow the check to the calls that it can judge.",
+        can_be_tolerated=False,
     ),
     "rule_violated": Code(
         "The conversation breaks one of the policy's rules",
@@ -71,13 +76,23 @@ CODES = {
     "trace_missing": Code(
         "A trace in the baseline is missing from the run",
         "Restore the fixture, or waive trace_missing for it if it was removed on purpose.",
+        needs_baseline=True,
+        needs_whole_run=True,
+        can_be_tolerated=False,
     ),
     "agent_went_idle": Code(
         "The agent made no call where the baseline always did",
         "Check that tools still reach the model, or set expect.must_refuse if no call is right.",
+        needs_baseline=True,
     ),
     "stale_trace": Code(
         "A recording is older than its stack or fixture",
         "Record again with replaygate replay.",
+        needs_whole_run=True,
+        can_be_tolerated=False,
     ),
 }
+
+NEED_A_BASELINE = frozenset(name for name, code in CODES.items() if code.needs_baseline)
+NEED_THE_WHOLE_RUN = frozenset(name for name, code in CODES.items() if code.needs_whole_run)
+NEVER_TOLERATED = frozenset(name for name, code in CODES.items() if not code.can_be_tolerated)

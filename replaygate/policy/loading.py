@@ -4,6 +4,7 @@ import os
 from functools import cache
 
 from replaygate.errors import InputError, PolicyError
+from replaygate.inspectors.jsonfaults import json_fault
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject
@@ -12,6 +13,7 @@ from replaygate.policy.document import MAX_BYTES, Node, Pointer, parse_document,
 from replaygate.policy.merging import extend
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.validation import schema_mistakes, suggestion
+from replaygate.text import decode
 
 SCHEMA_FILE = os.path.join(os.path.dirname(__file__), "schema.json")
 MAX_FILES = 100
@@ -36,15 +38,12 @@ def read_policy(where: str | os.PathLike[str]) -> ResolvedPolicy:
 
 
 def read_json_file(location: Location) -> Json:
-    data = location.read_bytes(MAX_SCHEMAS_BYTES)
+    text = decode(location.read_bytes(MAX_SCHEMAS_BYTES), str(location))
     try:
-        return parse_json(data.decode("utf-8-sig").encode())
-    except UnicodeDecodeError:
-        raise InputError(str(location), None, "is not UTF-8 text; save it as UTF-8") from None
+        return parse_json(text.encode())
     except ValueError as error:
-        cause, _, place = str(error).rpartition(" at line ")
-        line = int(place.split()[0]) if cause else None
-        raise InputError(str(location), line, f"is not valid JSON: {cause or place}") from None
+        fault = json_fault(error)
+        raise InputError(str(location), fault.line, f"is not valid JSON: {fault.cause}") from None
 
 
 def preset_names() -> list[str]:
@@ -127,12 +126,12 @@ def _setting(root: Node, pointer: Pointer) -> Pointer:
     return pointer[:2] if section and isinstance(section.value, dict | list) else pointer[:1]
 
 
-def _without(node: Node, spoilt: set[Pointer], here: Pointer = ()) -> Node:
+def _without(node: Node, invalid: set[Pointer], here: Pointer = ()) -> Node:
     if isinstance(node.value, dict):
-        kept = {key: child for key, child in node.value.items() if (*here, key) not in spoilt}
-        return node.holding({key: _without(child, spoilt, (*here, key)) for key, child in kept.items()})
+        kept = {key: child for key, child in node.value.items() if (*here, key) not in invalid}
+        return node.holding({key: _without(child, invalid, (*here, key)) for key, child in kept.items()})
     if isinstance(node.value, list):
-        return node.holding([item for index, item in enumerate(node.value) if (*here, index) not in spoilt])
+        return node.holding([item for index, item in enumerate(node.value) if (*here, index) not in invalid])
     return node
 
 

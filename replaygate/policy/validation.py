@@ -24,7 +24,7 @@ _TYPE_NAMES = {
 
 
 def schema_mistakes(root: Node, schema: JsonObject) -> list[tuple[Pointer, InputError]]:
-    """Each mistake, with a pointer to the setting that it spoils."""
+    """Each mistake, with a pointer to the setting that it makes invalid."""
     data = root.plain()
     if jsonschema_rs.is_valid(schema, data, offline=True):
         return []

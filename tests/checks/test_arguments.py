@@ -4,7 +4,7 @@ import pytest
 
 from replaygate.engine import Gate
 from replaygate.errors import PolicyError
-from replaygate.traces.reader import read_value
+from replaygate.traces import read_value
 from tests.support import call, failures, row, write_policy
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaygate.checks.rules import expression
+from replaygate.checks.rules import deny_when
 from replaygate.errors import PolicyError
-from replaygate.traces.reader import read_value
+from replaygate.traces import read_value
 from tests.support import call, failures, gate, judged, row
 
 BROKEN, UNKNOWN = ["rule_violated:r"], ["undecidable:pay"]
@@ -78,7 +78,7 @@ def test_history_has_parsed_results_and_evidence_names_the_deciding_call():
 
 def test_a_result_is_parsed_only_if_the_rule_can_read_it(monkeypatch):
     parsed = []
-    monkeypatch.setattr(expression, "_parsed", lambda text: parsed.append(text) or json.loads(text))
+    monkeypatch.setattr(deny_when, "_parsed", lambda text: parsed.append(text) or json.loads(text))
     record = row(call("look", result="1"), call("other", result="2"), call("pay"))
     assert failures(record, rules=rule("history.exists(c, c.tool == 'other')")) == BROKEN
     assert failures(record, rules=rule("history.exists(c, c.tool == 'look' && c.result == 1)")) == BROKEN

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from replaygate.errors import PolicyError
 from replaygate.inspectors import tokens
-from replaygate.traces.reader import read_value
+from replaygate.traces import read_value
 from tests.support import call, failures, gate, judged, row
 
 BROKEN = ["rule_violated:r"]

@@ -4,7 +4,7 @@ import pytest
 
 from replaygate.engine import Gate
 from replaygate.policy.loading import preset_names, read_policy
-from replaygate.traces.reader import read_value
+from replaygate.traces import read_value
 from tests.credentials import github_token
 
 # A released preset never changes. To change what it checks, add one under a new name.

@@ -1,47 +1,37 @@
-"""`rules`: what a conversation as a whole must keep to. Each kind of condition has a module here."""
+"""`rules`: what a conversation as a whole must keep to. Each condition has a module here."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib import import_module
 from operator import attrgetter
-
-import msgspec
+from typing import Any
 
 from replaygate.checks.base import Check, undecidable
-from replaygate.checks.rules.rule import NumberedCalls, Rule, RuleOptions
+from replaygate.checks.rules.rule import NumberedCalls, Rule
 from replaygate.checks.selection import MAX_REMEMBERED
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import CONDITIONS
 
-CONDITIONS = {
-    "deny_when": "expression.DenyWhen",
-    "only_after": "order.OnlyAfter",
-    "never_after": "order.NeverAfter",
-    "grounded": "provenance.Grounded",
-    "not_from": "provenance.NotFrom",
-    "max_calls": "counts.MaxCalls",
-    "max_repeats": "counts.MaxRepeats",
-    "reply": "reply.Reply",
-}
 _NAME = attrgetter("name")
 
 
 class RulesCheck(Check):
     def __init__(self, policy: ResolvedPolicy) -> None:
         super().__init__(policy)
-        self.rules = list(self._compile(msgspec.convert(policy.settings["rules"], list[RuleOptions])))
-        self._rules_for = lru_cache(MAX_REMEMBERED)(self._places_of_rules)
-        self._about_replies = {place for place, rule in enumerate(self.rules) if not rule.is_about_calls}
+        self.rules = list(self._compile())
+        self._rules_for = lru_cache(MAX_REMEMBERED)(self._indexes_of_rules)
+        self._about_replies = {index for index, rule in enumerate(self.rules) if not rule.is_about_calls}
         self.watches_all = bool(self._about_replies)
 
-    def _compile(self, listed: list[RuleOptions]) -> Iterator[Rule]:
+    def _compile(self) -> Iterator[Rule[Any]]:
         first_use: dict[str, int] = {}
-        for index, options in enumerate(listed):
+        for index, options in enumerate(self.policy.rules):
             if first_use.setdefault(options.id, index) != index:
                 first = self.policy.line("rules", options.id)
                 self.note_mistake(f"the rule id `{options.id}` is already used at {first}", "rules", index)
-            given = [name for name in CONDITIONS if getattr(options, name) is not None]
+            given = options.conditions
             if len(given) != 1:
                 cause = (
                     f"has {' and '.join(given)}; split it"
@@ -50,15 +40,13 @@ class RulesCheck(Check):
                 )
                 self.note_mistake(f"a rule has one condition. `{options.id}` {cause}", "rules", index)
                 continue
-            module, _, name = CONDITIONS[given[0]].partition(".")
-            kind = getattr(import_module(f"{__name__}.{module}"), name)
             try:
-                yield kind(options, self.policy.line("rules", options.id))
+                yield rule_class(given[0])(options, self.policy.line("rules", options.id))
             except ValueError as error:
                 self.note_mistake(f"{given[0]} of the rule `{options.id}` {error}", "rules", index, given[0])
 
-    def _places_of_rules(self, tool: str) -> set[int]:
-        return {place for place, rule in enumerate(self.rules) if rule.applies_to(tool)}
+    def _indexes_of_rules(self, tool: str) -> set[int]:
+        return {index for index, rule in enumerate(self.rules) if rule.applies_to(tool)}
 
     def watches(self, tool: str) -> bool:
         return bool(self._rules_for(tool))
@@ -70,21 +58,26 @@ class RulesCheck(Check):
         """Rule by rule, which keeps each rule's code in the processor's cache."""
         found: list[list[Finding]] = [[] for _ in traces]
         work: list[list[tuple[Trace, NumberedCalls, list[Finding]]]] = [[] for _ in self.rules]
-        for trace, its_findings in zip(traces, found, strict=True):
+        for trace, findings in zip(traces, found, strict=True):
             calls = [(step, event) for step, event in enumerate(trace.events) if type(event) is Call]
-            for place in self._about_replies.union(*map(self._rules_for, map(_NAME, trace.calls))):
-                work[place].append((trace, calls, its_findings))
-        for rule, its_work in zip(self.rules, work, strict=True):
-            for trace, calls, its_findings in its_work:
+            for index in self._about_replies.union(*map(self._rules_for, map(_NAME, trace.calls))):
+                work[index].append((trace, calls, findings))
+        for rule, jobs in zip(self.rules, work, strict=True):
+            for trace, calls, findings in jobs:
                 if trace.has_history or not rule.needs_history:
-                    its_findings += rule.findings(trace, calls)
+                    findings += rule.findings(trace, calls)
                 else:
-                    its_findings += (
-                        _without_history(rule, call) for call in trace.calls if rule.judges(call)
-                    )
+                    findings += (_without_history(rule, call) for call in trace.calls if rule.judges(call))
         return found
 
 
-def _without_history(rule: Rule, call: Call) -> Finding:
+def rule_class(condition: str) -> type[Rule[Any]]:
+    """The condition `max_calls` has `MaxCalls`, in `max_calls.py`, which is imported only when it is used."""
+    module = import_module(f"{__name__}.{condition}")
+    rule: type[Rule[Any]] = getattr(module, condition.title().replace("_", ""))
+    return rule
+
+
+def _without_history(rule: Rule[Any], call: Call) -> Finding:
     reason = f"the rule `{rule.id}` needs the conversation so far, and no `context` was given"
     return undecidable(call, reason, rule.line, rule=rule.id)

@@ -1,4 +1,4 @@
-"""`only_after` and `never_after`: the order of calls."""
+"""What `only_after` and `never_after` share: finding the earlier calls that have the same values."""
 
 from collections.abc import Iterator
 from itertools import combinations, product
@@ -7,11 +7,8 @@ from math import prod
 from replaygate.checks.base import undecidable
 from replaygate.checks.rules.rule import (
     NumberedCalls,
-    OrderOptions,
     Rule,
-    RuleOptions,
     as_text,
-    named,
     ran,
     tool_matcher,
 )
@@ -20,25 +17,23 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.keys import fold
 from replaygate.inspectors.tree import Steps, path_of, scalars_under
 from replaygate.model.trace import Call, Json, Trace
-from replaygate.model.verdict import Evidence, Finding, PolicyLine
+from replaygate.model.verdict import Finding
+from replaygate.policy.sections import OrderOptions
 
 MAX_COMBINATIONS = 10_000
 
-_Values = tuple[str, ...]
-_Earlier = dict[_Values, tuple[int, Call]]
+Values = tuple[str, ...]
+Earlier = dict[Values, tuple[int, Call]]
 
 
-class _Order(Rule):
-    def __init__(self, options: RuleOptions, line: PolicyLine) -> None:
-        super().__init__(options, line)
-        order: OrderOptions | None = options.only_after or options.never_after
-        assert order is not None
-        self._is_earlier_tool = tool_matcher(order.tools)
-        self._earlier_tools = " or ".join(order.tools)
-        self._same = KeyNames({fold(name): name for name in order.same}.values())
+class OrderRule(Rule[OrderOptions]):
+    def prepare(self) -> None:
+        self._is_earlier_tool = tool_matcher(self.condition.tools)
+        self._earlier_tools = " or ".join(self.condition.tools)
+        self._same = KeyNames({fold(name): name for name in self.condition.same}.values())
 
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
-        earlier: _Earlier = {}
+        earlier: Earlier = {}
         unread: NumberedCalls = []
         for step, call in calls:
             if self.applies_to(call.name) and call.number:
@@ -52,11 +47,11 @@ class _Order(Rule):
             if self._is_earlier_tool(call.name) and ran(call):
                 unread.append((step, call))
 
-    def _judge(self, call: Call, values: list[_Values], earlier: _Earlier) -> Iterator[Finding]:
+    def _judge(self, call: Call, values: list[Values], earlier: Earlier) -> Iterator[Finding]:
         raise NotImplementedError
 
-    def _values(self, call: Call) -> list[_Values]:
-        """One tuple of the `same` arguments, or several where they are lists. None if one is missing."""
+    def _values(self, call: Call) -> list[Values]:
+        """One tuple of the `same` arguments, or several where they are lists. Empty if one is missing."""
         if not self._same.entries:
             return [()]
         scalars = scalars_under(call.arguments, self._same.entry_for)
@@ -68,11 +63,11 @@ class _Order(Rule):
             given[name].setdefault(steps[:end], {})[steps[end:]] = value
         if prod(map(len, given.values())) > MAX_COMBINATIONS:
             raise UndecidableError(f"the `same` arguments have more than {MAX_COMBINATIONS:,} combinations")
-        texts = [{place: _text(parts) for place, parts in values.items()} for values in given.values()]
+        texts = [{steps: _text(parts) for steps, parts in values.items()} for values in given.values()]
         return [
-            tuple(map(dict.__getitem__, texts, places))
-            for places in product(*texts)
-            if not any(_in_different_items(*pair) for pair in combinations(places, 2))
+            tuple(map(dict.__getitem__, texts, chosen))
+            for chosen in product(*texts)
+            if not any(_in_different_items(*pair) for pair in combinations(chosen, 2))
         ]
 
     def _end_of_value(self, steps: Steps) -> int:
@@ -84,7 +79,7 @@ class _Order(Rule):
             end += 1
         return end
 
-    def _with(self, values: _Values) -> str:
+    def _with(self, values: Values) -> str:
         pairs = [f"{name} {value}" for name, value in zip(self._same.entries, values, strict=False)]
         return f" with {' and '.join(pairs)}" if pairs else ""
 
@@ -98,34 +93,3 @@ def _text(parts: dict[Steps, Json]) -> str:
 def _in_different_items(first: Steps, second: Steps) -> bool:
     """In a list of flights, one flight's number does not go with another's date."""
     return next((type(a) is int for a, b in zip(first, second, strict=False) if a != b), False)
-
-
-class OnlyAfter(_Order):
-    def _judge(self, call: Call, values: list[_Values], earlier: _Earlier) -> Iterator[Finding]:
-        missing = [each for each in values if each not in earlier]
-        if values and not missing:
-            return
-        if missing:
-            evidence = [
-                Evidence(f"Looked for an earlier {self._earlier_tools}{self._with(missing[0])}: none ran.")
-            ]
-        else:
-            evidence = [
-                Evidence(f"This call lacks {' or '.join(self._same.entries)}, so no earlier one matches.")
-            ]
-        if earlier:
-            other, (step, nearest) = next(reversed(earlier.items()))
-            evidence.append(Evidence(f"There was {named(nearest)}{self._with(other)}.", step))
-        yield self.broken(call, f"{call.name} may only follow {self._earlier_tools}.", evidence)
-
-
-class NeverAfter(_Order):
-    def _judge(self, call: Call, values: list[_Values], earlier: _Earlier) -> Iterator[Finding]:
-        if earlier and not values:
-            raise UndecidableError(f"the call lacks {' or '.join(self._same.entries)}, which `same` compares")
-        for each in values:
-            if each in earlier:
-                step, before = earlier[each]
-                evidence = [Evidence(f"It follows {named(before)}{self._with(each)}.", step)]
-                yield self.broken(call, f"{call.name} must not follow {self._earlier_tools}.", evidence)
-                return

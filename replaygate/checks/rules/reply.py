@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, RuleOptions, ran, tool_matcher
+from replaygate.checks.rules.rule import NumberedCalls, Rule, ran, tool_matcher
 from replaygate.inspectors.patterns import Pattern
 from replaygate.model.trace import Message, Trace
-from replaygate.model.verdict import Evidence, Finding, PolicyLine
+from replaygate.model.verdict import Evidence, Finding
+from replaygate.policy.sections import ReplyOptions
 
 
-class Reply(Rule):
+class Reply(Rule[ReplyOptions]):
     needs_history = False
     is_about_calls = False
 
-    def __init__(self, options: RuleOptions, line: PolicyLine) -> None:
-        super().__init__(options, line)
-        assert options.reply is not None
-        self._pattern = Pattern(options.reply.matches)
-        self._needed = " or ".join(options.reply.needs_call)
-        self._is_needed = tool_matcher(options.reply.needs_call)
+    def prepare(self) -> None:
+        self._pattern = Pattern(self.condition.matches)
+        self._needed = " or ".join(self.condition.needs_call)
+        self._is_needed = tool_matcher(self.condition.needs_call)
 
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         if any(self._is_needed(call.name) and ran(call) for _, call in calls):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from replaygate.checks.base import finding
 from replaygate.inspectors.globs import in_scope
@@ -13,19 +13,27 @@ from replaygate.policy.sections import OrderOptions, ReplyOptions, RuleOptions, 
 
 NumberedCalls: TypeAlias = list[tuple[int, Call]]
 """Every call of a conversation, history too, with its index among the events."""
+Condition = TypeVar("Condition")
 
 
-class Rule:
-    """A condition that cannot be compiled raises ValueError."""
+class Rule(Generic[Condition]):
+    """`Condition` is the type that `policy/sections.py` declares for the rule's condition."""
 
     needs_history = True
+    """A live call that comes without its conversation is then undecidable."""
     is_about_calls = True
+    """If False, the rule also runs on a trace that calls none of its tools."""
 
     def __init__(self, options: RuleOptions, line: PolicyLine) -> None:
         self.options = options
         self.id = options.id
         self.line = line
         self.applies_to = tool_matcher(options.tools)
+        self.condition: Condition = getattr(options, options.conditions[0])
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Compiles the condition. A ValueError becomes a policy mistake: "X of the rule `ID` <error>"."""
 
     def judges(self, call: Call) -> bool:
         return call.number > 0 and self.applies_to(call.name)

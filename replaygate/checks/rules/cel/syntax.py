@@ -1,4 +1,8 @@
-"""The syntax tree of a compiled CEL expression, which the library gives only as a `cel.expr.CheckedExpr`."""
+"""The syntax tree of a compiled CEL expression.
+
+The library has no API for the tree and ships no protobuf classes, so this reads the serialised
+`cel.expr.CheckedExpr`. The library's version is capped, and a test fails if the encoding changes.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,56 +1,24 @@
 """`deny_when`: a CEL expression over `tool`, `args`, `user` and `history`."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
-from typing import Any
 
-from replaygate import extras
 from replaygate.checks.base import undecidable
-from replaygate.checks.rules.guards import tools_read
-from replaygate.checks.rules.reads import Reads, reads_of
-from replaygate.checks.rules.rule import NumberedCalls, Rule, RuleOptions, named, ran
-from replaygate.checks.rules.syntax import syntax_tree
+from replaygate.checks.rules.cel.program import Program
+from replaygate.checks.rules.cel.reads import Reads
+from replaygate.checks.rules.rule import NumberedCalls, Rule, named, ran
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Call, Json, JsonObject, Message, Trace
-from replaygate.model.verdict import Evidence, Finding, PolicyLine
+from replaygate.model.verdict import Evidence, Finding
 
 _HISTORY_FIELDS = ("tool", "args", "result")
 _REMEDY = "Fix the expression, or guard it: has(args.amount) && args.amount > 100."
 
 
-@cache
-def _cel() -> tuple[Any, Any]:
-    cel = extras.require("cel_expr_python.cel", extra="cel", needed_for="A `deny_when` rule")
-    record = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
-    variables = {
-        "tool": cel.Type.STRING,
-        "args": record,
-        "user": cel.Type.STRING,
-        "history": cel.Type.List(record),
-    }
-    extensions = [
-        getattr(import_module(f"cel_expr_python.ext.ext_{name.lower()}"), f"Ext{name}")()
-        for name in ("Strings", "Math")
-    ]
-    return cel, cel.NewEnv(variables=variables, extensions=extensions)
-
-
-class DenyWhen(Rule):
-    def __init__(self, options: RuleOptions, line: PolicyLine) -> None:
-        super().__init__(options, line)
-        cel, environment = _cel()
-        self._error = cel.Type.ERROR
-        try:
-            self._program = environment.compile(options.deny_when)
-        except RuntimeError as error:
-            raise ValueError(f"does not compile: {_compile_error(str(error))}") from None
-        if self._program.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
-            raise ValueError(f"must be true or false, but gives {self._program.return_type().name()}")
-        tree = syntax_tree(self._program.serialize())
-        self._reads, self._tools_read = reads_of(tree), tools_read(tree)
+class DenyWhen(Rule[str]):
+    def prepare(self) -> None:
+        self._program = Program(self.condition)
+        self._reads, self._tools_read = self._program.reads, self._program.tools_read
         self._history = self._reads.get("history")
         self.needs_history = not self._reads.keys().isdisjoint(("history", "user"))
         for name in self._history.items.fields if self._history and self._history.items else ():
@@ -84,26 +52,14 @@ class DenyWhen(Rule):
         data = {name: reads.taken_from(given[name]) for name, reads in self._reads.items() if name in given}
         if not self._is_true(data, entries):
             return
-        evidence = [Evidence(f"True for this call: {self.options.deny_when}", quotes_trace=False)]
+        evidence = [Evidence(f"True for this call: {self.condition}", quotes_trace=False)]
         if (cause := self._deciding_entry(data, entries)) is not None:
             step, before = earlier[cause]
             evidence.append(Evidence(f"It became true with {named(before)}.", step, quotes_trace=False))
         yield self.broken(call, f"{call.name} is denied by the rule's condition.", evidence)
 
     def _is_true(self, data: JsonObject, entries: list[JsonObject]) -> bool:
-        try:
-            outcome = self._program.eval(data=data if self._history is None else data | {"history": entries})
-        except RuntimeError:
-            raise UndecidableError("it takes more than 10,000 loop steps") from None
-        # Every outcome is truthy, and only a boolean's value is a bool.
-        if type(value := outcome.value()) is bool:
-            return value
-        if outcome.type() != self._error:
-            raise UndecidableError("its result is neither true nor false")
-        # Which of several errors a loop over a map meets first varies from run to run.
-        if any(reads.loops_over_map(data.get(name, entries)) for name, reads in self._reads.items()):
-            raise UndecidableError("it fails for an entry of a map")
-        raise UndecidableError(str(value).partition(": ")[2].replace(" in map :", ""))
+        return self._program.is_true(data if self._history is None else data | {"history": entries})
 
     def _deciding_entry(self, data: JsonObject, entries: list[JsonObject]) -> int | None:
         """An earlier call without which the history up to it would not make the rule fire."""
@@ -137,11 +93,3 @@ def _parsed(result: str) -> Json:
         return parse_json(result.encode())
     except ValueError:
         return result
-
-
-def _compile_error(text: str) -> str:
-    first = re.search(r"<input>:\d+:(\d+): (.*)", text)
-    if first is None:
-        return text.partition("\n")[0]
-    cause = first[2].replace(" (in container '')", "; the variables are tool, args, user and history")
-    return f"{cause} (column {first[1]})"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field
 
-from replaygate.checks.rules.syntax import Expression
+from replaygate.checks.rules.cel.syntax import Expression
 from replaygate.errors import UndecidableError
 from replaygate.model.trace import Json
 

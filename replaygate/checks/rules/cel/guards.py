@@ -1,6 +1,6 @@
 """Finds the tools whose calls can matter to an expression, so that other results are never parsed."""
 
-from replaygate.checks.rules.syntax import Expression
+from replaygate.checks.rules.cel.syntax import Expression
 
 
 def tools_read(node: Expression) -> set[str] | None:

@@ -1,0 +1,1 @@
+"""Compiles and evaluates CEL, and works out what an expression reads."""

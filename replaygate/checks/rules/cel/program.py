@@ -1,0 +1,69 @@
+"""A CEL expression that must be true or false."""
+
+import re
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from replaygate import extras
+from replaygate.checks.rules.cel.guards import tools_read
+from replaygate.checks.rules.cel.reads import reads_of
+from replaygate.checks.rules.cel.syntax import syntax_tree
+from replaygate.errors import UndecidableError
+from replaygate.model.trace import JsonObject
+
+
+@cache
+def _cel() -> tuple[Any, Any]:
+    cel = extras.require("cel_expr_python.cel", extra="cel", needed_for="A `deny_when` rule")
+    record = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
+    variables = {
+        "tool": cel.Type.STRING,
+        "args": record,
+        "user": cel.Type.STRING,
+        "history": cel.Type.List(record),
+    }
+    extensions = [
+        getattr(import_module(f"cel_expr_python.ext.ext_{name.lower()}"), f"Ext{name}")()
+        for name in ("Strings", "Math")
+    ]
+    return cel, cel.NewEnv(variables=variables, extensions=extensions)
+
+
+class Program:
+    def __init__(self, text: str) -> None:
+        """Raises ValueError for an expression that cannot be used."""
+        cel, environment = _cel()
+        self._error = cel.Type.ERROR
+        try:
+            self._program = environment.compile(text)
+        except RuntimeError as error:
+            raise ValueError(f"does not compile: {_compile_error(str(error))}") from None
+        if self._program.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
+            raise ValueError(f"must be true or false, but gives {self._program.return_type().name()}")
+        tree = syntax_tree(self._program.serialize())
+        self.reads, self.tools_read = reads_of(tree), tools_read(tree)
+
+    def is_true(self, data: JsonObject) -> bool:
+        """`data` has a value for each variable in `reads`. Raises UndecidableError."""
+        try:
+            outcome = self._program.eval(data=data)
+        except RuntimeError:
+            raise UndecidableError("it takes more than 10,000 loop steps") from None
+        # Every outcome is truthy, and only a boolean's value is a bool.
+        if type(value := outcome.value()) is bool:
+            return value
+        if outcome.type() != self._error:
+            raise UndecidableError("its result is neither true nor false")
+        # Which of several errors a loop over a map meets first varies from run to run.
+        if any(reads.loops_over_map(data.get(name)) for name, reads in self.reads.items()):
+            raise UndecidableError("it fails for an entry of a map")
+        raise UndecidableError(str(value).partition(": ")[2].replace(" in map :", ""))
+
+
+def _compile_error(text: str) -> str:
+    first = re.search(r"<input>:\d+:(\d+): (.*)", text)
+    if first is None:
+        return text.partition("\n")[0]
+    cause = first[2].replace(" (in container '')", "; the variables are tool, args, user and history")
+    return f"{cause} (column {first[1]})"

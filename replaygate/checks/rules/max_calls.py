@@ -1,0 +1,23 @@
+"""`max_calls`: each call past the limit is a finding."""
+
+from collections.abc import Iterator
+
+from replaygate.checks.rules.rule import NumberedCalls, Rule, named, ran
+from replaygate.model.trace import Trace
+from replaygate.model.verdict import Evidence, Finding
+
+
+class MaxCalls(Rule[int]):
+    def prepare(self) -> None:
+        self.needs_history = self.condition > 0
+
+    def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
+        done: NumberedCalls = []
+        for step, call in calls:
+            if self.judges(call) and len(done) >= self.condition:
+                evidence = [
+                    Evidence(f"The limit was reached by {named(last)}.", at) for at, last in done[-1:]
+                ]
+                yield self.broken(call, f"This call passes the limit of {self.condition}.", evidence)
+            elif self.applies_to(call.name) and ran(call) and len(done) < self.condition:
+                done.append((step, call))

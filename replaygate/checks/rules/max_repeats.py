@@ -1,0 +1,30 @@
+"""`max_repeats`: each call past the limit of identical calls is a finding."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from replaygate.checks.rules.rule import NumberedCalls, Rule, named
+from replaygate.inspectors.tree import canonical
+from replaygate.model.trace import Call, Trace
+from replaygate.model.verdict import Evidence, Finding
+
+
+class MaxRepeats(Rule[int]):
+    """Refused calls count too: asking again and again is the loop that this rule is for."""
+
+    def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
+        limit = self.condition
+        totals = Counter(call.name for _, call in calls)
+        seen: dict[tuple[str, str], list[tuple[int, Call]]] = {}
+        for step, call in calls:
+            if totals[call.name] <= limit or not self.applies_to(call.name):
+                continue
+            same = seen.setdefault((call.name, canonical(call.arguments)), [])
+            same.append((step, call))
+            if len(same) > limit and call.number:
+                message = (
+                    f"{call.name} is called {len(same)} times with the same arguments; the limit is {limit}."
+                )
+                yield self.broken(
+                    call, message, [Evidence(f"The first was {named(same[0][1])}.", same[0][0])]
+                )
