@@ -11,14 +11,12 @@ from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Call, Message, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import ApprovalsOptions
 
 
 class ApprovalsCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = policy.approvals or ApprovalsOptions(tools=())
+    def prepare(self) -> None:
+        self.options = self.policy.approvals or ApprovalsOptions(tools=())
         self._requirements: dict[str, PolicyLine | None] = {}
         self._yes = None
         if self.options.user_says is not None:

@@ -10,22 +10,20 @@ from replaygate.inspectors.keys import fold
 from replaygate.inspectors.tree import Leaves, walk
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import ArgumentsOptions
 
 _IS_MALFORMED = attrgetter("malformed")
 
 
 class ArgumentsCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = policy.arguments or ArgumentsOptions()
+    def prepare(self) -> None:
+        self.options = self.policy.arguments or ArgumentsOptions()
         self._forbidden = KeyNames(self.options.forbidden_keys)
         self._schemas = None
         if self.options.schemas is not None:
             from replaygate.checks.schemas import ToolSchemas
 
-            self._schemas = ToolSchemas(self.options.schemas[0], policy.line("arguments", "schemas"))
+            self._schemas = ToolSchemas(self.options.schemas[0], self.policy.line("arguments", "schemas"))
             for cause in self._schemas.mistakes:
                 self.note_mistake(f"arguments.schemas: {cause}", "arguments", "schemas")
 

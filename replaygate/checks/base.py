@@ -23,9 +23,13 @@ class Check:
     def __init__(self, policy: ResolvedPolicy) -> None:
         self.policy = policy
         self.mistakes: list[InputError] = []
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Compiles the section, and calls `note_mistake` for what the schema cannot refuse."""
 
     def for_tool(self, tool: str) -> CallCheck | None:
-        """What to run on each call of this tool. Asked once for each name."""
+        """What to run on each call of this tool, if anything. The answer is cached by name."""
         return None
 
     def clears(self, calls: Sequence[Call], leaves: Leaves) -> bool:
@@ -36,7 +40,7 @@ class Check:
         return False
 
     def watches(self, tool: str) -> bool:
-        """Whether a call of this tool can make `judge_trace` find something. Asked once for each name."""
+        """Whether a call of this tool can make `judge_trace` find something. The answer is cached by name."""
         return False
 
     def judge_trace(self, trace: Trace) -> Sequence[Finding] | None:

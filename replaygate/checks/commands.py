@@ -10,18 +10,16 @@ from replaygate.inspectors.shell import Command, CommandPattern, Script
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
-from replaygate.policy.resolved import ResolvedPolicy
 
 
 class CommandsCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self._scripts = Scripts(policy)
+    def prepare(self) -> None:
+        self._scripts = Scripts(self.policy)
         self.options = self._scripts.options
         self._deny = list(self._patterns("deny", self.options.deny))
         self._allow = list(self._patterns("allow", self.options.allow or ()))
         self._denials_of = lru_cache(1024)(self._denials_naming)
-        if not self.options.arguments and not policy.mistakes:
+        if not self.options.arguments and not self.policy.mistakes:
             cause = "commands needs `arguments`: the keys that hold a command, such as [cmd]"
             self.note_mistake(cause, "commands")
 

@@ -14,7 +14,6 @@ from replaygate.inspectors.keys import last_word
 from replaygate.inspectors.tree import Leaves, Place, walk
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import EgressOptions
 
 _HOST_WORDS = frozenset({"host", "hosts", "hostname", "hostnames"})
@@ -25,11 +24,10 @@ _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(?::[0-9]{1,4})?(?:[/?#]|
 
 
 class EgressCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = policy.egress or EgressOptions()
+    def prepare(self) -> None:
+        self.options = self.policy.egress or EgressOptions()
         self._names = KeyNames(self.options.arguments)
-        self._scripts = Scripts(policy)
+        self._scripts = Scripts(self.policy)
         self._allow = list(self._entries())
         self._passes = lru_cache(4096)(self._origin_passes)
         self._usual_starts: tuple[str, ...] = ()

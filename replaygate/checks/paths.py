@@ -20,7 +20,6 @@ from replaygate.inspectors.paths import (
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
 from replaygate.model.verdict import Finding, PolicyLine
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import PathsOptions
 
 # Where apply_patch takes its text. Under another key, such as `content`, a patch is only data.
@@ -28,17 +27,16 @@ _PATCH_KEYS = ("input", "patch", "command")
 
 
 class PathsCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = options = policy.paths or PathsOptions()
+    def prepare(self) -> None:
+        self.options = options = self.policy.paths or PathsOptions()
         self._names = KeyNames(options.arguments)
-        self._scripts = Scripts(policy)
+        self._scripts = Scripts(self.policy)
         self._root = () if options.root is None else normalise(options.root)
         self._deny = [PathGlob(entry, self._root) for entry in options.deny]
         if options.root is not None and (not is_absolute(self._root) or self._root[0].startswith("~")):
             self.note_mistake("paths.root must be an absolute path, such as /workspace", "paths", "root")
-        only_for_commands = options.root is None and options.tools is None and policy.commands
-        if not (options.arguments or only_for_commands or policy.mistakes):
+        only_for_commands = options.root is None and options.tools is None and self.policy.commands
+        if not (options.arguments or only_for_commands or self.policy.mistakes):
             self.note_mistake("paths needs `arguments`: the keys that hold a path, such as [path]", "paths")
 
     def for_tool(self, tool: str) -> CallCheck | None:

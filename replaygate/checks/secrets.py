@@ -10,16 +10,14 @@ from replaygate.inspectors.secrets import SecretScanner, kind_named, name_of_ite
 from replaygate.inspectors.tree import Leaves, Place, walk, without_indexes
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import SecretsOptions
 
 _KEYWORD_MESSAGE = "The call uses one of the words api key, token, secret, password and bearer."
 
 
 class SecretsCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = options = policy.secrets or SecretsOptions()
+    def prepare(self) -> None:
+        self.options = options = self.policy.secrets or SecretsOptions()
         self.scanner = SecretScanner(
             keywords=options.keywords,
             extended=options.extended,

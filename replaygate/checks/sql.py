@@ -10,15 +10,13 @@ from replaygate.inspectors.sql import KINDS, check_dialect, statement_kinds
 from replaygate.inspectors.tree import Leaves, Place
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import SqlOptions
 from replaygate.policy.validation import suggestion
 
 
 class SqlCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
-        self.options = options = policy.sql or SqlOptions()
+    def prepare(self) -> None:
+        self.options = options = self.policy.sql or SqlOptions()
         self._names = KeyNames(options.arguments)
         self._allowed = {kind.lower() for kind in options.allow}
         try:
@@ -29,7 +27,7 @@ class SqlCheck(Check):
             if kind.lower() not in KINDS:
                 cause = f"`{kind}` in sql.allow is no kind of statement. {suggestion(kind, sorted(KINDS))}"
                 self.note_mistake(cause, "sql", "allow", kind)
-        if not options.arguments and not policy.mistakes:
+        if not options.arguments and not self.policy.mistakes:
             self.note_mistake("sql needs `arguments`: the keys that hold SQL, such as [query]", "sql")
 
     def for_tool(self, tool: str) -> CallCheck | None:

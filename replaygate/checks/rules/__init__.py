@@ -18,8 +18,7 @@ _NAME = attrgetter("name")
 
 
 class RulesCheck(Check):
-    def __init__(self, policy: ResolvedPolicy) -> None:
-        super().__init__(policy)
+    def prepare(self) -> None:
         self.rules = list(self._compile())
         self._rules_for = lru_cache(MAX_REMEMBERED)(self._indexes_of_rules)
         self._about_replies = {index for index, rule in enumerate(self.rules) if not rule.is_about_calls}

@@ -36,18 +36,18 @@ class Program:
         cel, environment = _cel()
         self._error = cel.Type.ERROR
         try:
-            self._program = environment.compile(text)
+            self._compiled = environment.compile(text)
         except RuntimeError as error:
             raise ValueError(f"does not compile: {_compile_error(str(error))}") from None
-        if self._program.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
-            raise ValueError(f"must be true or false, but gives {self._program.return_type().name()}")
-        tree = syntax_tree(self._program.serialize())
+        if self._compiled.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
+            raise ValueError(f"must be true or false, but gives {self._compiled.return_type().name()}")
+        tree = syntax_tree(self._compiled.serialize())
         self.reads, self.tools_read = reads_of(tree), tools_read(tree)
 
     def is_true(self, data: JsonObject) -> bool:
         """`data` has a value for each variable in `reads`. Raises UndecidableError."""
         try:
-            outcome = self._program.eval(data=data)
+            outcome = self._compiled.eval(data=data)
         except RuntimeError:
             raise UndecidableError("it takes more than 10,000 loop steps") from None
         # Every outcome is truthy, and only a boolean's value is a bool.
