@@ -12,6 +12,7 @@ from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import Trace as Trace
 from replaygate.model.verdict import Finding as Finding
 from replaygate.model.verdict import Verdict as Verdict
+from replaygate.runner.inputs import find_inputs, read_inputs
 from replaygate.service.decider import Decider
 from replaygate.service.decision import Decision as Decision
 from replaygate.service.once import decide_once
@@ -41,11 +42,10 @@ def load_policy(path: str | os.PathLike[str]) -> Policy:
 
 def read_traces(path: str | os.PathLike[str]) -> Iterator[Trace]:
     """The traces of a file or folder, one at a time. Raises InputError at a record that cannot be read."""
-    for source in find_sources([os.fspath(path)], lambda _: None):
-        for trace in [source] if isinstance(source, InputError) else read_source(source):
-            if isinstance(trace, InputError):
-                raise _masked(trace, SecretScanner())
-            yield trace
+    for trace in read_inputs(find_inputs([os.fspath(path)], lambda _: None)):
+        if isinstance(trace, InputError):
+            raise _masked(trace, SecretScanner())
+        yield trace
 
 
 def judge(trace: Trace | dict[str, Any] | list[Any], policy: Policy) -> Verdict:

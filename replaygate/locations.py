@@ -47,19 +47,20 @@ class Location(Struct, frozen=True):
 
     def git(self, *words: str) -> bytes:
         """The output of a git command about this location. A failure says how to fix it."""
-        status, output, complaint = _run_git(*words)
+        from replaygate.git import run_git
+
+        status, output, complaint = run_git(*words)
         if status == 0:
             return output
-        raise InputError(str(self), None, self._diagnose(complaint))
-
-    def _diagnose(self, complaint: str) -> str:
-        status, shallow, outside = _run_git("rev-parse", "--is-shallow-repository")
+        status, shallow, outside = run_git("rev-parse", "--is-shallow-repository")
         if status != 0:
-            return f"git says: {outside}"
-        if _run_git("rev-parse", "--verify", "--quiet", f"{self.ref}^{{tree}}")[0] == 0:
-            return f"{self.ref} has no such file (git says: {complaint})"
-        clone = "this clone is shallow and" if shallow.strip() == b"true" else "this clone"
-        return f"{clone} does not have {self.ref}. Fetch it with: {_fetch_command(self.ref or '')}"
+            cause = f"git says: {outside}"
+        elif run_git("rev-parse", "--verify", "--quiet", f"{self.ref}^{{tree}}").status == 0:
+            cause = f"{self.ref} has no such file (git says: {complaint})"
+        else:
+            clone = "this clone is shallow and" if shallow.strip() == b"true" else "this clone"
+            cause = f"{clone} does not have {self.ref}. Fetch it with: {_fetch_command(self.ref or '')}"
+        raise InputError(str(self), None, cause)
 
 
 def _fetch_command(ref: str) -> str:
@@ -71,13 +72,3 @@ def _fetch_command(ref: str) -> str:
     is_commit = len(ref) >= 40 and set(ref) <= set("0123456789abcdef")
     target = ref if is_commit else f"{branch}:refs/remotes/{ref}" if branch != ref else f"{ref}:{ref}"
     return shlex.join(["git", "fetch", "--depth=1", "origin", target])
-
-
-def _run_git(*words: str) -> tuple[int, bytes, str]:
-    import subprocess
-
-    try:
-        done = subprocess.run(["git", *words], capture_output=True, stdin=subprocess.DEVNULL, check=False)
-    except OSError as error:
-        raise ReplaygateError(f"git:REF:PATH needs git, which cannot be run: {error.strerror}") from error
-    return done.returncode, done.stdout, done.stderr.decode(errors="replace").strip().partition("\n")[0]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,11 +10,13 @@ from replaygate.inspectors.secrets import Secret, SecretScanner
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, Step, Verdict, key_of
+from replaygate.text import shorten
 
 MAX_TEXT = 2000
 MAX_NAME = 300
 MAX_ARGUMENTS = 60
 
+_shortened = partial(shorten, counted=True)
 _Mask = Callable[[str], str]
 _Marked = set[tuple[int | None, str | None]]
 """The call and argument of each finding."""
@@ -43,6 +46,20 @@ def masked_verdict(
     return verdict
 
 
+def stale_finding(message: str, remedy: str, scanner: SecretScanner) -> Finding:
+    """It is not shortened, as its remedy is a command to copy."""
+    return Finding(code="stale_trace", message=scanner.mask(message), remedy=scanner.mask(remedy))
+
+
+def absent_verdict(
+    trace_id: str, trial: int, file: str, line: int, finding: Finding, scanner: SecretScanner
+) -> Verdict:
+    """Stands for a trace that the run lacks."""
+    shown_id = scanner.mask(trace_id)
+    digest = None if shown_id == trace_id else key_of(trace_id)
+    return Verdict(shown_id, trial, scanner.mask(file), line, 0, [finding], id_digest=digest, absent=True)
+
+
 def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanner) -> list[Secret]:
     """A password is known by the key or words before it, and must stay hidden wherever else it turns up."""
     quotes_trace = any(
@@ -70,10 +87,6 @@ def _arguments_and_texts(trace: Trace) -> list[Json]:
     for event in trace.events:
         parts += (event.arguments, event.result) if isinstance(event, Call) else (event.text,)
     return parts
-
-
-def _shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
 
 
 def _masked_finding(finding: Finding, mask: _Mask) -> Finding:
@@ -108,15 +121,15 @@ def _step(event: Event, marked: _Marked, mask: _Mask) -> Step:
 
 def _arguments(call: Call, marked: _Marked, mask: _Mask) -> Iterator[tuple[str, str]]:
     leaves = [
-        place
-        for place in walk(call.arguments, open_strings=False)
-        if not (isinstance(place.value, dict | list) and place.value)
+        leaf
+        for leaf in walk(call.arguments, open_strings=False)
+        if not (isinstance(leaf.value, dict | list) and leaf.value)
     ]
-    later = [place for place in leaves[MAX_ARGUMENTS:] if (call.number, place.path) in marked]
+    later = [leaf for leaf in leaves[MAX_ARGUMENTS:] if (call.number, leaf.path) in marked]
     shown = leaves[:MAX_ARGUMENTS] + later[:MAX_ARGUMENTS]
-    for place in shown:
-        value = json.dumps(_masked(place.value, mask), ensure_ascii=False)
-        yield _shortened(mask(place.path), MAX_NAME), _shortened(value, MAX_TEXT)
+    for leaf in shown:
+        value = json.dumps(_masked(leaf.value, mask), ensure_ascii=False)
+        yield _shortened(mask(leaf.path), MAX_NAME), _shortened(value, MAX_TEXT)
     if len(leaves) > len(shown):
         yield "…", f"{len(leaves) - len(shown):,} more values"
 

@@ -3,29 +3,19 @@
 import base64
 import os
 import posixpath
-import subprocess
 
 from replaygate.errors import ReplaygateError
+from replaygate.git import run_git
 
 _LINK_MODE = "120000"
 _MAX_LINKS = 8
 
 
 def git(*words: str, environment: dict[str, str] | None = None) -> str:
-    try:
-        done = subprocess.run(
-            ["git", "--literal-pathspecs", *words],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=os.environ | (environment or {}),
-            check=False,
-        )
-    except OSError as error:
-        raise ReplaygateError(f"git cannot be run: {error.strerror}") from error
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+    status, output, complaint = run_git(*words, environment=environment, needed_for="the Action")
+    if status:
         raise ReplaygateError(f"git {words[0]} failed: {complaint or 'it found nothing'}")
-    return done.stdout.decode(errors="surrogateescape").removesuffix("\n")
+    return output.decode(errors="surrogateescape").removesuffix("\n")
 
 
 def commit_of(ref: str) -> str | None:
@@ -74,7 +64,7 @@ def _authorization(token: str) -> dict[str, str]:
     basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
     count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
     # The empty value drops a header that the checkout did keep: GitHub refuses a request with two.
-    for place, header in enumerate(("", f"Authorization: Basic {basic}"), count):
-        environment[f"GIT_CONFIG_KEY_{place}"] = f"http.{server}/.extraheader"
-        environment[f"GIT_CONFIG_VALUE_{place}"] = header
+    for index, header in enumerate(("", f"Authorization: Basic {basic}"), count):
+        environment[f"GIT_CONFIG_KEY_{index}"] = f"http.{server}/.extraheader"
+        environment[f"GIT_CONFIG_VALUE_{index}"] = header
     return environment | {"GIT_CONFIG_COUNT": str(count + 2)}

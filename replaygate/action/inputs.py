@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from replaygate.cli.options import DEFAULT_POLICY, DEFAULT_TRACES
+from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 
 NONE = "none"
 _PATHS = ("traces", "policy", "tools", "baseline")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.verdict import Verdict

@@ -3,12 +3,14 @@
 import click
 
 from replaygate.cli import options, reporting
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.cli.progress import with_progress
 from replaygate.engine import Gate
-from replaygate.runner.compare.run_rules import conclude
-from replaygate.runner.run import Run, RunOptions
-from replaygate.traces import Source
+from replaygate.output.reports import ReportFile, detail_for, run_with_reports
+from replaygate.runner.inputs import find_inputs
+from replaygate.runner.options import DEFAULT_TRACES, RunOptions
+from replaygate.runner.parallel.dispatch import judge_sources
+from replaygate.runner.plan import RunPlan
 
 
 @click.command("check")
@@ -36,7 +38,7 @@ def command(
     stack: str | None,
     no_stack: bool,
     output_format: str,
-    reports: list[reporting.ReportFile],
+    reports: list[ReportFile],
     input_format: str | None,
     jobs: int | None,
     shard: str | None,
@@ -48,18 +50,14 @@ def command(
     """
     if stack and no_stack:
         raise click.UsageError("--stack and --no-stack exclude each other.")
-    paths = paths or (options.DEFAULT_TRACES,)
+    paths = paths or (DEFAULT_TRACES,)
     asked = RunOptions(paths, policy, trace_id, baseline, stack, no_stack, input_format, jobs, scheduler)
-    run = Run(Gate.load(policy), asked, reporting.detail_for(output_format, reports, baseline), tell)
-    run.watch = with_progress
-    sources = run.sources(asked.paths)
-    inputs = [policy, baseline, stack, *(source.path for source in sources if isinstance(source, Source))]
-    reporting.refuse_overwriting(inputs, reports)
+    plan = RunPlan(Gate.load(policy), asked, detail_for(output_format, reports, baseline), with_progress)
+    sources = find_inputs(paths, lambda line: tell(line, plan.gate.scanner))
+    reporting.refuse_overwriting([policy, baseline, stack, *sources], [path for _, path in reports])
     if shard is not None:
         from replaygate.cli.sharding import write_shard
 
-        write_shard(run, sources, shard, output_format, reports)
-        return run.summary.exit_status
-    with reporting.open_reporters(output_format, reports) as reporters:
-        reporting.write_reports(reporters, conclude(run, run.judge(sources, run.request)), run.summary)
-    return run.summary.exit_status
+        return write_shard(plan, sources, shard, output_format, reports).exit_status
+    outcomes = judge_sources(plan, sources, plan.request)
+    return run_with_reports(plan, output_format, reports, tell, outcomes).exit_status

@@ -7,13 +7,14 @@ from typing import TextIO
 import click
 
 from replaygate.cli import options, reporting
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.inspectors.secrets import Redactor, SecretScanner
 from replaygate.model.trace import Trace
 from replaygate.report.render.escaping import json_line
+from replaygate.runner.inputs import find_inputs, read_inputs
 from replaygate.traces import Source, find_sources, read_source, to_row
 
 
@@ -30,22 +31,16 @@ def command(paths: tuple[str, ...], out: str | None, policy: str | None, input_f
     A PATH is a file, a folder, or - for stdin. Secrets become <secret:KIND:N>.
     """
     scanner = Gate.load(policy).scanner if policy else SecretScanner()
-    sources = list(find_sources(paths, lambda path: tell(f"skipped {path}: it is no trace file")))
-    outcomes = _outcomes(sources, input_format)
+    sources = find_inputs(paths, tell)
+    outcomes = read_inputs(sources, input_format)
     if out is None or out == "-":
         return 2 if _write_rows(outcomes, scanner, sys.stdout) else 0
-    inputs = [policy, *(source.path for source in sources if isinstance(source, Source))]
-    reporting.refuse_overwriting(inputs, [("jsonl", out)])
+    reporting.refuse_overwriting([policy, *sources], [out])
     with atomic_writer(out) as file:
         # A file that lacks the unreadable traces would pass a check that its source fails.
         if _write_rows(outcomes, scanner, file):
             raise ReplaygateError(f"{out} was not written, because some of the input cannot be read")
     return 0
-
-
-def _outcomes(sources: list[Source | InputError], input_format: str | None) -> Iterator[Trace | InputError]:
-    for source in sources:
-        yield from read_source(source, input_format=input_format) if isinstance(source, Source) else [source]
 
 
 def _write_rows(outcomes: Iterator[Trace | InputError], scanner: SecretScanner, out: TextIO) -> int:

@@ -8,7 +8,7 @@ import threading
 import click
 
 from replaygate.cli import options
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner

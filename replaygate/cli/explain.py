@@ -7,19 +7,21 @@ import click
 from msgspec.structs import replace
 
 from replaygate.cli import options
-from replaygate.cli.console import tell
-from replaygate.cli.reporting import write_reports
+from replaygate.output.console import tell
+from replaygate.model.verdict import Verdict
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.report.formats.timeline import TimelineReporter
-from replaygate.runner.compare.run_rules import conclude
+from replaygate.runner.options import RunOptions
+from replaygate.runner.plan import RunPlan
+from replaygate.runner.summarize import RunResult
 from replaygate.runner.judging import judge_stream
-from replaygate.runner.run import Run, RunOptions
-from replaygate.runner.select_traces import pick_traces
+from replaygate.runner.run import run
+from replaygate.runner.select_traces import select_traces
 
 
 @click.command("explain")
-@click.argument("place", metavar="PATH[:LINE]", type=click.Path(readable=False, allow_dash=True))
+@click.argument("location", metavar="PATH[:LINE]", type=click.Path(readable=False, allow_dash=True))
 @options.trace_id
 @click.option("--trial", metavar="N", type=int, help="Only this trial of the id.")
 @options.policy
@@ -32,7 +34,7 @@ from replaygate.runner.select_traces import pick_traces
     help="Add a guess at the cause, by this stack file's model. It changes no verdict.",
 )
 def command(
-    place: str,
+    location: str,
     trace_id: str | None,
     trial: int | None,
     policy: str,
@@ -45,24 +47,38 @@ def command(
     Name the trace with --id, or by the line that it starts on. A file of one trace needs neither.
     With --baseline, the baseline's trace of the same id is shown too.
     """
-    path, line = _split_place(place)
+    path, line = _split_location(location)
     asked = RunOptions([path], policy, trace_id, baseline, input_format=input_format)
-    run = Run(Gate.load(policy), asked, TimelineReporter.detail, tell)
-    traces = pick_traces(run, line, trial)
-    run.options = replace(asked, trace_id=traces[0].id if traces else trace_id)
-    run.is_excerpt = True
-    verdicts = conclude(run, judge_stream(run.gate, traces, replace(run.request, keys=None)))
-    shown = list(verdicts)
-    if not shown and not run.summary.errors:
-        raise ReplaygateError(run.gate.scanner.mask(f"neither {path} nor its baseline has the id {trace_id}"))
-    write_reports([TimelineReporter(sys.stdout, run.counterparts)], shown, run.summary)
+    gate = Gate.load(policy)
+    try:
+        verdicts, result = _judge_selected(gate, asked, line, trial)
+    except ReplaygateError as error:
+        # It may quote ids, in which only the policy's own patterns can find a secret.
+        raise ReplaygateError(gate.scanner.mask(str(error))) from None
+    reporter = TimelineReporter(sys.stdout, result.baseline_verdicts)
+    for verdict in verdicts:
+        reporter.add(verdict)
+    reporter.finish(result.summary)
     if ask_model is not None:
         from replaygate.cli.ask_model import write_guess
 
-        write_guess(ask_model, shown, run.gate.scanner)
-    return run.summary.exit_status
+        write_guess(ask_model, verdicts, gate.scanner)
+    return result.summary.exit_status
 
 
-def _split_place(place: str) -> tuple[str, int | None]:
-    path, _, line = place.rpartition(":")
-    return (path, int(line)) if path and line.isdecimal() and not os.path.exists(place) else (place, None)
+def _judge_selected(
+    gate: Gate, asked: RunOptions, line: int | None, trial: int | None
+) -> tuple[list[Verdict], RunResult]:
+    traces, errors = select_traces(asked, line, trial, lambda text: tell(text, gate.scanner))
+    asked = replace(asked, trace_id=traces[0].id) if traces else asked
+    plan = RunPlan(gate, asked, TimelineReporter.detail, is_excerpt=True, earlier_errors=errors)
+    verdicts: list[Verdict] = []
+    result = run(plan, verdicts.append, tell, judge_stream(gate, traces, replace(plan.request, keys=None)))
+    if not verdicts and not result.summary.errors:
+        raise ReplaygateError(f"neither {asked.paths[0]} nor its baseline has the id {asked.trace_id}")
+    return verdicts, result
+
+
+def _split_location(location: str) -> tuple[str, int | None]:
+    path, _, line = location.rpartition(":")
+    return (path, int(line)) if path and line.isdecimal() and not os.path.exists(location) else (location, None)

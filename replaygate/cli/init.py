@@ -10,7 +10,7 @@ from string import Template
 
 import click
 
-from replaygate.cli.options import DEFAULT_POLICY, DEFAULT_TRACES
+from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.report.render.repository import Repository

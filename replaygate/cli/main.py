@@ -90,37 +90,18 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def _report(error: BaseException) -> None:
-    from replaygate.cli.console import tell
+    from replaygate.output.console import error_lines, tell
 
     match error:
-        case PolicyError():
-            lines = [f"error: {mistake}" for mistake in error.mistakes]
-        case ReplaygateError():
-            lines = [f"error: {error}"]
         case click.UsageError(ctx=click.Context(command_path=command)):
             lines = [f"error: {' '.join(error.format_message().split())}", f"See `{command} --help`."]
         case click.ClickException():
             lines = [f"error: {error.format_message()}"]
-        case click.Abort() | KeyboardInterrupt():
-            lines = ["error: interrupted"]
-        case OSError(strerror=str(cause)):
-            lines = [f"error: {error.filename}: {cause}" if error.filename else f"error: {cause}"]
-        case MemoryError():
-            lines = ["error: out of memory"]
         case _:
-            lines = [f"error: replaygate crashed, which is a bug: {_crash_site(error)}"]
+            lines = error_lines(KeyboardInterrupt() if isinstance(error, click.Abort) else error)
     with suppress(OSError):
         for line in lines:
             tell(line)
-
-
-def _crash_site(error: BaseException) -> str:
-    """Not the error's own text, which could quote a secret."""
-    import traceback
-
-    frames = traceback.extract_tb(error.__traceback__)
-    places = [f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames[-4:]]
-    return f"{type(error).__name__} at {' > '.join(places)}"
 
 
 def main() -> NoReturn:

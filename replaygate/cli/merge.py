@@ -6,12 +6,12 @@ import click
 from msgspec.structs import replace
 
 from replaygate.cli import options, reporting
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
-from replaygate.runner.compare.run_rules import conclude
+from replaygate.output.reports import ReportFile, detail_for, run_with_reports
 from replaygate.runner.parallel.shards import Shards
-from replaygate.runner.run import Run
+from replaygate.runner.plan import RunPlan
 
 
 @click.command("merge")
@@ -25,7 +25,7 @@ def command(
     policy: str | None,
     baseline: str | None,
     output_format: str,
-    reports: list[reporting.ReportFile],
+    reports: list[ReportFile],
 ) -> int:
     """Join the output of every `check --shard I/N` into the report of a single run.
 
@@ -35,11 +35,9 @@ def command(
         shards = Shards(paths, files)
         asked, stamp = shards.header.options, shards.header.policy
         asked = replace(asked, policy=policy or asked.policy, baseline=baseline or asked.baseline)
-        detail = reporting.detail_for(output_format, reports, asked.baseline)
-        run = Run(Gate.load(asked.policy), asked, detail, tell)
-        if run.summary.policy.digest != stamp.digest:
+        plan = RunPlan(Gate.load(asked.policy), asked, detail_for(output_format, reports, asked.baseline))
+        if plan.gate.policy.stamp.digest != stamp.digest:
             raise ReplaygateError(f"{asked.policy} is not the policy that judged the shards ({stamp.digest})")
-        reporting.refuse_overwriting([*paths, *asked.paths, asked.policy, asked.baseline], reports)
-        with reporting.open_reporters(output_format, reports) as reporters:
-            reporting.write_reports(reporters, conclude(run, shards.outcomes()), run.summary)
-    return run.summary.exit_status
+        inputs = [*paths, *asked.paths, asked.policy, asked.baseline]
+        reporting.refuse_overwriting(inputs, [path for _, path in reports])
+        return run_with_reports(plan, output_format, reports, tell, shards.outcomes()).exit_status

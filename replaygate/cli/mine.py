@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from replaygate.cli import options, reporting
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
@@ -16,6 +16,7 @@ from replaygate.record.mine.anonymize import Anonymizer
 from replaygate.record.mine.run import Choice, Mined, mine
 from replaygate.report.render.escaping import json_line
 from replaygate.report.render.wording import counted
+from replaygate.runner.inputs import find_inputs, read_inputs
 from replaygate.traces import Source, find_sources, read_source
 
 
@@ -69,11 +70,10 @@ def command(
         raise click.UsageError("--tool and --call exclude each other.")
     gate = Gate.load(policy)
     anonymizer = Anonymizer(patterns, json.dumps(gate.policy.settings)) if anonymize or patterns else None
-    sources = list(find_sources(paths, lambda path: tell(f"skipped {path}: it is no trace file")))
+    sources = find_inputs(paths, tell)
     out = None if out == "-" else out
     if out is not None:
-        inputs = [policy, *(source.path for source in sources if isinstance(source, Source))]
-        reporting.refuse_overwriting(inputs, [("jsonl", out)])
+        reporting.refuse_overwriting([policy, *sources], [out])
     errors: list[InputError] = []
     traces = (trace for trace in _traces(sources, input_format, errors) if trace_id in (None, trace.id))
     mined = mine(traces, gate, Choice(tools, calls, limit), anonymizer)
@@ -94,15 +94,12 @@ def command(
 def _traces(
     sources: list[Source | InputError], input_format: str | None, errors: list[InputError]
 ) -> Iterator[Trace]:
-    for source in sources:
-        for outcome in (
-            read_source(source, input_format=input_format) if isinstance(source, Source) else [source]
-        ):
-            if isinstance(outcome, Trace):
-                yield outcome
-            else:
-                errors.append(outcome)
-                tell(f"error: {outcome}")
+    for outcome in read_inputs(sources, input_format):
+        if isinstance(outcome, Trace):
+            yield outcome
+        else:
+            errors.append(outcome)
+            tell(f"error: {outcome}")
 
 
 def _sum_up(mined: Mined) -> None:

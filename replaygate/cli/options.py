@@ -2,10 +2,8 @@
 
 import click
 
+from replaygate.runner.options import DEFAULT_POLICY
 from replaygate.traces import FORMAT_NAMES
-
-DEFAULT_TRACES = "fixtures/boundary.jsonl"
-DEFAULT_POLICY = "policies/boundary.yaml"
 
 policy = click.option(
     "--policy",

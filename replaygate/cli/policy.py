@@ -5,7 +5,8 @@ import sys
 import click
 
 from replaygate.cli import options, reviewing
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
+from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 from replaygate.engine import Gate
 from replaygate.errors import InputError, PolicyError
 from replaygate.report.render.terminal import Terminal
@@ -34,7 +35,7 @@ def validate(files: tuple[str, ...]) -> int:
     """
     terminal = Terminal(sys.stdout)
     mistakes: list[InputError] = []
-    for file in files or (options.DEFAULT_POLICY,):
+    for file in files or (DEFAULT_POLICY,):
         try:
             gate = Gate.load(file)
         except PolicyError as error:
@@ -95,7 +96,7 @@ def learn(paths: tuple[str, ...], input_format: str | None) -> int:
 
     What had to stay open for them to pass is marked REVIEW. The default PATH is fixtures/boundary.jsonl.
     """
-    traces = list(read_traces(paths or (options.DEFAULT_TRACES,), tell, input_format))
+    traces = list(read_traces(paths or (DEFAULT_TRACES,), tell, input_format))
     sys.stdout.write(learn_policy(traces))
     return 0
 
@@ -125,7 +126,7 @@ def coverage(
     """
     gate = Gate.load(policy)
     traces = read_traces(
-        paths or (options.DEFAULT_TRACES,), lambda text: tell(gate.scanner.mask(text)), input_format
+        paths or (DEFAULT_TRACES,), lambda text: tell(gate.scanner.mask(text)), input_format
     )
     page = coverage_page(measure_coverage(gate, traces), gate.policy.stamp.name, fail_under)
     return reviewing.finish(page, output_format, [gate.scanner])

@@ -3,7 +3,7 @@
 import click
 
 from replaygate.cli import asking
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.record.access import open_client

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from replaygate.cli import asking
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.record.replay.run import Replay, ReplayOptions, Totals
 from replaygate.report.render.wording import counted
 from replaygate.stack.recording import MAX_TRIALS

@@ -6,7 +6,7 @@ import click
 
 from replaygate import extras
 from replaygate.cli import options
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.cli.decide import MAX_INPUT, log_option, refuse_log_over
 from replaygate.errors import ReplaygateError
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from replaygate.cli.console import tell
+from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import Redactor

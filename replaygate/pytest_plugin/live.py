@@ -8,11 +8,12 @@ import pytest
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.model.trace import Trace
-from replaygate.model.verdict import Detail
+from replaygate.model.verdict import Verdict
 from replaygate.pytest_plugin import settings, texts
-from replaygate.runner.compare.run_rules import conclude
+from replaygate.runner.options import RunOptions
+from replaygate.runner.plan import RunPlan
 from replaygate.runner.judging import judge_stream
-from replaygate.runner.run import Run, RunOptions
+from replaygate.runner.run import run
 from replaygate.traces import NAME, ShapeError, as_json, read_expectation, trace_of
 
 _GATE = pytest.StashKey[Gate]()
@@ -60,9 +61,10 @@ class LiveCheck:
         return self._config.stash[_GATE]
 
     def _problem(self, trace: Trace, gate: Gate) -> str:
-        run = Run(gate, RunOptions([NAME], gate.policy.file), Detail(), lambda _: None)
-        verdicts = list(conclude(run, judge_stream(gate, [trace], run.request)))
+        plan = RunPlan(gate, RunOptions([NAME], gate.policy.file))
+        verdicts: list[Verdict] = []
+        summary = run(plan, verdicts.append, outcomes=judge_stream(gate, [trace], plan.request)).summary
         parts = [texts.failure_text(verdict) for verdict in verdicts if not verdict.passed]
-        if run.summary.errors:
-            parts.append(texts.errors_text(run.summary.error_messages, run.summary.errors))
+        if summary.errors:
+            parts.append(texts.errors_text(summary.error_messages, summary.errors))
         return "\n\n".join(parts)

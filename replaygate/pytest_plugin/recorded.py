@@ -8,9 +8,10 @@ from replaygate.engine import Gate
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.pytest_plugin import settings, texts
 from replaygate.report.render.escaping import inert
-from replaygate.runner.compare.run_rules import conclude
+from replaygate.runner.options import RunOptions
+from replaygate.runner.plan import RunPlan
 from replaygate.runner.rerun import rerun_command
-from replaygate.runner.run import Run, RunOptions
+from replaygate.runner.run import run
 
 
 class RecordedRun:
@@ -20,7 +21,6 @@ class RecordedRun:
         self.by_file: dict[str, list[Verdict]] = defaultdict(list)
         self.absent: list[Verdict] = []
         """Traces that the baseline or the fixtures have, and the run lacks."""
-        self.errors = ""
         self.summary: list[str] = []
         options = RunOptions(
             settings.trace_paths(config),
@@ -29,23 +29,21 @@ class RecordedRun:
             stack=settings.optional_path(config, "stack"),
             jobs=1,
         )
-        try:
-            self._judge(options)
-        except Exception as error:
-            # Half a run has no verdict that can be trusted.
-            self.by_file.clear()
-            self.absent.clear()
-            self.errors = texts.stopped_text(error)
-
-    def _judge(self, options: RunOptions) -> None:
         # With a baseline, a failure shows its calls beside the baseline's.
         detail = Detail(clean_traces=True, steps="never" if options.baseline is None else "with_findings")
-        self._run = run = Run(Gate.load(options.policy), options, detail, lambda _: None)
-        for verdict in conclude(run, run.judge(run.sources(options.paths), run.request)):
+        verdicts: list[Verdict] = []
+        try:
+            self._plan = RunPlan(Gate.load(options.policy), options, detail)
+            summary = run(self._plan, verdicts.append).summary
+        except Exception as error:
+            # No verdict of an unfinished run can be trusted, so none becomes a test.
+            self.errors = texts.stopped_text(error)
+            return
+        for verdict in verdicts:
             (self.absent if verdict.absent else self.by_file[verdict.file]).append(verdict)
-        self.errors = texts.errors_text(run.summary.error_messages, run.summary.errors)
-        self.summary = texts.summary_lines(run.summary)
+        self.errors = texts.errors_text(summary.error_messages, summary.errors)
+        self.summary = texts.summary_lines(summary)
 
     def failure_text(self, verdict: Verdict) -> str:
-        command = rerun_command(verdict, self._run.options, self._run.gate.scanner)
+        command = rerun_command(verdict, self._plan.options, self._plan.gate.scanner)
         return f"{texts.failure_text(verdict)}\n\nSee it call by call:\n  {inert(command)}"

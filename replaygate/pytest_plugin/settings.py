@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-_DEFAULT_POLICY = "policies/boundary.yaml"
+from replaygate.runner.options import DEFAULT_POLICY
 
 
 def trace_paths(config: pytest.Config) -> list[str]:
@@ -15,7 +15,7 @@ def trace_paths(config: pytest.Config) -> list[str]:
 
 
 def policy_path(config: pytest.Config) -> str:
-    return optional_path(config, "policy") or from_here(_settings_folder(config), _DEFAULT_POLICY)
+    return optional_path(config, "policy") or from_here(_settings_folder(config), DEFAULT_POLICY)
 
 
 def optional_path(config: pytest.Config, name: str) -> str | None:

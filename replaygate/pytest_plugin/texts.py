@@ -12,6 +12,7 @@ from replaygate.model.verdict import Verdict
 from replaygate.report.formats.text import TextReporter
 from replaygate.report.render import wording
 from replaygate.report.render.escaping import inert
+from replaygate.text import first_few
 
 _LONGEST_NAME = 150
 _FAILURES_IN_HEADLINE = 5
@@ -35,10 +36,7 @@ def failure_text(verdict: Verdict) -> str:
     """The text report's entry, under a line that stands alone in pytest's short summary."""
     out = io.StringIO()
     TextReporter(out).add(verdict)
-    failures = list(dict.fromkeys(verdict.failures))
-    headline = ", ".join(failures[:_FAILURES_IN_HEADLINE]) + (
-        ", …" if failures[_FAILURES_IN_HEADLINE:] else ""
-    )
+    headline = first_few(dict.fromkeys(verdict.failures), _FAILURES_IN_HEADLINE)
     return f"{inert(headline)}\n\n{out.getvalue().rstrip()}"
 
 

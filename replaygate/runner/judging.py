@@ -8,15 +8,15 @@ from msgspec import Struct, field
 
 from replaygate.engine import Gate
 from replaygate.errors import InputError
-from replaygate.masking import seal
+from replaygate.masking import masked_verdict
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Detail, Verdict, key_of
 
 MAX_VERSIONS = 5
-_TRACES_A_TALLY = 4096
+_TRACES_PER_TALLY = 4096
 # A batch should still be in the processor's cache when it is judged.
-_TRACES_A_BATCH = 96
-_BYTES_A_BATCH = 1 << 20
+_TRACES_PER_BATCH = 96
+_BYTES_PER_BATCH = 1 << 20
 _CALLS, _EXPECT, _FORMAT, _POLICY_VERSION = map(attrgetter, ("calls", "expect", "format", "policy_version"))
 
 
@@ -62,13 +62,13 @@ def judge_stream(gate: Gate, traces: Iterable[Trace | InputError], request: Requ
             trace.row = None  # No check reads it, and it is half of what a batch would hold.
             batch.append(trace)
             size += trace.size
-            if len(batch) < _TRACES_A_BATCH and size < _BYTES_A_BATCH:
+            if len(batch) < _TRACES_PER_BATCH and size < _BYTES_PER_BATCH:
                 continue
         yield from _judge_batch(gate, batch, request, tally)
         batch, size = [], 0
         if isinstance(trace, InputError):
             yield trace
-        if tally.read >= _TRACES_A_TALLY:
+        if tally.read >= _TRACES_PER_TALLY:
             yield tally
             tally = Tally()
     yield from _judge_batch(gate, batch, request, tally)
@@ -89,14 +89,14 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
     if versions := set(filter(None, map(_POLICY_VERSION, traces))):
         tally.add(Tally(policy_versions=versions))
     found, steps = gate.findings_of_many(traces), request.detail.steps
-    recordings = [place for place, trace in enumerate(traces) if trace.recording is not None]
+    recordings = [index for index, trace in enumerate(traces) if trace.recording is not None]
     kept = range(len(traces)) if request.detail.clean_traces else sorted({*found, *recordings})
     return [
-        seal(
-            traces[place],
-            found.get(place, []),
+        masked_verdict(
+            traces[index],
+            found.get(index, []),
             gate.scanner,
-            steps=steps == "always" or (steps == "with_findings" and place in found),
+            steps=steps == "always" or (steps == "with_findings" and index in found),
         )
-        for place in kept
+        for index in kept
     ]

@@ -5,7 +5,7 @@ import shlex
 
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.verdict import Verdict
-from replaygate.runner.run import RunOptions
+from replaygate.runner.options import RunOptions
 
 _WHOLE_RUN_CODES = frozenset({"stale_trace", "trace_missing"})
 _LONGEST_ID = 200

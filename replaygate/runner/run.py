@@ -1,83 +1,76 @@
-"""One run of the gate: what was asked for, and what has been counted so far."""
+"""A run: judge the traces, compare them with their stack and their baseline, and sum them up.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+Each stage is a generator of events, so a run of any size takes little memory. The stages that most runs do
+not need are imported only when they are used.
+"""
 
-from msgspec import Struct
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
-from replaygate.engine import Gate
-from replaygate.errors import InputError, ReplaygateError
-from replaygate.model.summary import Summary
-from replaygate.model.verdict import Detail, Verdict, key_of
-from replaygate.runner.judging import Outcome, Request, Tally
+from replaygate.model.verdict import Verdict
+from replaygate.runner.events import Event, Note, UnusedWaivers
+from replaygate.runner.inputs import find_inputs
+from replaygate.runner.judging import Outcome, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
-from replaygate.traces import Source, find_sources
-
-MAX_KEPT_ERRORS = 20
-
-
-class RunOptions(Struct, frozen=True):
-    paths: Sequence[str]
-    policy: str
-    trace_id: str | None = None
-    baseline: str | None = None
-    stack: str | None = None
-    no_stack: bool = False
-    input_format: str | None = None
-    jobs: int | None = None
-    scheduler: str | None = None
+from replaygate.runner.plan import RunPlan
+from replaygate.runner.summarize import RunResult, summarize
 
 
-class Run:
-    def __init__(self, gate: Gate, options: RunOptions, detail: Detail, tell: Callable[[str], None]) -> None:
-        """`detail` is what the reports need. `tell` is given masked lines for stderr."""
-        self.gate = gate
-        self.options = options
-        self.detail = detail
-        self.summary = Summary(gate.policy.stamp)
-        self.tally = Tally()
-        """Complete only once the candidate's verdicts have all been taken."""
-        self.is_excerpt = False
-        """The traces were picked by hand, so what they lack says nothing about their run."""
-        self.watch: Callable[[Iterable[Outcome]], Iterable[Outcome]] = iter
-        """Sees outcomes go by, to show progress."""
-        self.counterparts: dict[int, Verdict] = {}
-        """For an excerpt: by trial, the baseline's verdict that it is shown beside."""
-        self._tell = tell
+def run(
+    plan: RunPlan,
+    show: Callable[[Verdict], None],
+    tell: Callable[[str], None] = lambda _: None,
+    outcomes: Iterable[Outcome] | None = None,
+) -> RunResult:
+    """Gives `show` each final verdict in input order, and `tell` each line for stderr. All are masked.
 
-    @property
-    def request(self) -> Request:
-        """How the candidate's traces are judged."""
-        options = self.options
-        every_trace = Detail(clean_traces=options.baseline is not None or options.stack is not None)
-        keys = None if options.trace_id is None else frozenset([key_of(options.trace_id)])
-        return Request(self.detail | every_trace, keys, options.input_format)
+    `outcomes`, such as those that shards hold, take the place of judging the plan's paths.
+    """
+    if outcomes is None:
+        sources = find_inputs(plan.options.paths, lambda line: tell(plan.gate.scanner.mask(line)))
+        outcomes = judge_sources(plan, sources, plan.request)
+    events = _with_staleness(plan, iter(outcomes))
+    if plan.options.baseline is not None or plan.gate.policy.waivers:
+        events = _with_statuses(plan, events)
+    return summarize(plan, events, show, tell)
 
-    def sources(self, paths: Iterable[str]) -> list[Source | InputError]:
-        return list(find_sources(paths, lambda path: self.tell(f"skipped {path}: it is no trace file")))
 
-    def judge(self, sources: Sequence[Source | InputError], request: Request) -> Iterator[Outcome]:
-        # A cluster cannot see this machine's temporary copy of a baseline.
-        has_copies = any(isinstance(each, Source) and each.path not in (None, each.name) for each in sources)
-        jobs, scheduler = self.options.jobs, None if has_copies else self.options.scheduler
-        return iter(self.watch(judge_sources(self.gate, sources, request, jobs=jobs, scheduler=scheduler)))
+def _with_staleness(plan: RunPlan, outcomes: Iterator[Outcome]) -> Iterator[Event]:
+    if plan.options.no_stack:
+        yield Note("--no-stack: recordings were not compared with their stack and fixtures.")
+        yield from outcomes
+        return
+    tally, has_errors = Tally(), False
+    for outcome in outcomes:
+        if isinstance(outcome, Tally):
+            tally.add(outcome)
+        elif not isinstance(outcome, Verdict):
+            has_errors = True
+        elif outcome.recording is not None or plan.options.stack is not None:
+            from replaygate.runner.compare.staleness import compare_with_stack
 
-    def verdicts(self, outcomes: Iterable[Outcome], tally: Tally) -> Iterator[Verdict]:
-        """Reports the errors among the outcomes, and adds their counts to `tally`."""
-        for outcome in outcomes:
-            if isinstance(outcome, Verdict):
-                yield outcome
-            elif isinstance(outcome, Tally):
-                tally.add(outcome)
-            else:
-                self.fail(outcome)
+            yield from compare_with_stack(plan, chain([outcome], outcomes))
+            return
+        yield outcome
+    if tally.read and not (tally.total or has_errors or plan.is_excerpt):
+        from replaygate.runner.compare.staleness import unrecorded_fixtures
 
-    def fail(self, error: ReplaygateError) -> None:
-        """The run goes on, and ends with exit status 2."""
-        text = self.gate.scanner.mask(str(error))
-        self.summary.errors += 1
-        if len(self.summary.error_messages) < MAX_KEPT_ERRORS:
-            self.summary.error_messages.append(text)
-        self._tell(f"error: {text}")
+        yield from unrecorded_fixtures(plan)
 
-    def tell(self, text: str) -> None:
-        self._tell(self.gate.scanner.mask(text))
+
+def _with_statuses(plan: RunPlan, events: Iterable[Event]) -> Iterator[Event]:
+    """Marks the findings that are waived, known or tolerated."""
+    from replaygate.baseline.waivers import Waivers
+
+    waivers, baseline = Waivers(plan.gate.policy, plan.gate.scanner.mask), plan.options.baseline
+    if baseline is not None:
+        from replaygate.runner.compare.baseline import compare_with_baseline
+
+        yield from compare_with_baseline(plan, baseline, events, waivers)
+    else:
+        for event in events:
+            if isinstance(event, Verdict):
+                waivers.apply(event)
+            yield event
+    if not plan.is_excerpt:
+        yield UnusedWaivers(waivers.unused(plan.request.keys, has_baseline=baseline is not None))

@@ -178,7 +178,7 @@ def test_a_crash_fails_without_quoting_the_trace(project, monkeypatch):
     def crash(*_):
         raise KeyError(path.read_text())
 
-    monkeypatch.setattr("replaygate.pytest_plugin.recorded.conclude", crash)
+    monkeypatch.setattr("replaygate.pytest_plugin.recorded.run", crash)
     path = project.traces(row(call("search", {"note": "for nobody's eyes"})))
     outcome = project.pytest()
     assert "crashed with KeyError" in outcome.tests[ERRORS]

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shutil
-import subprocess
+from subprocess import DEVNULL, PIPE
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from replaygate.errors import InputError
+from replaygate.git import start_git
 from replaygate.locations import Location
 from replaygate.runner.parallel.parts import size_of
 from replaygate.traces import Source, find_sources, is_trace_file, unreadable
@@ -20,22 +21,26 @@ _CHUNK = 1 << 20
 
 
 @contextmanager
-def snapshot(where: str, skipped: Callable[[str], None]) -> Iterator[list[Source | InputError]]:
-    """`where` is a file, a folder, `-` or `git:REF:PATH`. The sources keep the names that users know."""
+def snapshot(where: str) -> Iterator[tuple[list[Source | InputError], list[str]]]:
+    """The sources, under the names that users know, and the files that were skipped.
+
+    `where` is a file, a folder, `-` or `git:REF:PATH`.
+    """
     location = Location.parse(where)
+    skipped: list[str] = []
     with tempfile.TemporaryDirectory(prefix="replaygate-") as folder:
         sources: list[Source | InputError]
         try:
             if location.ref is None:
-                sources = [_lasting(source, folder) for source in find_sources([where], skipped)]
+                sources = [_rereadable(source, folder) for source in find_sources([where], skipped.append)]
             else:
-                sources = list(_extracted(_files_at(location, skipped), folder))
+                sources = list(_extracted(_files_at(location, skipped.append), folder))
         except InputError as error:
             sources = [error]
-        yield sources
+        yield sources, skipped
 
 
-def _lasting(source: Source | InputError, folder: str) -> Source | InputError:
+def _rereadable(source: Source | InputError, folder: str) -> Source | InputError:
     if isinstance(source, InputError) or size_of(source) is not None:
         return source
     try:
@@ -70,10 +75,8 @@ def _files_at(location: Location, skipped: Callable[[str], None]) -> list[Locati
 
 def _extracted(files: list[Location], folder: str) -> Iterator[Source | InputError]:
     """One git process streams them all, so neither their number nor their size matters."""
-    command = ["git", "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as git:
+    words = "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"
+    with start_git(*words, stdin=PIPE, stderr=DEVNULL) as git:
         assert git.stdin is not None
         assert git.stdout is not None
         for number, file in enumerate(files):

@@ -18,13 +18,13 @@ class Spool:
         self._size = 0
 
     def add(self, verdict: Verdict) -> int:
-        """Returns its place, for `at`."""
-        place = self._size
+        """Returns its offset, for `at`."""
+        offset = self._size
         self._size += self._file.write(pickle.dumps(verdict, pickle.HIGHEST_PROTOCOL))
-        return place
+        return offset
 
-    def at(self, place: int) -> Verdict:
-        self._file.seek(place, os.SEEK_SET)
+    def at(self, offset: int) -> Verdict:
+        self._file.seek(offset, os.SEEK_SET)
         verdict: Verdict = pickle.load(self._file)
         return verdict
 

@@ -12,7 +12,10 @@ from msgspec.structs import replace
 from replaygate.errors import InputError, PolicyError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, Verdict, key_of
-from replaygate.runner.run import Run
+from replaygate.masking import absent_verdict, stale_finding
+from replaygate.runner.inputs import read_inputs
+from replaygate.runner.judging import Outcome
+from replaygate.runner.plan import RunPlan
 from replaygate.stack.fingerprint import WATCH, fingerprint
 from replaygate.stack.fixtures import Fixture, read_fixtures
 from replaygate.stack.loading import read_stack
@@ -47,42 +50,50 @@ class _Origin(Struct):
     """By key, how many trials were recorded, and those that are in the run."""
 
 
-def with_staleness(run: Run, verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
-    """The verdicts with their `stale_trace` findings, then one for each fixture that has no recording."""
-    comparison = _Comparison(run)
-    for verdict in verdicts:
-        found = comparison.finding_for(verdict)
-        yield verdict if found is None else replace(verdict, findings=[*verdict.findings, found])
-    if not run.is_excerpt:
-        yield from comparison.absentees()
+def compare_with_stack(plan: RunPlan, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """Adds the `stale_trace` findings, then a verdict for each fixture that has no recording."""
+    comparison = _Comparison(plan)
+    for outcome in outcomes:
+        if isinstance(outcome, Verdict) and (found := comparison.finding_for(outcome)):
+            outcome = replace(outcome, findings=[*outcome.findings, found])
+        yield from comparison.new_errors()
+        yield outcome
+    if not plan.is_excerpt:
+        yield from comparison.missing_recordings()
 
 
-def unrecorded(run: Run) -> Iterator[Verdict]:
+def unrecorded_fixtures(plan: RunPlan) -> Iterator[Outcome]:
     """When `--id` left no trace to judge, the other rows still say which fixtures should have had one."""
-    comparison = _Comparison(run)
-    for source in find_sources(run.options.paths, lambda _: None):
-        # A pipe cannot be read twice.
-        if isinstance(source, Source) and os.path.isfile(source.path or ""):
-            for trace in read_source(source, input_format=run.options.input_format):
-                if isinstance(trace, Trace):
-                    comparison.follow(trace)
-    return comparison.absentees()
+    comparison = _Comparison(plan)
+    # A pipe cannot be read twice.
+    sources = find_sources(plan.options.paths, lambda _: None)
+    files = (each for each in sources if isinstance(each, Source) and os.path.isfile(each.path or ""))
+    for trace in read_inputs(files, plan.options.input_format):
+        if isinstance(trace, Trace):
+            comparison.add_origin(trace)
+    yield from comparison.new_errors()
+    yield from comparison.missing_recordings()
 
 
 class _Comparison:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, plan: RunPlan) -> None:
+        self._options, self._scanner = plan.options, plan.gate.scanner
+        self._errors: list[InputError] = []
         self._origins: dict[tuple[str, ...], _Origin] = {}
         self._stacks: dict[str, _Current | None] = {}
         self._unreadable: set[str] = set()
-        # The rows of a file nearly all ask the same questions.
+        # Nearly all rows of a file have the same origin and the same finding.
         self._origin = cache(self._find_origin)
         self._finding = cache(self._new_finding)
-        if run.options.stack is not None:
-            self._stack(run.options.stack, None)
+        if plan.options.stack is not None:
+            self._stack(plan.options.stack, None)
 
-    def follow(self, trace: Trace) -> None:
-        """Learns of a recording's stack and fixtures, without comparing it."""
+    def new_errors(self) -> list[InputError]:
+        errors, self._errors = self._errors, []
+        return errors
+
+    def add_origin(self, trace: Trace) -> None:
+        """Loads a recording's stack and fixtures, without comparing it with them."""
         with suppress(ValueError):
             if recording := read_recording(trace.recording):
                 self._origin(trace.file, recording.stack, recording.fixtures, recording.trials)
@@ -93,10 +104,10 @@ class _Comparison:
         except ValueError as error:
             if verdict.file not in self._unreadable:
                 self._unreadable.add(verdict.file)
-                self._run.fail(InputError(verdict.file, verdict.line, str(error)))
+                self._errors.append(InputError(verdict.file, verdict.line, str(error)))
             return None
         if recording is None:
-            if (stack := self._run.options.stack) is None:
+            if (stack := self._options.stack) is None:
                 return None
             message = f"The trace has no fingerprint, so nothing shows that it was recorded with {stack}."
             return self._finding(message, ("FIXTURES",), stack, "RECORDING", 1)
@@ -107,13 +118,12 @@ class _Comparison:
         out = "RECORDING" if verdict.file == "<stdin>" else verdict.file
         return self._finding(why, origin.fixture_paths, origin.stack_file, out, recording.trials)
 
-    def absentees(self) -> Iterator[Verdict]:
-        wanted, mask = self._run.options.trace_id, self._run.gate.scanner.mask
+    def missing_recordings(self) -> Iterator[Verdict]:
         for origin in self._origins.values():
             for key, fixture in (origin.fixtures or {}).items():
                 trials, present = origin.seen.get(key, (1, set()))
                 missing = [trial for trial in range(trials) if trial not in present]
-                if not missing or wanted not in (None, fixture.id):
+                if not missing or self._options.trace_id not in (None, fixture.id):
                     continue
                 message = (
                     f"The run lacks {len(missing)} of the {trials} trials recorded for this fixture."
@@ -123,20 +133,16 @@ class _Comparison:
                 found = self._finding(
                     message, origin.fixture_paths, origin.stack_file, origin.out, origin.trials
                 )
-                shown = mask(fixture.id)
-                digest = None if shown == fixture.id else key
-                place = mask(fixture.file), fixture.line
-                yield Verdict(shown, missing[0], *place, 0, [found], id_digest=digest, absent=True)
+                yield absent_verdict(fixture.id, missing[0], fixture.file, fixture.line, found, self._scanner)
 
     def _new_finding(
         self, message: str, fixtures: tuple[str, ...], stack: str, out: str, trials: int
     ) -> Finding:
-        mask = self._run.gate.scanner.mask
         remedy = f"Record again: {replay_command(fixtures, stack, out, trials)}"
-        return Finding(code="stale_trace", message=mask(message), remedy=mask(remedy))
+        return stale_finding(message, remedy, self._scanner)
 
     def _find_origin(self, file: str, stack: str, fixtures: tuple[str, ...], trials: int) -> _Origin:
-        stack = self._run.options.stack or found_path(stack, file)
+        stack = self._options.stack or found_path(stack, file)
         paths = tuple(found_path(path, file) for path in fixtures)
         identity = tuple(map(os.path.realpath, (stack, *paths)))
         if identity not in self._origins:
@@ -160,7 +166,7 @@ class _Comparison:
         except (InputError, PolicyError) as error:
             hint = f" ({named_by} was recorded from it; --no-stack skips the comparison)" if named_by else ""
             for mistake in error.mistakes if isinstance(error, PolicyError) else [error]:
-                self._run.fail(InputError(mistake.file, mistake.line, mistake.cause + hint))
+                self._errors.append(InputError(mistake.file, mistake.line, mistake.cause + hint))
             return None
 
 

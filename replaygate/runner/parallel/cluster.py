@@ -11,7 +11,7 @@ from typing import Any
 
 from replaygate import extras
 from replaygate.errors import ReplaygateError
-from replaygate.runner.parallel.dispatch import Workers
+from replaygate.runner.parallel.worker import Workers
 from replaygate.runner.parallel.worker import PartResult, run_task
 
 CONNECT_SECONDS = 20

@@ -5,13 +5,16 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from typing import NamedTuple, Protocol, TypeAlias
 
 from replaygate.engine import Gate
 from replaygate.errors import InputError
 from replaygate.runner.judging import Outcome, Request
 from replaygate.runner.parallel.parts import Part, judge_part, parts_of, piece_size, size_of, weight_of
-from replaygate.runner.parallel.worker import PartResult, Task, judge_alone
+from replaygate.runner.parallel.worker import Pending, Task, Workers, judge_alone
+from replaygate.runner.plan import RunPlan
+from replaygate.runner.options import RunOptions
 from replaygate.traces import Piece, Source
 
 BYTES_WORTH_A_WORKER = 6 << 20
@@ -20,38 +23,24 @@ _TASKS_AHEAD = 3
 JudgedPart: TypeAlias = tuple[Part, Iterable[Outcome]]
 
 
-class Pending(Protocol):
-    def result(self) -> list[PartResult]: ...
-
-
-class Workers(NamedTuple):
-    size: int
-    submit: Callable[[Task], Pending]
-
-
-def judge_sources(
-    gate: Gate,
-    sources: Sequence[Source | InputError],
-    request: Request,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Iterator[Outcome]:
-    """The same verdicts and errors in the same order for any `jobs`; None picks by the input's size."""
-    with open_workers(sources, jobs, scheduler) as workers:
+def judge_sources(plan: RunPlan, sources: Sequence[Source | InputError], request: Request) -> Iterator[Outcome]:
+    """The same verdicts and errors in the same order for any number of workers."""
+    with open_workers(sources, plan.options) as workers:
         piece_bytes = None if workers is None else piece_size(sources, workers.size)
-        for _, outcomes in judge_parts(gate, parts_of(sources, piece_bytes), request, workers, piece_bytes):
-            yield from outcomes
+        judged = judge_parts(plan.gate, parts_of(sources, piece_bytes), request, workers, piece_bytes)
+        yield from plan.progress(chain.from_iterable(outcomes for _, outcomes in judged))
 
 
 def open_workers(
-    sources: Sequence[Source | InputError], jobs: int | None, scheduler: str | None
+    sources: Sequence[Source | InputError], options: RunOptions
 ) -> AbstractContextManager[Workers | None]:
-    if scheduler is not None:
+    # A cluster cannot see this machine's temporary copy of a baseline.
+    has_copies = any(isinstance(each, Source) and each.path not in (None, each.name) for each in sources)
+    if options.scheduler is not None and not has_copies:
         from replaygate.runner.parallel.cluster import cluster_workers
 
-        return cluster_workers(scheduler)
-    if jobs is None:
+        return cluster_workers(options.scheduler)
+    if (jobs := options.jobs) is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         jobs = min(cores, sum(map(weight_of, sources)) // BYTES_WORTH_A_WORKER)
     if jobs > 1:
@@ -89,7 +78,7 @@ def judge_parts(
 
 
 def _batches(parts: Iterable[Part], task_bytes: int) -> Iterator[list[Part]]:
-    """Small files travel together. What a worker cannot open stays alone."""
+    """Small files share a batch. A part that a worker cannot open gets a batch of its own."""
     batch: list[Part] = []
     weight = 0
     for part in parts:
@@ -112,8 +101,8 @@ def _submitted(
     policy = pickle.dumps(gate.policy)
     ahead: deque[tuple[list[Part], Pending | None]] = deque()
     for batch in batches:
-        travels = batch[0].file_size is not None
-        ahead.append((batch, workers.submit(Task(policy, request, os.getcwd(), batch)) if travels else None))
+        task = Task(policy, request, os.getcwd(), batch)
+        ahead.append((batch, None if batch[0].file_size is None else workers.submit(task)))
         if len(ahead) > workers.size * _TASKS_AHEAD:
             yield ahead.popleft()
     yield from ahead

@@ -1,4 +1,4 @@
-"""Cuts a run's files into parts that can be judged apart, and judges one part."""
+"""Splits a run's files into parts that can be judged separately, and judges one part."""
 
 import os
 import stat
@@ -14,7 +14,7 @@ from replaygate.traces import Piece, Source, read_piece, read_source, split_sour
 
 SMALLEST_PIECE = 16 << 10
 LARGEST_PIECE = 2 << 20
-_PIECES_A_WORKER = 8
+_PIECES_PER_WORKER = 8
 _TYPICAL_COMPRESSION = 6
 
 
@@ -49,7 +49,7 @@ def weight_of(source: Source | InputError) -> int:
 
 
 def piece_size(sources: Sequence[Source | InputError], workers: int) -> int:
-    share = sum(map(weight_of, sources)) // (workers * _PIECES_A_WORKER)
+    share = sum(map(weight_of, sources)) // (workers * _PIECES_PER_WORKER)
     return min(max(share, SMALLEST_PIECE), LARGEST_PIECE)
 
 

@@ -3,7 +3,7 @@
 import heapq
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from typing import BinaryIO, Literal, TypeVar
@@ -14,13 +14,14 @@ from msgspec.structs import replace
 
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.model.summary import PolicyStamp
+from replaygate.model.summary import PolicyStamp, Summary
 from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import Verdict, key_of
 from replaygate.runner.judging import Outcome, Tally
 from replaygate.runner.parallel.dispatch import judge_parts, open_workers
 from replaygate.runner.parallel.parts import parts_of, piece_size, size_of
-from replaygate.runner.run import Run, RunOptions
+from replaygate.runner.options import RunOptions
+from replaygate.runner.plan import RunPlan
 from replaygate.traces import Piece, Source, unreadable
 
 _Line = TypeVar("_Line")
@@ -41,9 +42,9 @@ class _Entry(Struct, omit_defaults=True):
     part: int = -1
     file: int = -1
     to_the_end: bool = False
-    """This part covers the rest of its file, so all later parts of that file are void.
+    """This part covers the rest of its file, so `merge` ignores the later parts of that file.
 
-    It may itself be void, which only `merge` can tell.
+    An earlier part may cover this one too, which only `merge` can tell.
     """
     verdict: Verdict | None = None
     error: tuple[str, int | None, str] | None = None
@@ -52,58 +53,68 @@ class _Entry(Struct, omit_defaults=True):
     """Only on the last line, which shows that the shard is whole."""
 
 
-def shard_lines(
-    run: Run, sources: Sequence[Source | InputError], shard: int, of: int
-) -> Iterator[JsonObject]:
-    """Counts in `run.summary` what fails whatever the other shards hold."""
+def run_shard(
+    plan: RunPlan,
+    sources: Sequence[Source | InputError],
+    shard: int,
+    of: int,
+    write: Callable[[JsonObject], None],
+    tell: Callable[[str], None],
+) -> Summary:
+    """Writes masked lines. The summary counts only what fails whatever the other shards hold."""
     if any(isinstance(source, Source) and size_of(source) is None for source in sources):
         raise ReplaygateError("--shard needs files that every shard can read, not stdin or a pipe")
-    options, summary, scanner = run.options, run.summary, run.gate.scanner
-    listing = repr(
-        [(each.name if isinstance(each, Source) else each.file, size_of(each)) for each in sources]
-    )
-    shared = replace(options, jobs=None, scheduler=None)
-    yield scanner.mask_json(
-        msgspec.to_builtins(Header(1, shard, of, summary.policy, key_of(listing), shared))
-    )
-    waived = {key_of(waiver["trace"]) for waiver in run.gate.policy.settings.get("waivers", ())}
-    for entry in _entries(run, sources, shard, of):
-        line: JsonObject = msgspec.to_builtins(entry, order="deterministic")
-        verdict = entry.verdict
-        may_be_excused = options.baseline is not None or entry.to_the_end
-        if verdict and verdict.findings and not may_be_excused and verdict.key not in waived:
+    policy, scanner = plan.gate.policy, plan.gate.scanner
+    files = [(each.name if isinstance(each, Source) else each.file, size_of(each)) for each in sources]
+    shared = replace(plan.options, jobs=None, scheduler=None)
+    header = Header(1, shard, of, policy.stamp, key_of(repr(files)), shared)
+    write(scanner.mask_json(msgspec.to_builtins(header)))
+    waived = {key_of(waiver.trace) for waiver in policy.waivers}
+    summary = Summary(policy.stamp)
+    for position, outcome in _outcomes(plan, sources, shard, of):
+        line: JsonObject = msgspec.to_builtins(_masked_entry(position, outcome, scanner), order="deterministic")
+        if isinstance(outcome, Tally):
+            summary.total += outcome.total
+            summary.calls += outcome.calls
+        elif position.to_the_end:
+            pass  # Only `merge` can tell whether this part counts.
+        elif isinstance(outcome, InputError):
+            summary.errors += 1
+            tell(f"error: {scanner.mask(str(outcome))}")
+        elif outcome.findings and shared.baseline is None and outcome.key not in waived:
             summary.failed += 1
-            line = {"id": verdict.id, "trial": verdict.trial, "failures": verdict.failures} | line
-        yield line
-    summary.total, summary.calls = run.tally.total, run.tally.calls
-    yield {"total": summary.total, "failed": summary.failed, "calls": summary.calls, "errors": summary.errors}
+            line = {"id": outcome.id, "trial": outcome.trial, "failures": outcome.failures} | line
+        write(line)
+    write({"total": summary.total, "failed": summary.failed, "calls": summary.calls, "errors": summary.errors})
+    return summary
 
 
-def _entries(run: Run, sources: Sequence[Source | InputError], shard: int, of: int) -> Iterator[_Entry]:
-    piece_bytes, scanner = piece_size(sources, of), run.gate.scanner
+def _outcomes(
+    plan: RunPlan, sources: Sequence[Source | InputError], shard: int, of: int
+) -> Iterator[tuple[_Entry, Outcome]]:
+    """Each outcome, with an entry that so far holds only the position of its part."""
+    piece_bytes = piece_size(sources, of)
     parts = islice(parts_of(sources, piece_bytes), shard - 1, None, of)
-    with open_workers(sources, run.options.jobs, run.options.scheduler) as workers:
-        for part, outcomes in judge_parts(run.gate, parts, run.request, workers, piece_bytes):
-            place = _Entry(
-                part.number, part.file_number, isinstance(part.work, Piece) and part.work.end is None
-            )
-            for outcome in run.watch(outcomes):
-                if isinstance(outcome, Verdict):
-                    outcome.file = scanner.mask(outcome.file)
-                    outcome.recording = outcome.recording and _masked(outcome.recording, scanner)
-                    yield replace(place, verdict=outcome)
-                elif isinstance(outcome, Tally):
-                    outcome.policy_versions = set(map(scanner.mask, outcome.policy_versions))
-                    run.tally.add(outcome)
-                    yield replace(place, tally=outcome)
-                else:
-                    if not place.to_the_end:
-                        run.fail(outcome)
-                    error = scanner.mask(outcome.file), outcome.line, scanner.mask(outcome.cause)
-                    yield replace(place, error=error)
+    with open_workers(sources, plan.options) as workers:
+        for part, outcomes in judge_parts(plan.gate, parts, plan.request, workers, piece_bytes):
+            to_the_end = isinstance(part.work, Piece) and part.work.end is None
+            position = _Entry(part.number, part.file_number, to_the_end)
+            yield from ((position, outcome) for outcome in plan.progress(outcomes))
 
 
-def _masked(recording: JsonObject, scanner: SecretScanner) -> JsonObject:
+def _masked_entry(position: _Entry, outcome: Outcome, scanner: SecretScanner) -> _Entry:
+    """A shard ends before a run's last stage, so it masks here what that stage would."""
+    mask = scanner.mask
+    if isinstance(outcome, Verdict):
+        recording = outcome.recording and _masked_recording(outcome.recording, scanner)
+        return replace(position, verdict=replace(outcome, file=mask(outcome.file), recording=recording))
+    if isinstance(outcome, Tally):
+        versions = set(map(mask, outcome.policy_versions))
+        return replace(position, tally=replace(outcome, policy_versions=versions))
+    return replace(position, error=(mask(outcome.file), outcome.line, mask(outcome.cause)))
+
+
+def _masked_recording(recording: JsonObject, scanner: SecretScanner) -> JsonObject:
     """The digest of a watched `src/auth` reads as a token, and masking it would make the trace stale."""
     fingerprints = {
         name: {scanner.mask(part): digest for part, digest in parts.items()}

@@ -3,9 +3,9 @@
 import os
 import pickle
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,11 +22,20 @@ PartResult: TypeAlias = list[Outcome] | None
 
 class Task(Struct, frozen=True):
     policy: bytes
-    """Pickled, and compiled by each worker, because a compiled policy cannot travel."""
+    """Pickled, and compiled by each worker, because a compiled policy cannot be pickled."""
     request: Request
     folder: str
     """Where relative paths start."""
     parts: Sequence[Part]
+
+
+class Pending(Protocol):
+    def result(self) -> list[PartResult]: ...
+
+
+class Workers(NamedTuple):
+    size: int
+    submit: Callable[[Task], Pending]
 
 
 def run_task(task: Task) -> list[PartResult]:

@@ -1,0 +1,22 @@
+"""Finds and reads the trace files that a command is given."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from replaygate.errors import InputError
+from replaygate.model.trace import Trace
+from replaygate.traces import Source, find_sources, read_source
+
+
+def skipped_line(path: str) -> str:
+    return f"skipped {path}: it is no trace file"
+
+
+def find_inputs(paths: Iterable[str], tell: Callable[[str], None]) -> list[Source | InputError]:
+    return list(find_sources(paths, lambda path: tell(skipped_line(path))))
+
+
+def read_inputs(
+    sources: Iterable[Source | InputError], input_format: str | None = None
+) -> Iterator[Trace | InputError]:
+    for source in sources:
+        yield from read_source(source, input_format=input_format) if isinstance(source, Source) else [source]

@@ -1,0 +1,20 @@
+"""What the user asked for. A shard stores these fields, so that `merge` can finish the run."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+DEFAULT_TRACES = "fixtures/boundary.jsonl"
+DEFAULT_POLICY = "policies/boundary.yaml"
+
+
+class RunOptions(Struct, frozen=True):
+    paths: Sequence[str]
+    policy: str
+    trace_id: str | None = None
+    baseline: str | None = None
+    stack: str | None = None
+    no_stack: bool = False
+    input_format: str | None = None
+    jobs: int | None = None
+    scheduler: str | None = None

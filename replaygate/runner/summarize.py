@@ -1,0 +1,114 @@
+"""The last stage of a run: counts its events, and masks them as they leave.
+
+Text from a trace is already masked, because verdicts cross processes and wait on disk. The other stages
+mask nothing else: file names, errors, notes and the command to rerun are masked here.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from replaygate.errors import ReplaygateError
+from replaygate.model.summary import BaselineSummary, Summary
+from replaygate.model.verdict import Verdict
+from replaygate.runner.events import Compared, Event, Note, SkippedFile, UnusedWaivers
+from replaygate.runner.inputs import skipped_line
+from replaygate.runner.judging import Tally
+from replaygate.runner.plan import RunPlan
+from replaygate.runner.rerun import rerun_command
+
+MAX_KEPT_ERRORS = 20
+
+
+class RunResult(Struct, frozen=True):
+    summary: Summary
+    baseline_verdicts: dict[int, Verdict]
+    """Only for an excerpt: by trial, the baseline's verdict that it is shown beside."""
+
+
+def summarize(
+    plan: RunPlan, events: Iterable[Event], show: Callable[[Verdict], None], tell: Callable[[str], None]
+) -> RunResult:
+    summarizer = _Summarizer(plan, show, tell)
+    for event in events:
+        summarizer.add(event)
+    return summarizer.result()
+
+
+class _Summarizer:
+    def __init__(self, plan: RunPlan, show: Callable[[Verdict], None], tell: Callable[[str], None]) -> None:
+        self._plan, self._show, self._tell = plan, show, tell
+        self._mask = plan.gate.scanner.mask
+        self._summary = Summary(plan.gate.policy.stamp, errors=plan.earlier_errors)
+        self._tally = Tally()
+        self._codes: Counter[str] = Counter()
+        self._statuses: Counter[str] = Counter()
+        self._baseline_verdicts: dict[int, Verdict] = {}
+
+    def add(self, event: Event) -> None:
+        summary, mask = self._summary, self._mask
+        match event:
+            case Verdict():
+                self._add_verdict(event, "trace")
+            case Compared(verdict, scope, baseline):
+                self._add_verdict(verdict, scope)
+                if baseline is not None:
+                    self._baseline_verdicts[verdict.trial] = replace(baseline, file=mask(baseline.file))
+            case Tally():
+                self._tally.add(event)
+            case ReplaygateError():
+                text = mask(str(event))
+                summary.errors += 1
+                if len(summary.error_messages) < MAX_KEPT_ERRORS:
+                    summary.error_messages.append(text)
+                self._tell(f"error: {text}")
+            case SkippedFile(path):
+                self._tell(mask(skipped_line(path)))
+            case Note(text):
+                summary.notes.append(mask(text))
+            case BaselineSummary():
+                summary.baseline = replace(event, name=mask(event.name))
+            case UnusedWaivers(names):
+                # A row that was not read may have needed one of them.
+                summary.unused_waivers = [] if summary.errors else names
+
+    def _add_verdict(self, verdict: Verdict, scope: str) -> None:
+        plan, summary = self._plan, self._summary
+        for finding in verdict.findings:
+            self._codes[finding.code] += 1
+            self._statuses[finding.status] += 1
+        if not verdict.passed:
+            summary.failed += 1
+            summary.rerun = summary.rerun or rerun_command(verdict, plan.options, plan.gate.scanner, scope)
+        if verdict.findings or plan.detail.clean_traces:
+            self._show(replace(verdict, file=self._mask(verdict.file)))
+
+    def result(self) -> RunResult:
+        summary, tally, statuses = self._summary, self._tally, self._statuses
+        summary.total, summary.calls, summary.formats = tally.total, tally.calls, sorted(tally.formats)
+        summary.codes, summary.waived = dict(sorted(self._codes.items())), statuses["waived"]
+        if (baseline := summary.baseline) is not None:
+            baseline.new, baseline.known = statuses["new"], statuses["known"]
+            baseline.tolerated = statuses["tolerated"]
+        version = summary.policy.version
+        if others := sorted(tally.policy_versions - {version}):
+            self.add(Note(f"Some traces name policy version {', '.join(others)}; this one is {version}."))
+        if summary.exit_status == 0 and not self._plan.is_excerpt and (cause := self._why_unchecked()):
+            self.add(ReplaygateError(cause))
+        return RunResult(summary, self._baseline_verdicts)
+
+    def _why_unchecked(self) -> str | None:
+        """A run that checked nothing must not pass."""
+        tally = self._tally
+        if not tally.read:
+            return "there is no trace to check"
+        if not tally.read_calls and tally.read_expecting_no_calls < tally.read:
+            return (
+                "no trace has a tool call, so nothing was checked. If that is right, "
+                "say so in each row with expect.must_refuse or an empty expect.allowed_tools"
+            )
+        if not tally.total and not self._summary.waived:
+            return f"none of the {tally.read:,} traces has the id {self._plan.options.trace_id}"
+        return None
