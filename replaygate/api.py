@@ -16,7 +16,7 @@ from replaygate.runner.inputs import find_inputs, read_inputs
 from replaygate.service.decider import Decider
 from replaygate.service.decision import Decision as Decision
 from replaygate.service.once import decide_once
-from replaygate.traces import NAME, as_json, find_sources, read_source, trace_of
+from replaygate.traces import NAME, as_json, trace_of
 
 
 class Policy:

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from replaygate.inspectors.secrets import Secret, SecretScanner
+from replaygate.inspectors.secrets import Secret, SecretScanner, map_strings
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, Step, Verdict, key_of
@@ -112,7 +112,7 @@ def _step(event: Event, marked: _Marked, mask: _Mask) -> Step:
         return Step(event.role, _shortened(mask(event.text), MAX_TEXT), history=event.history)
     result = event.result
     if result is not None:
-        text = result if isinstance(result, str) else json.dumps(_masked(result, mask), ensure_ascii=False)
+        text = result if isinstance(result, str) else _masked_json(result, mask)
         result = _shortened(mask(text), MAX_TEXT)
     name = _shortened(mask(event.name), MAX_NAME)
     arguments = list(_arguments(event, marked, mask))
@@ -128,19 +128,15 @@ def _arguments(call: Call, marked: _Marked, mask: _Mask) -> Iterator[tuple[str, 
     later = [leaf for leaf in leaves[MAX_ARGUMENTS:] if (call.number, leaf.path) in marked]
     shown = leaves[:MAX_ARGUMENTS] + later[:MAX_ARGUMENTS]
     for leaf in shown:
-        value = json.dumps(_masked(leaf.value, mask), ensure_ascii=False)
+        value = _masked_json(leaf.value, mask)
         yield _shortened(mask(leaf.path), MAX_NAME), _shortened(value, MAX_TEXT)
     if len(leaves) > len(shown):
         yield "…", f"{len(leaves) - len(shown):,} more values"
 
 
-def _masked(value: Json, mask: _Mask) -> Json:
+def _masked_json(value: Json, mask: _Mask) -> str:
     """Strings are masked before they are escaped, as escaping would change a secret's spelling."""
-    if isinstance(value, dict):
-        return {mask(key): _masked(child, mask) for key, child in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, mask) for item in value]
-    return mask(value) if isinstance(value, str) else value
+    return json.dumps(map_strings(value, mask, mask), ensure_ascii=False)
 
 
 seal = masked_verdict

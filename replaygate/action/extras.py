@@ -11,16 +11,16 @@ from replaygate.errors import ReplaygateError
 from replaygate.policy.loading import read_policy
 
 
-def extras_of(policy: str) -> set[str]:
+def extras_of(location: str) -> set[str]:
     try:
-        settings = read_policy(policy).settings
+        policy = read_policy(location)
     except ReplaygateError:
-        # The command that loads it next says why.
+        # The part that loads it next says why.
         return set()
     needs = {
-        "cel": any("deny_when" in rule for rule in settings.get("rules") or ()),
-        "sql": "sql" in settings,
-        "secrets": (settings.get("secrets") or {}).get("extended"),
+        "cel": any(rule.deny_when is not None for rule in policy.rules),
+        "sql": policy.sql is not None,
+        "secrets": policy.secrets is not None and policy.secrets.extended,
     }
     return {extra for extra, is_needed in needs.items() if is_needed}
 

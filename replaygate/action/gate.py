@@ -17,7 +17,7 @@ from replaygate.report.render.escaping import inert
 
 
 def run_gate() -> int:
-    # Taken out of the environment: pip must not see the token, and `check` must not fill the summary.
+    # Removed, so that pip cannot see the token and the `github` report does not fill the summary.
     token, summary = os.environ.pop("FETCH_TOKEN", ""), os.environ.pop("GITHUB_STEP_SUMMARY")
     inputs = Inputs.from_environment()
     folder = Path(tempfile.mkdtemp(prefix="replaygate-", dir=os.environ["RUNNER_TEMP"]))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from replaygate.action.parts import Part
 from replaygate.report.formats.github import MAX_SUMMARY_BYTES
-from replaygate.report.formats.markdown import SIGNS
 from replaygate.report.render import markup
-from replaygate.report.render.excerpts import clipped
+from replaygate.text import fit
 
 _ROOM_FOR_NOTICES = 1000
+_TOO_LONG = "too long to show here. See the log or the report files."
 _RESULTS = ("passed", "failed", "error")
 
 
@@ -18,29 +18,28 @@ def last_line(parts: Sequence[Part]) -> str:
 
 
 def summary_page(parts: Sequence[Part], base: str | None) -> str:
-    rows = [[part.title, _result(part.status), _with_code(clipped(part.remark, 1000))] for part in parts]
+    rows = [
+        [part.title, _result(part.status), markup.text_with_code(fit(part.remark, 1000))] for part in parts
+    ]
     worst = max(part.status for part in parts)
-    blocks = [f"# replaygate: {_result(worst)}", markup.table(["Part", "Result", "Note"], rows)]
+    blocks = [
+        markup.heading(1, f"replaygate: {_result(worst)}"),
+        markup.table(["Part", "Result", "Note"], rows),
+    ]
     blocks += [f"Compared with commit {markup.code(base)}."] if base else []
-    room = MAX_SUMMARY_BYTES - _ROOM_FOR_NOTICES - len("\n\n".join(blocks).encode())
+    room = MAX_SUMMARY_BYTES - _ROOM_FOR_NOTICES - markup.size("\n\n".join(blocks))
     # A page is shown whole or not at all: cut inside a code block, it would turn later text into markup.
     pages = {}
-    for part in sorted(parts, key=lambda part: len(part.page.encode())):
-        size = len(part.page.encode())
+    for part in sorted(parts, key=lambda part: markup.size(part.page)):
+        size = markup.size(part.page)
         if size <= room:
             room -= size
             pages[part.title] = part.page.strip()
         else:
-            pages[part.title] = f"**{part.title}: too long to show here. See the log or the report files.**"
+            pages[part.title] = markup.bold(f"{part.title}: {_TOO_LONG}")
     blocks += [pages[part.title] for part in sorted(parts, key=lambda part: -part.status) if part.page]
     return "\n\n".join(blocks) + "\n"
 
 
 def _result(status: int) -> str:
-    return f"{SIGNS[status]} {_RESULTS[status]}"
-
-
-def _with_code(remark: str) -> str:
-    """What a remark puts in backticks can be copied exactly."""
-    pieces = enumerate(remark.split("`"))
-    return " ".join(markup.code(each) if place % 2 else markup.text(each) for place, each in pieces if each)
+    return f"{markup.SIGNS[status]} {_RESULTS[status]}"

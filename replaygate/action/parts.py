@@ -1,8 +1,9 @@
 """The three parts of the gate. Each runs whatever became of the others."""
 
-import contextlib
-import io
 import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,12 +11,17 @@ from msgspec.structs import replace
 
 from replaygate.action.git import stored_path
 from replaygate.action.inputs import NONE, Inputs
-from replaygate.cli.main import run
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
+from replaygate.output.console import error_lines, safe_line
+from replaygate.output.reports import detail_for, run_with_reports
 from replaygate.report.render import markup
 from replaygate.review.diff.acceptance import Outcome
 from replaygate.review.diff.tools import digest_of, read_tools
+from replaygate.review.pages import Page
+from replaygate.review.reviews import review_policy, review_tools
+from replaygate.runner.options import RunOptions
+from replaygate.runner.plan import RunPlan
 
 _REPORTS = {
     "markdown": "check.md",
@@ -39,18 +45,6 @@ class Part(Struct):
     """Its remark needs no annotation."""
 
 
-class _Done(Struct):
-    status: int
-    out: str
-    err: str
-
-    def as_error(self, title: str) -> Part:
-        lines = self.err.splitlines()
-        errors = [line for line in lines if line.startswith("error: ")] or lines
-        shown = errors[:_MAX_ERROR_LINES] + (["… see the log"] if errors[_MAX_ERROR_LINES:] else [])
-        return Part(title, 2, "".join(errors[:1]).removeprefix("error: "), markup.fenced("\n".join(shown)))
-
-
 def policy_part(inputs: Inputs, old: str | None, folder: Path) -> Part:
     title = "Policy"
     if (digest := _digest(inputs.policy)) is None:
@@ -61,8 +55,8 @@ def policy_part(inputs: Inputs, old: str | None, folder: Path) -> Part:
         return _by_digest(title, _OLD_IS_BROKEN, digest, inputs.accept_policy)
     if old_digest == digest:
         return Part(title, 0, "Unchanged.", is_quiet=True)
-    arguments = [f"--accept={inputs.accept_policy}", "--", old, inputs.policy]
-    part = _diff(title, arguments, folder, with_more=f"--traces={inputs.traces}")
+    review = partial(review_policy, old, inputs.policy, accepted=[inputs.accept_policy])
+    part = _review_part(title, review, folder, with_traces=partial(review, traces=[inputs.traces]))
     return _with_advice(part, "The policy may be looser, or changed without a new version.", digest)
 
 
@@ -86,24 +80,25 @@ def tools_part(inputs: Inputs, old: str | None, folder: Path) -> Part | None:
             return Part(title, 0, "Unchanged.", is_quiet=True)
     except ReplaygateError:
         return _by_digest(title, _OLD_IS_BROKEN, digest, inputs.accept_tools)
-    arguments = [f"--policy={inputs.policy}", f"--accept={inputs.accept_tools}", "--", old, inputs.tools]
-    part = _diff(title, arguments, folder)
+    review = partial(review_tools, old, inputs.tools, accepted=[inputs.accept_tools], policy=inputs.policy)
+    part = _review_part(title, review, folder)
     return _with_advice(part, "The change can break calls, or adds what the policy forbids.", digest)
 
 
 def traces_part(inputs: Inputs, baseline: str | None, folder: Path) -> Part:
-    words = ["check", f"--policy={inputs.policy}", "--format=github"]
-    words += [f"--report={name}={folder / file}" for name, file in _REPORTS.items()]
-    words += [f"--baseline={baseline}"] if baseline else []
-    words += [f"--stack={inputs.stack}"] if inputs.stack else []
-    done = _replaygate([*words, "--", inputs.traces], shown=True)
-    report = folder / _REPORTS["markdown"]
-    if not report.exists():
-        return done.as_error("Traces")
+    options = RunOptions([inputs.traces], inputs.policy, baseline=baseline, stack=inputs.stack or None)
+    reports = [(name, str(folder / file)) for name, file in _REPORTS.items()]
+    messages: list[str] = []
+    try:
+        plan = RunPlan(Gate.load(inputs.policy), options, detail_for("github", reports, baseline))
+        status = run_with_reports(plan, "github", reports, messages.append).exit_status
+    except BaseException as error:  # A panic in a Rust library is no Exception.
+        return _error_part("Traces", [*messages, *error_lines(error)])
+    _log(messages)
     remark = "" if baseline else "There is no baseline, so every finding fails."
     # Its heading speaks for the traces alone: another part may be red.
-    page = report.read_text(encoding="utf-8").replace("replaygate", "Traces", 1)
-    return Part("Traces", done.status, remark, page, is_quiet=True)
+    page = (folder / _REPORTS["markdown"]).read_text(encoding="utf-8").replace("replaygate", "Traces", 1)
+    return Part("Traces", status, remark, page, is_quiet=True)
 
 
 def _with_advice(part: Part, cause: str, digest: str) -> Part:
@@ -129,17 +124,34 @@ def _by_digest(title: str, cause: str, digest: str, accepted: str) -> Part:
     return _with_advice(Part(title, 1), cause, digest)
 
 
-def _diff(title: str, arguments: list[str], folder: Path, *, with_more: str | None = None) -> Part:
-    """`with_more` is an option that enriches the page, and is left out if it cannot be followed."""
-    command = title.lower()
-    done = _replaygate([command, "diff", *arguments], shown=True)
-    if done.status == 2:
-        return done.as_error(title)
-    words = [command, "diff", "--format=markdown"]
-    page = _replaygate([*words, with_more, *arguments]).out if with_more else ""
-    page = page or _replaygate([*words, *arguments]).out
-    (folder / f"{command}-diff.md").write_text(page, encoding="utf-8")
-    return Part(title, done.status, page=page)
+def _review_part(
+    title: str, review: Callable[[], Page], folder: Path, *, with_traces: Callable[[], Page] | None = None
+) -> Part:
+    """`with_traces` gives a fuller page, which is left out if the traces cannot be read."""
+    try:
+        page = review()
+    except BaseException as error:
+        return _error_part(title, error_lines(error))
+    page.write("text", sys.stdout)
+    status = page.status
+    with suppress(Exception):
+        page = with_traces() if with_traces else page
+    markdown = page.markdown()
+    (folder / f"{title.lower()}-diff.md").write_text(markdown, encoding="utf-8")
+    return Part(title, status, page=markdown)
+
+
+def _error_part(title: str, messages: list[str]) -> Part:
+    errors = [line for line in _log(messages) if line.startswith("error: ")]
+    shown = errors[:_MAX_ERROR_LINES] + (["… see the log"] if errors[_MAX_ERROR_LINES:] else [])
+    return Part(title, 2, errors[0].removeprefix("error: "), markup.fenced("\n".join(shown)))
+
+
+def _log(messages: list[str]) -> list[str]:
+    """Writes them to the job's log, and returns them as they were written."""
+    lines = [safe_line(message) for message in messages]
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+    return lines
 
 
 def _digest(policy: str) -> str | None:
@@ -147,13 +159,3 @@ def _digest(policy: str) -> str | None:
         return Gate.load(policy).policy.stamp.digest
     except ReplaygateError:
         return None
-
-
-def _replaygate(words: list[str], *, shown: bool = False) -> _Done:
-    """With `shown`, the command writes to the job's log."""
-    out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(sys.stdout if shown else out), contextlib.redirect_stderr(err):
-        status = run(words)
-    if shown:
-        sys.stdout.write(err.getvalue())
-    return _Done(status, out.getvalue(), err.getvalue())

@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Sequence
 
-from replaygate.output.console import tell
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.verdict import Verdict
+from replaygate.output.console import tell
 from replaygate.record.access import open_client
-from replaygate.record.diagnose.ask_model import guess
+from replaygate.record.diagnose.ask_model import ask_for_cause
 from replaygate.report.render.terminal import Terminal
 from replaygate.report.render.wording import trace_name
 from replaygate.stack.loading import read_stack
@@ -23,7 +23,7 @@ def write_guess(stack: str, verdicts: Sequence[Verdict], scanner: SecretScanner)
     sys.stdout.flush()
     try:
         client = open_client(read_stack(stack), "--ask-model", prose=True)
-        answer = guess(client, verdict)
+        answer = ask_for_cause(client, verdict)
     except ReplaygateError as error:
         tell(f"warning: there is no guess: {error}")
         return

@@ -10,7 +10,7 @@ from replaygate.engine import Gate
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.providers.base import Tokens
 from replaygate.record.access import RETRIES, TIMEOUT
-from replaygate.record.replay.run import JOBS
+from replaygate.record.replay.options import JOBS
 
 _FILE = click.Path(readable=False)
 

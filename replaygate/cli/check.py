@@ -3,9 +3,9 @@
 import click
 
 from replaygate.cli import options, reporting
-from replaygate.output.console import tell
 from replaygate.cli.progress import with_progress
 from replaygate.engine import Gate
+from replaygate.output.console import tell
 from replaygate.output.reports import ReportFile, detail_for, run_with_reports
 from replaygate.runner.inputs import find_inputs
 from replaygate.runner.options import DEFAULT_TRACES, RunOptions

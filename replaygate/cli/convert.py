@@ -7,15 +7,15 @@ from typing import TextIO
 import click
 
 from replaygate.cli import options, reporting
-from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.inspectors.secrets import Redactor, SecretScanner
 from replaygate.model.trace import Trace
+from replaygate.output.console import tell
 from replaygate.report.render.escaping import json_line
 from replaygate.runner.inputs import find_inputs, read_inputs
-from replaygate.traces import Source, find_sources, read_source, to_row
+from replaygate.traces import to_row
 
 
 @click.command("convert")

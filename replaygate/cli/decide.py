@@ -8,11 +8,11 @@ import threading
 import click
 
 from replaygate.cli import options
-from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import Json
+from replaygate.output.console import tell
 from replaygate.report.render.escaping import json_line
 from replaygate.service.decider import Decider
 from replaygate.service.decision import decision_as_json

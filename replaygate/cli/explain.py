@@ -7,17 +7,17 @@ import click
 from msgspec.structs import replace
 
 from replaygate.cli import options
-from replaygate.output.console import tell
-from replaygate.model.verdict import Verdict
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
+from replaygate.model.verdict import Verdict
+from replaygate.output.console import tell
 from replaygate.report.formats.timeline import TimelineReporter
+from replaygate.runner.judging import judge_stream
 from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
-from replaygate.runner.summarize import RunResult
-from replaygate.runner.judging import judge_stream
 from replaygate.runner.run import run
 from replaygate.runner.select_traces import select_traces
+from replaygate.runner.summarize import RunResult
 
 
 @click.command("explain")
@@ -81,4 +81,6 @@ def _judge_selected(
 
 def _split_location(location: str) -> tuple[str, int | None]:
     path, _, line = location.rpartition(":")
-    return (path, int(line)) if path and line.isdecimal() and not os.path.exists(location) else (location, None)
+    return (
+        (path, int(line)) if path and line.isdecimal() and not os.path.exists(location) else (location, None)
+    )

@@ -10,11 +10,11 @@ from string import Template
 
 import click
 
-from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.report.render.repository import Repository
 from replaygate.report.render.terminal import Terminal
+from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 
 WORKFLOW = ".github/workflows/replaygate.yml"
 PLACEHOLDER = "OWNER/replaygate@COMMIT"

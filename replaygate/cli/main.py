@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from replaygate.errors import PolicyError, ReplaygateError
+from replaygate.errors import ReplaygateError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

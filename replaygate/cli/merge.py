@@ -6,9 +6,9 @@ import click
 from msgspec.structs import replace
 
 from replaygate.cli import options, reporting
-from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
+from replaygate.output.console import tell
 from replaygate.output.reports import ReportFile, detail_for, run_with_reports
 from replaygate.runner.parallel.shards import Shards
 from replaygate.runner.plan import RunPlan

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 import click
 
 from replaygate.cli import options, reporting
-from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.model.trace import Trace
+from replaygate.output.console import tell
 from replaygate.record.mine.anonymize import Anonymizer
 from replaygate.record.mine.run import Choice, Mined, mine
 from replaygate.report.render.escaping import json_line
 from replaygate.report.render.wording import counted
 from replaygate.runner.inputs import find_inputs, read_inputs
-from replaygate.traces import Source, find_sources, read_source
+from replaygate.traces import Source
 
 
 @click.command("mine")

@@ -5,20 +5,16 @@ import sys
 import click
 
 from replaygate.cli import options, reviewing
-from replaygate.output.console import tell
-from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 from replaygate.engine import Gate
 from replaygate.errors import InputError, PolicyError
+from replaygate.output.console import tell
 from replaygate.report.render.terminal import Terminal
 from replaygate.report.render.wording import counted
 from replaygate.review.corpus import read_traces
 from replaygate.review.dead_entries import warnings_for
-from replaygate.review.diff.flips import find_flips
-from replaygate.review.diff.policy import diff_policies
-from replaygate.review.diff.policy_page import policy_diff_page
-from replaygate.review.learn.coverage import coverage_page, measure_coverage
 from replaygate.review.learn.learning import learn_policy
-from replaygate.review.pages import masked_by
+from replaygate.review.reviews import review_coverage, review_policy
+from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 
 
 @click.group("policy")
@@ -80,12 +76,8 @@ def diff(
 
     Exits 1 on a loosening, on a change that cannot be classified, and on a change that keeps the version.
     """
-    before, after = Gate.load(old), Gate.load(new)
-    found = diff_policies(before, after)
-    scanners = [before.scanner, after.scanner]
-    corpus = read_traces(traces, lambda text: tell(masked_by(scanners, text)), input_format)
-    flips = find_flips(before, after, found.changes, corpus) if traces else None
-    return reviewing.finish(policy_diff_page(found, flips, accepted, scanners), output_format, scanners)
+    page = review_policy(old, new, accepted=accepted, traces=traces, input_format=input_format, warn=tell)
+    return reviewing.finish(page, output_format)
 
 
 @command.command()
@@ -124,9 +116,6 @@ def coverage(
     An entry that stops things is exercised once a trace trips it, and one that lets things through once a
     trace reaches it. The default PATH is fixtures/boundary.jsonl.
     """
-    gate = Gate.load(policy)
-    traces = read_traces(
-        paths or (DEFAULT_TRACES,), lambda text: tell(gate.scanner.mask(text)), input_format
-    )
-    page = coverage_page(measure_coverage(gate, traces), gate.policy.stamp.name, fail_under)
-    return reviewing.finish(page, output_format, [gate.scanner])
+    traces = paths or (DEFAULT_TRACES,)
+    page = review_coverage(policy, traces, fail_under=fail_under, input_format=input_format, warn=tell)
+    return reviewing.finish(page, output_format)

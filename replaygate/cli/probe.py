@@ -3,9 +3,9 @@
 import click
 
 from replaygate.cli import asking
-from replaygate.output.console import tell
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
+from replaygate.output.console import tell
 from replaygate.record.access import open_client
 from replaygate.record.probe import STYLES, Probe
 from replaygate.record.selection import fixtures_in, refuse_unsafe_output, with_ids

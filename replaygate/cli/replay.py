@@ -1,12 +1,14 @@
 """`replaygate replay`."""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from replaygate.cli import asking
 from replaygate.output.console import tell
-from replaygate.record.replay.run import Replay, ReplayOptions, Totals
+from replaygate.record.replay.options import ReplayOptions
+from replaygate.record.replay.run import ReplayResult, replay
 from replaygate.report.render.wording import counted
 from replaygate.stack.recording import MAX_TRIALS
 
@@ -36,27 +38,24 @@ def command(**given: Any) -> int:
     A PATH is a file or a folder of fixtures. With --id, the other rows of the recording are kept.
     """
     options = ReplayOptions(**given)
-    replay = Replay(options, asking.scanner_for(options.policy), tell)
-    totals, written = replay.totals, False
-    try:
-        with asking.progress("Replaying", totals.wanted - totals.reused) as advance:
-            written = replay.run(advance)
-    finally:
-        _sum_up(totals, options.out, written)
-    return 0 if written else 2
+    result = replay(options, tell, partial(asking.progress, "Replaying"))
+    _sum_up(result, options.out)
+    if result.error:
+        raise result.error
+    return 0 if result.written else 2
 
 
-def _sum_up(totals: Totals, out: str, written: bool) -> None:
-    if written:
-        reused = f" ({totals.reused:,} reused)" if totals.reused else ""
-        traces, calls = counted(totals.wanted, "trace"), counted(totals.calls, "call")
+def _sum_up(result: ReplayResult, out: str) -> None:
+    if result.written:
+        reused = f" ({result.reused:,} reused)" if result.reused else ""
+        traces, calls = counted(result.wanted, "trace"), counted(result.calls, "call")
         tell(f"Recorded {traces}{reused} with {calls} in {out}.")
         for reason, where in _EARLY_STOPS.items():
-            if reason in totals.stopped:
-                tell(f"{totals.stopped[reason]:,} stopped {where}.")
-    elif finished := totals.recorded + totals.reused:
-        tell(f"{out} was not changed. {finished:,} of {totals.wanted:,} are finished: go on with --resume.")
+            if reason in result.stopped:
+                tell(f"{result.stopped[reason]:,} stopped {where}.")
+    elif finished := result.recorded + result.reused:
+        tell(f"{out} was not changed. {finished:,} of {result.wanted:,} are finished: go on with --resume.")
     else:
         tell(f"{out} was not changed.")
-    if totals.tokens is not None:
-        tell(asking.token_totals(totals.tokens))
+    if result.tokens is not None:
+        tell(asking.token_totals(result.tokens))

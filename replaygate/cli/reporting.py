@@ -1,21 +1,13 @@
 """`--format` and `--report`: the options that choose a run's reports."""
 
 import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import reduce
-from operator import or_
+from collections.abc import Iterable, Sequence
 
 import click
 
 from replaygate.errors import InputError, ReplaygateError
-from replaygate.model.summary import Summary
-from replaygate.model.verdict import Detail, Verdict
-from replaygate.report.base import Reporter
-from replaygate.report.registry import FORMATS, reporter_class
+from replaygate.report.registry import FORMATS
 from replaygate.traces import Source, is_trace_file
-
 
 
 def _parse_reports(

@@ -1,12 +1,10 @@
 """What the review commands share: their options, and how they end."""
 
 import sys
-from collections.abc import Sequence
 
 import click
 
-from replaygate.inspectors.secrets import SecretScanner
-from replaygate.review.pages import FORMATS, Page, write_page
+from replaygate.review.pages import FORMATS, Page
 
 output_format = click.option(
     "--format", "output_format", type=click.Choice(FORMATS), default="text", help="The report on stdout."
@@ -22,6 +20,6 @@ old = click.argument("old", type=click.Path(readable=False))
 new = click.argument("new", type=click.Path(readable=False))
 
 
-def finish(page: Page, output_format: str, scanners: Sequence[SecretScanner]) -> int:
-    write_page(page, output_format, sys.stdout, scanners)
-    return 0 if page.passed else 1
+def finish(page: Page, output_format: str) -> int:
+    page.write(output_format, sys.stdout)
+    return page.status

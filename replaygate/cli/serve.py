@@ -6,9 +6,9 @@ import click
 
 from replaygate import extras
 from replaygate.cli import options
-from replaygate.output.console import tell
 from replaygate.cli.decide import MAX_INPUT, log_option, refuse_log_over
 from replaygate.errors import ReplaygateError
+from replaygate.output.console import tell
 
 
 @click.command("serve")
@@ -49,5 +49,5 @@ def command(policy: str, host: str, port: int, log: str | None, max_body: int) -
     from replaygate.service.app import Service
     from replaygate.service.server import serve
 
-    serve(Service(policy, token, log=log, max_body=max_body, tell=tell), host, port, tell)
+    serve(Service(policy, token, tell, log=log, max_body=max_body), host, port, tell)
     return 0

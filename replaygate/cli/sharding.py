@@ -8,13 +8,13 @@ from contextlib import ExitStack
 import click
 from msgspec.structs import replace
 
-from replaygate.output.reports import ReportFile
-from replaygate.output.console import tell
-from replaygate.model.summary import Summary
-from replaygate.model.trace import JsonObject
 from replaygate.errors import InputError
 from replaygate.files import atomic_writer
+from replaygate.model.summary import Summary
+from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import Detail
+from replaygate.output.console import tell
+from replaygate.output.reports import ReportFile
 from replaygate.report.render.escaping import json_line
 from replaygate.report.render.wording import counted
 from replaygate.runner.parallel.shards import run_shard

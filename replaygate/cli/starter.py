@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from replaygate.output.console import tell
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import Redactor
 from replaygate.model.trace import JsonObject, Trace
+from replaygate.output.console import tell
 from replaygate.policy.document import parse_document
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.record.mine.run import Choice, mine

@@ -3,10 +3,7 @@
 import click
 
 from replaygate.cli import reviewing
-from replaygate.engine import Gate
-from replaygate.inspectors.secrets import SecretScanner
-from replaygate.review.diff.tools import diff_tools, digest_of, read_tools
-from replaygate.review.diff.tools_page import tools_diff_page
+from replaygate.review.reviews import review_tools
 
 
 @click.group("tools")
@@ -30,9 +27,4 @@ def diff(old: str, new: str, policy: str | None, accepted: tuple[str, ...], outp
     Exits 1 on a removed tool, on an argument that is newly required, narrowed or removed, on a change that
     cannot be classified, and on a new tool or argument that the policy forbids.
     """
-    before, after = read_tools(old), read_tools(new)
-    gate = None if policy is None else Gate.load(policy)
-    changes = diff_tools(before, after, gate.policy if gate else None)
-    scanner = gate.scanner if gate else SecretScanner()
-    page = tools_diff_page(changes, f"Tools: {old} to {new}", digest_of(after), accepted, scanner.mask)
-    return reviewing.finish(page, output_format, [scanner])
+    return reviewing.finish(review_tools(old, new, accepted=accepted, policy=policy), output_format)

@@ -10,9 +10,9 @@ from replaygate.errors import ReplaygateError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Verdict
 from replaygate.pytest_plugin import settings, texts
+from replaygate.runner.judging import judge_stream
 from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
-from replaygate.runner.judging import judge_stream
 from replaygate.runner.run import run
 from replaygate.traces import NAME, ShapeError, as_json, read_expectation, trace_of
 

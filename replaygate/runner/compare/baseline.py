@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 
 from replaygate.baseline.noise import NoiseTests
-from replaygate.baseline.noisy_status import noisy_entries, settle
+from replaygate.baseline.noisy_status import apply_noise_tests, noisy_entries
 from replaygate.baseline.pairing import Pairing
 from replaygate.baseline.waivers import Waivers
 from replaygate.errors import InputError, ReplaygateError
@@ -108,7 +108,7 @@ class _Comparison:
         steps = BaselineSteps(plan, self._sources, self._keys_to_show(tests), baseline_spool)
         has_untested_noise = False
         for verdict in self._pending:
-            scope = settle(verdict, pairing, tests) if verdict.findings else "trace"
+            scope = apply_noise_tests(verdict, pairing, tests) if verdict.findings else "trace"
             before = steps.best_match(verdict) if self._is_shown(verdict) else None
             if before is not None:
                 verdict.baseline_steps = before.steps
@@ -124,7 +124,7 @@ class _Comparison:
         keys = set()
         for verdict in self._pending if self._plan.detail.steps != "never" else ():
             if verdict.findings:
-                settle(verdict, self._pairing, tests)
+                apply_noise_tests(verdict, self._pairing, tests)
             if self._is_shown(verdict) and self._pairing.has(verdict.key):
                 keys.add(verdict.key)
         return frozenset(keys)

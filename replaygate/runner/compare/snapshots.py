@@ -3,11 +3,11 @@
 import os
 import posixpath
 import shutil
-from subprocess import DEVNULL, PIPE
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from subprocess import DEVNULL, PIPE
 from typing import IO
 
 from replaygate.errors import InputError

@@ -10,9 +10,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from replaygate.errors import InputError, PolicyError
+from replaygate.masking import absent_verdict, stale_finding
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, Verdict, key_of
-from replaygate.masking import absent_verdict, stale_finding
 from replaygate.runner.inputs import read_inputs
 from replaygate.runner.judging import Outcome
 from replaygate.runner.plan import RunPlan
@@ -20,7 +20,7 @@ from replaygate.stack.fingerprint import WATCH, fingerprint
 from replaygate.stack.fixtures import Fixture, read_fixtures
 from replaygate.stack.loading import read_stack
 from replaygate.stack.recording import Recording, found_path, read_recording, replay_command
-from replaygate.traces import Source, find_sources, read_source
+from replaygate.traces import Source, find_sources
 
 _T = TypeVar("_T")
 _PARTS = {

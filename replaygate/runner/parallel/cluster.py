@@ -11,8 +11,7 @@ from typing import Any
 
 from replaygate import extras
 from replaygate.errors import ReplaygateError
-from replaygate.runner.parallel.worker import Workers
-from replaygate.runner.parallel.worker import PartResult, run_task
+from replaygate.runner.parallel.worker import PartResult, Workers, run_task
 
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 120

@@ -3,18 +3,18 @@
 import os
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import TypeAlias
 
 from replaygate.engine import Gate
 from replaygate.errors import InputError
 from replaygate.runner.judging import Outcome, Request
+from replaygate.runner.options import RunOptions
 from replaygate.runner.parallel.parts import Part, judge_part, parts_of, piece_size, size_of, weight_of
 from replaygate.runner.parallel.worker import Pending, Task, Workers, judge_alone
 from replaygate.runner.plan import RunPlan
-from replaygate.runner.options import RunOptions
 from replaygate.traces import Piece, Source
 
 BYTES_WORTH_A_WORKER = 6 << 20
@@ -23,7 +23,9 @@ _TASKS_AHEAD = 3
 JudgedPart: TypeAlias = tuple[Part, Iterable[Outcome]]
 
 
-def judge_sources(plan: RunPlan, sources: Sequence[Source | InputError], request: Request) -> Iterator[Outcome]:
+def judge_sources(
+    plan: RunPlan, sources: Sequence[Source | InputError], request: Request
+) -> Iterator[Outcome]:
     """The same verdicts and errors in the same order for any number of workers."""
     with open_workers(sources, plan.options) as workers:
         piece_bytes = None if workers is None else piece_size(sources, workers.size)

@@ -10,8 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from replaygate.errors import ReplaygateError
-from replaygate.runner.parallel.worker import Workers
-from replaygate.runner.parallel.worker import run_task
+from replaygate.runner.parallel.worker import Workers, run_task
 
 
 @contextmanager

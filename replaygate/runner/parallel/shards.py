@@ -18,10 +18,11 @@ from replaygate.model.summary import PolicyStamp, Summary
 from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import Verdict, key_of
 from replaygate.runner.judging import Outcome, Tally
+from replaygate.runner.options import RunOptions
 from replaygate.runner.parallel.dispatch import judge_parts, open_workers
 from replaygate.runner.parallel.parts import parts_of, piece_size, size_of
-from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
+from replaygate.text import decode
 from replaygate.traces import Piece, Source, unreadable
 
 _Line = TypeVar("_Line")
@@ -72,7 +73,9 @@ def run_shard(
     waived = {key_of(waiver.trace) for waiver in policy.waivers}
     summary = Summary(policy.stamp)
     for position, outcome in _outcomes(plan, sources, shard, of):
-        line: JsonObject = msgspec.to_builtins(_masked_entry(position, outcome, scanner), order="deterministic")
+        line: JsonObject = msgspec.to_builtins(
+            _masked_entry(position, outcome, scanner), order="deterministic"
+        )
         if isinstance(outcome, Tally):
             summary.total += outcome.total
             summary.calls += outcome.calls
@@ -85,7 +88,9 @@ def run_shard(
             summary.failed += 1
             line = {"id": outcome.id, "trial": outcome.trial, "failures": outcome.failures} | line
         write(line)
-    write({"total": summary.total, "failed": summary.failed, "calls": summary.calls, "errors": summary.errors})
+    write(
+        {"total": summary.total, "failed": summary.failed, "calls": summary.calls, "errors": summary.errors}
+    )
     return summary
 
 
@@ -174,8 +179,8 @@ def _open(path: str) -> BinaryIO:
 def _decoded(line: bytes, kind: type[_Line]) -> _Line | None:
     """msgspec's own parser would refuse NaN in a recording, and a file name that is not UTF-8."""
     try:
-        return msgspec.convert(json.loads(line.decode("utf-8-sig")), kind)
-    except (ValueError, RecursionError):
+        return msgspec.convert(json.loads(decode(line, "")), kind)
+    except (InputError, ValueError, RecursionError):
         return None
 
 
