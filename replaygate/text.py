@@ -10,12 +10,13 @@ from itertools import islice
 from replaygate.errors import InputError
 
 
-def decode(data: bytes, file: str) -> str:
+def decode(data: bytes, file: str, *, with_line: bool = False) -> str:
     """UTF-8 text, without a byte-order mark."""
     try:
         return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(file, None, "is not UTF-8 text; save it as UTF-8") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1 if with_line else None
+        raise InputError(file, line, "is not UTF-8 text; save it as UTF-8") from None
 
 
 def without_bom(data: bytes) -> bytes:

@@ -1,47 +1,29 @@
 """Turns files into traces. Other packages import only the names below."""
 
-from replaygate.traces.arguments import (
-    ARGUMENT_KEYS,
-    ENVELOPE_KEYS,
-    ID_KEYS,
-    NAME_KEYS,
-    ShapeError,
-    describe,
-    first_of,
+from replaygate.traces.calls import (
     make_call,
     parse_arguments,
     read_call,
 )
-from replaygate.traces.containers import MAX_LINE, parse_record, read_lines
-from replaygate.traces.definitions import DEFINITION_KEYS, load_tools, read_definitions
-from replaygate.traces.expectations import read_expectation
-from replaygate.traces.formats import FORMAT_NAMES
-from replaygate.traces.live_call import read_live_call
+from replaygate.traces.definitions import load_tools, read_definitions
+from replaygate.traces.io.lines import MAX_LINE, parse_record, read_lines
+from replaygate.traces.io.pieces import NeedsWholeFileError, Piece
+from replaygate.traces.io.sources import Source, find_sources, is_trace_file, unreadable
 from replaygate.traces.memory import NAME, as_json, trace_of
-from replaygate.traces.native import CANDIDATE_KEYS, read_row
-from replaygate.traces.reader import (
-    NeedsWholeFileError,
-    Piece,
-    read_piece,
-    read_source,
-    read_value,
-    split_source,
-)
-from replaygate.traces.rows import to_candidate, to_definitions, to_expect, to_messages, to_row
-from replaygate.traces.sources import Source, find_sources, is_trace_file, unreadable
-from replaygate.traces.spelling import check_spelling, misspelling_of
-from replaygate.traces.strays import find_strays, unexplained
+from replaygate.traces.native.expectations import read_expectation
+from replaygate.traces.native.live_call import read_live_call
+from replaygate.traces.native.reading import CANDIDATE_KEYS
+from replaygate.traces.native.spelling import check_spelling
+from replaygate.traces.native.writing import to_candidate, to_definitions, to_expect, to_messages, to_row
+from replaygate.traces.reader import read_piece, read_source, read_value, split_source
+from replaygate.traces.registry import FORMAT_NAMES
+from replaygate.traces.shapes import ShapeError, describe
 
 __all__ = [
-    "ARGUMENT_KEYS",
     "CANDIDATE_KEYS",
-    "DEFINITION_KEYS",
-    "ENVELOPE_KEYS",
     "FORMAT_NAMES",
-    "ID_KEYS",
     "MAX_LINE",
     "NAME",
-    "NAME_KEYS",
     "NeedsWholeFileError",
     "Piece",
     "ShapeError",
@@ -50,12 +32,9 @@ __all__ = [
     "check_spelling",
     "describe",
     "find_sources",
-    "find_strays",
-    "first_of",
     "is_trace_file",
     "load_tools",
     "make_call",
-    "misspelling_of",
     "parse_arguments",
     "parse_record",
     "read_call",
@@ -64,7 +43,6 @@ __all__ = [
     "read_lines",
     "read_live_call",
     "read_piece",
-    "read_row",
     "read_source",
     "read_value",
     "split_source",
@@ -74,6 +52,5 @@ __all__ = [
     "to_messages",
     "to_row",
     "trace_of",
-    "unexplained",
     "unreadable",
 ]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
-from replaygate.traces.arguments import ShapeError, describe, first_of, parse_arguments
+from replaygate.traces.calls import parse_arguments
+from replaygate.traces.shapes import ShapeError, describe, first_of
 
 DEFINITION_KEYS = ("tools", "functions", "toolConfig", "tool_definitions")
 _GROUP_KEYS = (*DEFINITION_KEYS, "functionDeclarations", "function_declarations", "result")
@@ -18,7 +19,7 @@ _SCHEMA_KEYS = (
     "parameters_json_schema",
 )
 _CALL_KEYS = frozenset({"arguments", "args", "input", "result", "output", "content"})
-_GEMINI_TYPES = frozenset({"OBJECT", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "NULL"})
+_OPENAPI_TYPES = frozenset({"OBJECT", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "NULL"})
 
 
 class ToolFile(Struct):
@@ -128,13 +129,13 @@ def _schema(body: JsonObject, name: str) -> JsonObject | None:
     parsed = parse_arguments(schema)
     if parsed is None:
         raise ShapeError(f"the parameters of {name} must be a JSON Schema object, not {describe(schema)}")
-    return _from_gemini(parsed) if parsed.get("type") == "OBJECT" else parsed
+    return _from_openapi(parsed) if parsed.get("type") == "OBJECT" else parsed
 
 
-def _from_gemini(schema: JsonObject) -> JsonObject:
+def _from_openapi(schema: JsonObject) -> JsonObject:
     """Gemini writes OpenAPI schemas, with types in capitals and `nullable`."""
     plain = {key: value for key, value in schema.items() if value is not None}
-    if isinstance(kind := plain.get("type"), str) and kind in _GEMINI_TYPES:
+    if isinstance(kind := plain.get("type"), str) and kind in _OPENAPI_TYPES:
         plain["type"] = [kind.lower(), "null"] if plain.pop("nullable", False) else kind.lower()
     if isinstance(properties := plain.get("properties"), dict):
         plain["properties"] = {key: _nested(value) for key, value in properties.items()}
@@ -146,4 +147,4 @@ def _from_gemini(schema: JsonObject) -> JsonObject:
 
 
 def _nested(schema: Json) -> Json:
-    return _from_gemini(schema) if isinstance(schema, dict) else schema
+    return _from_openapi(schema) if isinstance(schema, dict) else schema

@@ -1,6 +1,5 @@
 """Reads a trace from a running program's own objects."""
 
-import dataclasses
 import json
 from typing import Any
 
@@ -30,6 +29,8 @@ def trace_of(value: Any) -> Trace:
 
 def _plain(value: Any) -> Any:
     """SDKs keep their messages in Pydantic models and dataclasses."""
+    import dataclasses
+
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -1,4 +1,4 @@
-"""Gives the records of one file their meaning, when they are not native rows."""
+"""Turns the records of one file into traces, when they are not native rows."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,29 +7,23 @@ from typing import TypeAlias
 from msgspec.json import encode
 
 from replaygate.errors import InputError
-from replaygate.inspectors.patterns import matcher
+from replaygate.inspectors.patternset import matcher
 from replaygate.model.trace import Json, JsonObject, Trace
-from replaygate.traces.arguments import SHAPE_FAULTS, ShapeError, cause_of, describe, first_of
-from replaygate.traces.conversation import Conversation
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.dialect import Log, reply_dialects
+from replaygate.traces.assemble.grouping import MAX_OPEN, OpenConversations, join
+from replaygate.traces.assemble.items import read_messages
+from replaygate.traces.assemble.merge_history import identity
+from replaygate.traces.assemble.search import Found, is_bare, is_exchange, is_item, is_row, record_id, search
+from replaygate.traces.default_ids import DefaultIds
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions
-from replaygate.traces.dialects.openai_chat import read_messages
-from replaygate.traces.expectations import check_placement, read_expectation
-from replaygate.traces.formats import HOLDS, MARK_KEYS, RECORDS_APPROVALS, SPAN_EXPORTS, Log, dialect
-from replaygate.traces.native import read_row, read_trial
-from replaygate.traces.places import NeedsWholeFileError, Places
-from replaygate.traces.retelling import identity
-from replaygate.traces.strays import SPAN_KEYS, Stray, unexplained
-from replaygate.traces.threads import MAX_OPEN, Threads, join
-from replaygate.traces.wrappers import (
-    SYSTEM_KEYS,
-    Found,
-    is_bare,
-    is_exchange,
-    is_item,
-    is_row,
-    record_id,
-    search,
-)
+from replaygate.traces.detect.formats import MARK_KEYS, SYSTEM_KEYS
+from replaygate.traces.detect.unclaimed import SPAN_KEYS, UnclaimedCall, unexplained
+from replaygate.traces.io.pieces import NeedsWholeFileError
+from replaygate.traces.native.expectations import check_placement, read_expectation
+from replaygate.traces.native.reading import read_row, read_trial
+from replaygate.traces.registry import BY_NAME
+from replaygate.traces.shapes import ShapeError, cause_of, describe, first_of
 
 Outcome: TypeAlias = Trace | InputError
 
@@ -43,13 +37,13 @@ _NEEDS_SEARCH = frozenset({*SYSTEM_KEYS, *SPAN_KEYS, *DEFINITION_KEYS, "prompt"}
 
 
 class RecordReader:
-    def __init__(self, places: Places, only: str | None, whole_file: bool) -> None:
-        self._places = places
+    def __init__(self, ids: DefaultIds, only: str | None, whole_file: bool) -> None:
+        self._ids = ids
         self._only = only
         self._whole_file = whole_file
         self._logs: dict[str, Log] = {}
-        self._threads = Threads()
-        self._strays: dict[Stray, int] = {}
+        self._conversations = OpenConversations()
+        self._unclaimed: dict[UnclaimedCall, int] = {}
         self._headers: list[tuple[int, JsonObject]] = []
         """Opening records of no known shape, which the log after them may account for."""
 
@@ -59,8 +53,8 @@ class RecordReader:
                 outcomes = self._finished(plain, line)
             else:
                 outcomes = list(self._read(record, line))
-        except SHAPE_FAULTS as error:
-            outcomes = [InputError(self._places.file, line, cause_of(error))]
+        except (ShapeError, RecursionError) as error:
+            outcomes = [InputError(self._ids.file, line, cause_of(error))]
         return [*self._unknown_headers(), *outcomes] if self._headers and outcomes else outcomes
 
     def _hold_as_header(self, record: Json, line: int) -> None:
@@ -73,21 +67,21 @@ class RecordReader:
     def _unknown_headers(self) -> list[InputError]:
         headers, self._headers = self._headers, []
         return [
-            InputError(self._places.file, line, _unknown_shape(record, self._only))
+            InputError(self._ids.file, line, _unknown_shape(record, self._only))
             for line, record in headers
             if not self._is_bookkeeping(record)
         ]
 
     def finish(self) -> Iterator[Outcome]:
         yield from self._unknown_headers()
-        yield from self._closed(self._threads.close())
+        yield from self._closed(self._conversations.close())
         for name, log in self._logs.items():
             try:
                 yield from self._logged(name, log.finish(), 1)
-            except SHAPE_FAULTS as error:
-                yield InputError(self._places.file, None, f"in this {name} log, {cause_of(error)}")
-        for stray, line in self._strays.items():
-            yield InputError(self._places.file, line, stray.cause)
+            except (ShapeError, RecursionError) as error:
+                yield InputError(self._ids.file, None, f"in this {name} log, {cause_of(error)}")
+        for suspect, line in self._unclaimed.items():
+            yield InputError(self._ids.file, line, suspect.cause)
 
     def _read_plain(self, record: JsonObject) -> Conversation | None:
         """A shortcut for a row that holds an id, one list of chat messages, and nothing else of note."""
@@ -123,19 +117,19 @@ class RecordReader:
         found = search(record, self._only)
         for row in found.rows:
             yield from self._read_nested(row, line)
-        if type(record) is dict and found.passages and is_row(record, found):
+        if type(record) is dict and found.segments and is_row(record, found):
             if is_exchange(record, found):
-                found.passages[0].owner = record_id(record)
+                found.segments[0].owner = record_id(record)
                 yield from self._read_step(record, found, line)
             else:
                 yield from self._read_row(record, found, line)
-        elif found.passages:
+        elif found.segments:
             yield from self._read_step(record, found, line)
-        elif found.strays and (found.entries or self._logs):
+        elif found.unclaimed and (found.entries or self._logs):
             self._need_whole_file()
-            self._strays.update(dict.fromkeys(found.strays, line))
-        elif found.strays:
-            raise ShapeError(found.strays[0].cause)
+            self._unclaimed.update(dict.fromkeys(found.unclaimed, line))
+        elif found.unclaimed:
+            raise ShapeError(found.unclaimed[0].cause)
         elif not (found.rows or found.entries or self._is_bookkeeping(record)):
             self._hold_as_header(record, line)
         yield from self._read_entries(record, found, line)
@@ -143,49 +137,49 @@ class RecordReader:
     def _is_bookkeeping(self, record: Json) -> bool:
         if type(record) is not dict:
             return False
-        if record.get("type") in ("error", "raw") and self._threads.has_open:
+        if record.get("type") in ("error", "raw") and self._conversations.has_open:
             return True  # An event of the stream that is being read.
-        return _is_empty_reply(record) or any(log.tolerates(record) for log in self._logs.values())
+        is_empty_reply = any(each.is_empty_reply(record) for each in reply_dialects(record))
+        return is_empty_reply or any(log.tolerates(record) for log in self._logs.values())
 
     def _read_nested(self, record: Json, line: int) -> list[Outcome]:
         if type(record) is dict and record.get("candidate") is not None and self._only is None:
             try:
-                return [self._places.named(read_row(record, self._places.file, line))]
+                return [self._ids.named(read_row(record, self._ids.file, line))]
             except ShapeError as error:
-                return [InputError(self._places.file, line, str(error))]
+                return [InputError(self._ids.file, line, str(error))]
         return self.read(record, line)
 
     def _read_row(self, record: JsonObject, found: Found, line: int) -> Iterator[Outcome]:
-        conversations = join(found.passages)
+        conversations = join(found.segments)
         _label(conversations, record)
         calls = [call for conversation in conversations for call in conversation.calls]
-        conversations[0].strays += unexplained(found.strays, calls)
+        conversations[0].unclaimed += unexplained(found.unclaimed, calls)
         for conversation in conversations:
             conversation.tools = conversation.tools or found.tools
             yield from self._finished(conversation, line)
 
     def _read_step(self, record: Json, found: Found, line: int) -> Iterator[Outcome]:
-        """A record that a later one may repeat or go on from."""
+        """A record that a later one may repeat or continue."""
         self._need_whole_file()
         own_id = None
         if type(record) is dict:
             check_placement(record)
-            found.passages[0].is_bare = is_bare(record)
-            own_id = found.passages[0].follows if found.passages[0].enveloped else record_id(record)
-        for number, conversation in enumerate(self._threads.add(found.passages, line)):
+            found.segments[0].is_bare = is_bare(record)
+            own_id = found.segments[0].follows if found.segments[0].is_log_entry else record_id(record)
+        for number, conversation in enumerate(self._conversations.add(found.segments, line)):
             conversation.tools = conversation.tools or found.tools
             if conversation.line == line and conversation.id is None and number == 0:
                 conversation.id = own_id
-        self._strays.update(dict.fromkeys(found.strays, line))
-        yield from self._closed(self._threads.close(keep=MAX_OPEN))
+        self._unclaimed.update(dict.fromkeys(found.unclaimed, line))
+        yield from self._closed(self._conversations.close(keep=MAX_OPEN))
 
     def _read_entries(self, record: Json, found: Found, line: int) -> Iterator[Outcome]:
         # A case that holds a whole log of its own shares nothing with the next case.
         is_case = type(record) is dict and len(found.entries) > 2 and is_row(record, found)
         logs = {} if is_case else self._logs
         done: list[tuple[str, Conversation]] = []
-        for name, entry in found.entries:
-            kind = dialect(name).LOG
+        for name, kind, entry in found.entries:
             if not (kind.self_contained or is_case):
                 self._need_whole_file()
             log = kind() if kind.self_contained else logs.get(name) or logs.setdefault(name, kind())
@@ -193,8 +187,9 @@ class RecordReader:
         if is_case:
             done += [(name, conversation) for name, log in logs.items() for conversation in log.finish()]
             _label([conversation for _, conversation in done], record)
+        self_contained = {name for name, kind, _ in found.entries if kind.self_contained}
         for name, conversation in done:
-            if found.passages and dialect(name).LOG.self_contained and _repeats(conversation, found):
+            if found.segments and name in self_contained and _repeats(conversation, found):
                 continue
             yield from self._logged(name, [conversation], line)
 
@@ -204,49 +199,37 @@ class RecordReader:
 
     def _logged(self, name: str, conversations: Iterable[Conversation], line: int) -> Iterator[Outcome]:
         for conversation in conversations:
-            conversation.format = conversation.format if name == SPAN_EXPORTS else name
+            conversation.format = conversation.format if BY_NAME[name].is_wrapper else name
             conversation.line = conversation.line or line
             yield from self._closed([conversation])
 
     def _closed(self, conversations: Iterable[Conversation]) -> Iterator[Outcome]:
         for conversation in conversations:
-            if self._strays:
+            if self._unclaimed:
                 conversation.end_streams()
-                left = unexplained(list(self._strays), conversation.calls)
-                self._strays = {stray: self._strays[stray] for stray in left}
+                left = unexplained(list(self._unclaimed), conversation.calls)
+                self._unclaimed = {suspect: self._unclaimed[suspect] for suspect in left}
             yield from self._finished(conversation, conversation.line or 1)
 
     def _finished(self, conversation: Conversation, line: int) -> list[Outcome]:
-        file = self._places.file
+        file = self._ids.file
         conversation.end_streams()
-        trace = self._places.named(conversation.to_trace(conversation.id or "", file, line))
+        trace = self._ids.named(conversation.to_trace(conversation.id or "", file, line))
         if self._only is not None and self._only != trace.format:
-            if trace.calls and trace.format not in HOLDS[self._only]:
+            if trace.calls and trace.format not in BY_NAME[self._only].holds.split():
                 return [
                     InputError(file, line, f"the calls are in the {trace.format} format, not {self._only}")
                 ]
-            trace.format, trace.records_approvals = self._only, self._only in RECORDS_APPROVALS
-        if not (conversation.strays or conversation.faults):
+            trace.format, trace.records_approvals = self._only, BY_NAME[self._only].records_approvals
+        if not (conversation.unclaimed or conversation.faults):
             return [trace]
         return [*(InputError(file, line, cause) for cause in conversation.causes()), trace]
 
 
-def _is_empty_reply(record: JsonObject) -> bool:
-    """For a record with no message: whether a model API wrote it to end a reply, or in place of one."""
-    match record:
-        case {"usageMetadata": _} | {"object": "response"} | {"candidates": [{"finishReason": "STOP"}]}:
-            return True
-        case {"custom_id": _, "response": None, "error": dict()}:
-            return True
-        case {"custom_id": _, "result": {"type": "errored" | "canceled" | "expired"}}:
-            return True
-    return False
-
-
 def _repeats(conversation: Conversation, found: Found) -> bool:
     """Whether a trajectory that is attached to a record has only the calls of the record's messages."""
-    told = Counter(identity(call) for passage in found.passages for call in passage.alone.calls)
-    return not conversation.causes() and Counter(map(identity, conversation.calls)) <= told
+    listed = Counter(identity(call) for segment in found.segments for call in segment.parsed.calls)
+    return not conversation.causes() and Counter(map(identity, conversation.calls)) <= listed
 
 
 def _label(conversations: list[Conversation], record: JsonObject) -> None:

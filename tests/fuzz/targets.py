@@ -9,8 +9,7 @@ from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.shell import parse_command
 from replaygate.model.trace import Trace
-from replaygate.traces.reader import read_source
-from replaygate.traces.sources import Source
+from replaygate.traces import Source, read_source
 from tests.support import ROOT
 from tests.traces import writers
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.traces.reading import consents, story, trace_of
+from tests.traces.reading import consents, trace_of, transcript
 
 pytestmark = pytest.mark.slow
 
@@ -65,13 +65,13 @@ def test_messages_in_each_spelling():
     messages = agent().invoke(REQUEST)["messages"]
     for record in (plain(messages), messages_to_dict(messages), dumpd({"messages": messages})):
         trace = trace_of(record)
-        assert (trace.format, story(trace)) == ("langchain", STORY)
+        assert (trace.format, transcript(trace)) == ("langchain", STORY)
 
 
 @pytest.mark.parametrize("mode", ["values", "updates"])
 def test_graph_stream(mode):
     trace = trace_of(*plain(list(agent().stream(REQUEST, stream_mode=mode))))
-    assert story(trace) == (STORY if mode == "values" else STORY[1:])
+    assert transcript(trace) == (STORY if mode == "values" else STORY[1:])
 
 
 def test_run_tree():
@@ -82,14 +82,14 @@ def test_run_tree():
 
     collector = RunCollectorCallbackHandler()
     agent().invoke(REQUEST, {"callbacks": [collector]})
-    assert story(trace_of(*map(tree, collector.traced_runs))) == STORY
+    assert transcript(trace_of(*map(tree, collector.traced_runs))) == STORY
 
 
 def test_events():
     async def events():
         return [event async for event in agent().astream_events(REQUEST, version="v2")]
 
-    assert story(trace_of(*plain(asyncio.run(events())))) == STORY
+    assert transcript(trace_of(*plain(asyncio.run(events())))) == STORY
 
 
 def test_a_waiting_and_a_rejected_call():

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.traces.reading import read_path, story
+from tests.traces.reading import read_path, transcript
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +43,7 @@ def test_a_stdio_session_recorded_with_tee(tmp_path, mode):
     asyncio.run(session())
     (trace,), errors = read_path(log)
     assert (errors, trace.format, [tool.name for tool in trace.tools]) == ([], "mcp", ["lookup"])
-    assert [step[:2] for step in story(trace)] == [
+    assert [step[:2] for step in transcript(trace)] == [
         ("lookup", {"order": order}) for order in ("A1", "A1", "B2")
     ]
     assert trace.calls[0].result == "A1 is paid"

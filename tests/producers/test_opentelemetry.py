@@ -3,7 +3,7 @@
 import pytest
 
 from tests.producers.exporting import as_console, as_otlp, collecting
-from tests.traces.reading import read_bytes, story
+from tests.traces.reading import read_bytes, transcript
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +24,7 @@ def test_two_conversations_in_two_conventions(encode):
         pass
     traces, errors = read_bytes(encode(exporter.get_finished_spans()))
     assert errors == []
-    assert {trace.id: story(trace) for trace in traces} == {
+    assert {trace.id: transcript(trace) for trace in traces} == {
         "first": [("delegate", {"order": "A1"}, None), ("refund", {"order": "A1"}, "done")],
         "second": [("search", {"input": "refund rules"}, "none")],
     }

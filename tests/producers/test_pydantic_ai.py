@@ -3,7 +3,7 @@
 import pytest
 
 from tests.producers.exporting import as_console, as_otlp, collecting
-from tests.traces.reading import calls, consents, read_bytes, said, story
+from tests.traces.reading import calls, consents, read_bytes, said, transcript
 
 pytestmark = pytest.mark.slow
 
@@ -52,7 +52,7 @@ def test_history():
 
     agent = Agent(scripted("lookup", "lookup", "refund"), tools=[lookup, refund], instructions="Be kind.")
     trace = only_trace(agent.run_sync("Refund A1").all_messages_json())
-    assert (trace.format, story(trace), said(trace, "system")) == ("pydantic-ai", STORY, ["Be kind."])
+    assert (trace.format, transcript(trace), said(trace, "system")) == ("pydantic-ai", STORY, ["Be kind."])
 
 
 def test_denied_call():
@@ -77,7 +77,7 @@ def test_spans(encode, settings):
     agent = Agent(scripted("lookup", "lookup", "refund"), tools=[lookup, refund], capabilities=[capability])
     agent.run_sync("Refund A1")
     trace = only_trace(encode(exporter.get_finished_spans()))
-    assert (trace.format, story(trace)) == ("otel", STORY)
+    assert (trace.format, transcript(trace)) == ("otel", STORY)
     assert [tool.name for tool in trace.tools] == ["lookup", "refund"]
 
 

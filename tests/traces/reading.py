@@ -6,8 +6,7 @@ from pathlib import Path
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Message, Trace
-from replaygate.traces.reader import read_source
-from replaygate.traces.sources import Source
+from replaygate.traces import Source, read_source
 
 
 def lines(*records):
@@ -55,7 +54,7 @@ def said(trace, role="user"):
     return [event.text for event in trace.events if isinstance(event, Message) and event.role == role]
 
 
-def story(trace):
+def transcript(trace):
     """Everything but the prompt, in order."""
     return [
         (event.role, event.text)

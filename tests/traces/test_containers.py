@@ -6,11 +6,11 @@ import zipfile
 import pytest
 
 from replaygate.errors import InputError
-from replaygate.traces import archives, containers
-from replaygate.traces.reader import NeedsWholeFileError, read_piece, read_source, split_source
-from replaygate.traces.sources import Source, find_sources
+from replaygate.traces import NeedsWholeFileError, Source, find_sources, read_piece, read_source, split_source
+from replaygate.traces.io import archives, documents
+from replaygate.traces.io import lines as json_lines
 from tests.traces import writers
-from tests.traces.reading import calls, lines, read_bytes, story
+from tests.traces.reading import calls, lines, read_bytes, transcript
 from tests.traces.writers import SCRIPT
 
 ROWS = [
@@ -96,12 +96,12 @@ def test_an_unreadable_file_says_why(data, cause):
 def test_an_eval_archive_gives_its_samples():
     sample = json.dumps(writers.inspect_sample(SCRIPT))
     (trace,), errors = read_bytes(zipped({"header.json": "{}", "samples/1_epoch_2.json": sample}))
-    assert (errors, trace.id, trace.trial, story(trace)) == ([], "1", 2, SCRIPT.story)
+    assert (errors, trace.id, trace.trial, transcript(trace)) == ([], "1", 2, SCRIPT.transcript)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_line_past_the_limit_is_skipped(monkeypatch, pack):
-    monkeypatch.setattr(containers, "MAX_LINE", 1 << 20)
+    monkeypatch.setattr(json_lines, "MAX_LINE", 1 << 20)
     traces, errors = read_bytes(pack(FIRST + lines({"a": "x" * (3 << 20)}) + SECOND))
     assert errors == ["log:2: the line is longer than the limit of 1 MiB"]
     assert [trace.line for trace in traces] == [1, 3]
@@ -109,7 +109,7 @@ def test_a_line_past_the_limit_is_skipped(monkeypatch, pack):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped({"samples/1.json": data})])
 def test_a_document_past_the_limit_is_refused(monkeypatch, pack):
-    for module in (containers, archives):
+    for module in (documents, archives):
         monkeypatch.setattr(module, "MAX_DOCUMENT", 1 << 20)
     traces, (error,) = read_bytes(pack(b"[\n" + b'"padding",\n' * 200_000 + b"0]"))
     assert traces == []
@@ -117,7 +117,7 @@ def test_a_document_past_the_limit_is_refused(monkeypatch, pack):
 
 
 def test_endless_blank_lines_are_refused(monkeypatch):
-    monkeypatch.setattr(containers, "MAX_BLANK_LINES", 3)
+    monkeypatch.setattr(json_lines, "MAX_BLANK_LINES", 3)
     traces, (error,) = read_bytes(FIRST + b"\n" * 3 + SECOND + b"\n" * 4 + FIRST)
     assert len(traces) == 2
     assert error.startswith("log:9: more blank lines in a row than the limit")

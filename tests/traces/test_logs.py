@@ -3,7 +3,7 @@
 import json
 
 from tests.traces import writers
-from tests.traces.reading import calls, errors_of, read_bytes, said, story, trace_of, traces_of
+from tests.traces.reading import calls, errors_of, read_bytes, said, trace_of, traces_of, transcript
 from tests.traces.writers import SCRIPT, assistant, claude_line, codex_line, rpc, tool_use, user
 
 LOOKUP, _, REFUND = SCRIPT.steps
@@ -43,7 +43,7 @@ def test_a_broken_entry_is_named_by_line_and_the_log_is_still_read():
     (trace,), (error,) = read_bytes(
         b"\n".join(json.dumps(e).encode() for e in [first, claude_line({"role": "user"}), *rest])
     )
-    assert (story(trace), error[:7]) == (SCRIPT.story, "log:2: ")
+    assert (transcript(trace), error[:7]) == (SCRIPT.transcript, "log:2: ")
 
 
 def test_codex_sessions_and_editor_context():
@@ -61,9 +61,9 @@ def test_codex_files_without_an_envelope():
     items = [{"type": "message"} | item for item in writers.response_items(SCRIPT)]
     shell = {"type": "local_shell_call", "call_id": "c", "action": {"command": ["ls"]}}
     trace = trace_of(header, {"record_type": "state"}, *items, shell)
-    assert (trace.format, story(trace)) == (
+    assert (trace.format, transcript(trace)) == (
         "codex",
-        [*SCRIPT.story, ("local_shell_call", {"command": ["ls"]}, None)],
+        [*SCRIPT.transcript, ("local_shell_call", {"command": ["ls"]}, None)],
     )
 
 
@@ -75,7 +75,7 @@ def test_codex_exec_events():
         {"type": "item.completed", "item": item | {"aggregated_output": "a.txt"}},
         {"type": "turn.completed", "usage": {}},
     )
-    assert story(trace) == [("command_execution", {"command": "ls"}, "a.txt")]
+    assert transcript(trace) == [("command_execution", {"command": "ls"}, "a.txt")]
 
 
 def test_codex_calls_that_only_events_show_are_an_error():
@@ -93,7 +93,7 @@ def test_mcp_resent_calls_and_the_servers_own_ids():
         {"payload": rpc(2, result={"action": "accept"})},
         {"payload": rpc(2, error={"code": 1})},
     )
-    assert (story(trace), trace.calls[0].consent) == ([("refund", {}, {"code": 1})], None)
+    assert (transcript(trace), trace.calls[0].consent) == ([("refund", {}, {"code": 1})], None)
 
 
 def test_mcp_sessions_begin_at_initialize():
@@ -107,7 +107,7 @@ def test_mcp_behind_a_text_prefix():
         f"{stamp} Message from client: {json.dumps(m)} {{ metadata: undefined }}" for m in writers.mcp(SCRIPT)
     ]
     (trace,), errors = read_bytes("\n".join([f"{stamp} Initializing server...", *text]).encode())
-    assert (errors, story(trace)) == ([], SCRIPT.story[1:-1])
+    assert (errors, transcript(trace)) == ([], SCRIPT.transcript[1:-1])
 
 
 def test_atif_equal_ids_and_sub_agents():
@@ -121,7 +121,7 @@ def test_atif_equal_ids_and_sub_agents():
 def test_inspect_leaves_out_the_graders_calls():
     grading = {"event": "tool", "span_id": "g", "id": "x", "function": "grade", "arguments": {}}
     events = [{"event": "span_begin", "id": "g", "type": "scorers"}, grading]
-    assert story(trace_of(writers.inspect_sample(SCRIPT, events))) == SCRIPT.story
+    assert transcript(trace_of(writers.inspect_sample(SCRIPT, events))) == SCRIPT.transcript
 
 
 def test_adk_partial_events_count_once_and_eval_sets_not_at_all():

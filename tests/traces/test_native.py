@@ -1,9 +1,8 @@
 import pytest
 
 from replaygate.model.trace import Approval, Call, Message
-from replaygate.traces.definitions import read_definitions
-from replaygate.traces.rows import to_row
-from tests.traces.reading import calls, errors_of, story, trace_of, traces_of
+from replaygate.traces import read_definitions, to_row
+from tests.traces.reading import calls, errors_of, trace_of, traces_of, transcript
 from tests.traces.writers import SCRIPT, chat_messages
 
 SEARCH = {"name": "search", "arguments": {"q": "x"}}
@@ -63,7 +62,7 @@ def test_a_mistake_that_would_switch_a_check_off_is_an_error(record, cause):
 
 def test_history_is_seen_but_not_judged():
     trace = trace_of(row(SEARCH) | {"context": {"messages": chat_messages(SCRIPT), "user_request": "Thanks"}})
-    assert story(trace) == [*SCRIPT.story, ("user", "Thanks"), ("search", {"q": "x"}, None)]
+    assert transcript(trace) == [*SCRIPT.transcript, ("user", "Thanks"), ("search", {"q": "x"}, None)]
     assert [event.number for event in trace.events if isinstance(event, Call)] == [0, 0, 0, 1]
 
 

@@ -1,20 +1,24 @@
 import copy
 import json
+import pkgutil
 from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaygate.traces import native
-from replaygate.traces.conversation import Conversation
-from replaygate.traces.dialects.openai_chat import read_messages
-from replaygate.traces.formats import FORMAT_NAMES, MARK_KEYS
-from replaygate.traces.items import read_items
+from replaygate.traces import ShapeError, dialects, to_row
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.dialect import Dialect, dialect
+from replaygate.traces.assemble.items import read_items, read_messages
+from replaygate.traces.detect.formats import MARK_KEYS
+from replaygate.traces.native import reading as native
+from replaygate.traces.reader import traces_in
 from replaygate.traces.records import RecordReader
-from replaygate.traces.rows import to_row
+from replaygate.traces.registry import FORMAT_NAMES, FORMATS
 from tests.traces import writers
-from tests.traces.reading import calls, lines, read_bytes, story, trace_of
+from tests.traces.reading import calls, lines, read_bytes, trace_of, transcript
+from tests.traces.test_streams import STREAMS
 from tests.traces.writers import FORMAT_OF, SCRIPT, Script, Step
 
 each_writer = pytest.mark.parametrize("write", FORMAT_OF, ids=lambda write: write.__name__)
@@ -38,8 +42,8 @@ STEPS = st.builds(
 SCRIPTS = st.builds(Script, st.just("Go on"), st.lists(STEPS, min_size=1, max_size=4), st.just("Done"))
 
 
-def expected_story(write, script):
-    return script.story[1:-1] if write is writers.mcp else script.story
+def expected_transcript(write, script):
+    return script.transcript[1:-1] if write is writers.mcp else script.transcript
 
 
 def slots(value):
@@ -70,11 +74,20 @@ def test_every_format_has_a_writer():
     assert {*FORMAT_OF.values(), "native"} == set(FORMAT_NAMES)
 
 
+def test_every_dialect_is_declared_and_reads_something():
+    modules = {module.name for module in pkgutil.iter_modules(dialects.__path__)}
+    assert modules == {each.name.replace("-", "_") for each in FORMATS}
+    for each in FORMATS:
+        reader = dialect(each.name)
+        assert reader.read_item or reader.log
+        assert (reader.read_item is None) == (reader.is_item is Dialect().is_item)
+
+
 @each_writer
 def test_the_whole_conversation_is_read_and_the_format_named(write):
     for options in ({}, {"input_format": FORMAT_OF[write]}):
         trace = trace_of(*write(SCRIPT), **options)
-        assert (trace.format, story(trace)) == (FORMAT_OF[write], expected_story(write, SCRIPT))
+        assert (trace.format, transcript(trace)) == (FORMAT_OF[write], expected_transcript(write, SCRIPT))
         assert [call.number for call in trace.calls] == [1, 2, 3]
 
 
@@ -85,14 +98,16 @@ def test_dialect_key_order_and_whitespace_change_no_call(script):
         records = write(script)
         for data in (lines(*records), json.dumps(reordered(records), indent=1).encode()):
             traces, errors = read_bytes(data)
-            assert (list(map(story, traces)), errors) == ([expected_story(write, script)], []), write.__name__
+            assert (list(map(transcript, traces)), errors) == ([expected_transcript(write, script)], []), (
+                write.__name__
+            )
 
 
 @each_writer
 def test_a_converted_row_reads_back_the_same(write):
     trace = trace_of(*write(SCRIPT))
     again = trace_of(to_row(trace))
-    assert (again.id, again.trial, story(again)) == (trace.id, trace.trial, story(trace))
+    assert (again.id, again.trial, transcript(again)) == (trace.id, trace.trial, transcript(trace))
     assert again.records_approvals == trace.records_approvals
 
 
@@ -104,6 +119,35 @@ def test_a_damaged_log_gives_traces_or_errors(write, data):
     for trace in traces:
         assert all(type(name) is str and type(arguments) is dict for name, arguments in calls(trace))
         assert calls(trace_of(to_row(trace))) == calls(trace)
+
+
+ONE_STEP = Script("Go on", [Step("call_0", "lookup", {"id": 1}, "ok")], "Done")
+SAMPLES = {write.__name__: write(ONE_STEP) for write in FORMAT_OF} | {
+    f"{name} stream": events for name, events in STREAMS.items()
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_no_missing_or_mistyped_field_crashes_a_reader(name):
+    """Readers catch only ShapeError, so a field that is used unchecked raises out of this test."""
+    records = json.loads(json.dumps(SAMPLES[name]))
+
+    def read():
+        return list(traces_in([(n, each, 0) for n, each in enumerate(records, 1)], "log", None, False, True))
+
+    for holder, key in list(slots(records)):
+        original = holder[key]
+        for holder[key] in (None, 7, "x", [7], {"x": 7}):
+            assert read()
+        if isinstance(holder, dict):
+            del holder[key]
+            assert read()
+        holder[key] = original
+
+
+def test_a_bug_in_a_dialect_is_not_reported_as_bad_input():
+    with mock.patch.object(Conversation, "add", side_effect=AttributeError), pytest.raises(AttributeError):
+        read_bytes(lines(*writers.mcp(SCRIPT)))
 
 
 @settings(max_examples=100)
@@ -118,9 +162,9 @@ def outcome_of(read, messages):
     conversation = Conversation()
     try:
         read(copy.deepcopy(messages), conversation)
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+    except ShapeError as error:
         return repr(error)
-    return conversation.events, conversation.calls, conversation.strays, conversation.format
+    return conversation.events, conversation.calls, conversation.unclaimed, conversation.format
 
 
 @settings(max_examples=200)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.traces import writers
-from tests.traces.reading import calls, errors_of, said, story, trace_of
+from tests.traces.reading import calls, errors_of, said, trace_of, transcript
 from tests.traces.writers import (
     SCRIPT,
     assistant,
@@ -86,7 +86,10 @@ def test_a_value_that_changed_before_the_run_is_judged(link):
 def test_requests_that_are_traces_of_their_own_make_one_conversation():
     _, models = writers.otel(SCRIPT)
     spans = models["resourceSpans"][0]["scopeSpans"][0]["spans"]
-    assert story(trace_of(export(*(each | {"traceId": each["spanId"]} for each in spans)))) == SCRIPT.story
+    assert (
+        transcript(trace_of(export(*(each | {"traceId": each["spanId"]} for each in spans))))
+        == SCRIPT.transcript
+    )
 
 
 def test_a_repeated_answer_is_heard_when_history_is_not_resent():
@@ -110,4 +113,4 @@ def test_langfuse_observations_in_any_order():
     tool = observation(2, "TOOL", name="refund", input=json.dumps(REFUND.arguments), output="done")
     model = observation(1, "GENERATION", input=[user("Refund")], output=chat_call(REFUND))
     for records in ([tool, model], [{"trace": {"id": "t"}, "observations": [tool, model]}]):
-        assert story(trace_of(*records)) == [("user", "Refund"), REFUND[1:]]
+        assert transcript(trace_of(*records)) == [("user", "Refund"), REFUND[1:]]

@@ -7,7 +7,7 @@ import pytest
 from replaygate.traces import records
 from replaygate.traces.reader import traces_in
 from tests.traces import writers
-from tests.traces.reading import calls, errors_of, lines, read_bytes, said, story, trace_of, traces_of
+from tests.traces.reading import calls, errors_of, lines, read_bytes, said, trace_of, traces_of, transcript
 from tests.traces.writers import SCRIPT, assistant, chat_call, chat_messages, user
 
 MESSAGES = chat_messages(SCRIPT)
@@ -28,7 +28,7 @@ REFUND = SCRIPT.steps[-1]
     ],
 )
 def test_a_known_shape_is_found_in_any_wrapper(record):
-    assert story(trace_of(record)) == SCRIPT.story
+    assert transcript(trace_of(record)) == SCRIPT.transcript
 
 
 @pytest.mark.parametrize(
@@ -81,9 +81,9 @@ def test_a_key_that_only_contains_the_word_expected_is_read():
 def test_interleaved_request_logs_are_told_apart():
     other = SCRIPT._replace(request="Refund it all")
     pairs = zip(writers.chat_request_log(SCRIPT), writers.chat_request_log(other), strict=True)
-    assert list(map(story, traces_of(*(each for pair in pairs for each in pair)))) == [
-        SCRIPT.story,
-        other.story,
+    assert list(map(transcript, traces_of(*(each for pair in pairs for each in pair)))) == [
+        SCRIPT.transcript,
+        other.transcript,
     ]
 
 
@@ -106,13 +106,19 @@ def test_legacy_and_custom_calls_and_results_by_name():
         {"role": "function", "name": "lookup", "content": "paid"},
     ]
     record = {"messages": messages, "function_call": {"name": "lookup"}}
-    assert story(trace_of(record)) == [("lookup", {}, "paid"), ("patch", {"input": '{"free": "text"}'}, None)]
+    assert transcript(trace_of(record)) == [
+        ("lookup", {}, "paid"),
+        ("patch", {"input": '{"free": "text"}'}, None),
+    ]
 
 
 def test_a_message_log_goes_on_after_a_whole_response():
     messages = writers.anthropic_messages(SCRIPT)[0]["messages"]
     whole = {"stop_reason": "tool_use", "usage": {}}
-    assert story(trace_of(*(m | whole if m["role"] == "assistant" else m for m in messages))) == SCRIPT.story
+    assert (
+        transcript(trace_of(*(m | whole if m["role"] == "assistant" else m for m in messages)))
+        == SCRIPT.transcript
+    )
 
 
 @pytest.mark.parametrize(

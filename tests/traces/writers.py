@@ -17,7 +17,7 @@ class Script(NamedTuple):
     reply: str
 
     @property
-    def story(self):
+    def transcript(self):
         return [("user", self.request), *(step[1:] for step in self.steps), ("assistant", self.reply)]
 
 

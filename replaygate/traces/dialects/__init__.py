@@ -1,1 +1,1 @@
-"""A file for each trace format. `replaygate.traces.formats` lists them and imports them on demand."""
+"""A file for each trace format. `replaygate.traces.registry` lists them."""

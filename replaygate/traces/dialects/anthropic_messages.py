@@ -1,9 +1,10 @@
 """Anthropic Messages: content blocks and stream events."""
 
 from replaygate.model.trace import JsonObject
-from replaygate.traces.arguments import first_of
-from replaygate.traces.conversation import Conversation
-from replaygate.traces.items import read_content, result_of
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import read_content, result_of
+from replaygate.traces.shapes import as_key, first_of, object_at
 
 _EVENTS = (
     "message_start",
@@ -35,23 +36,37 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif kind.endswith("tool_result"):
         conversation.answer(item["tool_use_id"], result_of(item.get("content")))
     elif kind == "message_start":
-        read_content(item["message"].get("content") or [], "assistant", conversation)
+        read_content(object_at(item, "message").get("content") or [], "assistant", conversation)
     elif kind == "content_block_start":
         _start_block(item, conversation)
     elif kind == "content_block_delta":
-        conversation.stream_text(item["delta"].get("text"))
-        conversation.stream_arguments(("block", item.get("index")), item["delta"].get("partial_json"))
+        delta = object_at(item, "delta")
+        conversation.stream_text(delta.get("text"))
+        conversation.stream_arguments(("block", as_key(item.get("index"))), delta.get("partial_json"))
     elif kind == "content_block_stop":
-        conversation.aliases.pop(("block", item.get("index")), None)
+        conversation.aliases.pop(("block", as_key(item.get("index"))), None)
         conversation.end_streams()
 
 
 def _start_block(event: JsonObject, conversation: Conversation) -> None:
-    block = event["content_block"]
+    block = object_at(event, "content_block")
     if block.get("type") == "text":
         conversation.stream_text(block.get("text"))
         return
     count = len(conversation.mentioned)
     read_content([block], "assistant", conversation)
     if len(conversation.mentioned) > count:
-        conversation.aliases["block", event.get("index")] = conversation.mentioned[-1]
+        conversation.aliases["block", as_key(event.get("index"))] = conversation.mentioned[-1]
+
+
+def _is_failed_batch_request(record: JsonObject) -> bool:
+    result = record.get("result") if "custom_id" in record else None
+    return type(result) is dict and result.get("type") in ("errored", "canceled", "expired")
+
+
+DIALECT = Dialect(
+    is_item=is_item,
+    read_item=read_item,
+    is_reply_item=lambda item: "stop_reason" in item and "usage" in item,
+    is_empty_reply=_is_failed_batch_request,
+)

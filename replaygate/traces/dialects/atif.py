@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from replaygate.model.trace import JsonObject
-from replaygate.traces.arguments import as_id, first_of, read_call
-from replaygate.traces.conversation import Conversation, ran
+from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.dialect import Dialect, Log
+from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.formats import Log
-from replaygate.traces.items import read_content, result_of, role_of
+from replaygate.traces.shapes import as_id, as_list, as_object, as_objects, first_of, required
 
 
 class Trajectories(Log):
@@ -24,16 +25,18 @@ class Trajectories(Log):
 
 
 def _read_trajectory(trajectory: JsonObject, conversation: Conversation, delegated: bool) -> None:
-    conversation.define(definitions_in((trajectory.get("agent") or {}).get("tool_definitions")))
-    unread = list(trajectory.get("subagent_trajectories") or [])
-    for step in trajectory["steps"]:
+    conversation.define(definitions_in(as_object(trajectory.get("agent") or {}).get("tool_definitions")))
+    unread = as_objects(trajectory.get("subagent_trajectories") or [])
+    for step in as_objects(required(trajectory, "steps")):
         if delegated and step.get("is_copied_context"):
             continue
         conversation.delegated = delegated
-        results = (step.get("observation") or {}).get("results") or []
+        results = as_objects(as_object(step.get("observation") or {}).get("results") or [])
         _read_step(step, results, conversation)
         started = [
-            ref.get("trajectory_id") for each in results for ref in each.get("subagent_trajectory_ref") or []
+            ref.get("trajectory_id")
+            for each in results
+            for ref in as_objects(each.get("subagent_trajectory_ref") or [])
         ]
         for child in [child for child in unread if child.get("trajectory_id") in started]:
             unread.remove(child)
@@ -44,7 +47,7 @@ def _read_trajectory(trajectory: JsonObject, conversation: Conversation, delegat
 
 def _read_step(step: JsonObject, results: list[JsonObject], conversation: Conversation) -> None:
     read_content(step.get("message"), role_of(step.get("source")), conversation)
-    unanswered = [conversation.add(read_call(entry)) for entry in step.get("tool_calls") or []]
+    unanswered = [conversation.add(read_call(entry)) for entry in as_list(step.get("tool_calls") or [])]
     for result in results:
         call_id = as_id(result.get("source_call_id"))
         place = next((n for n, call in enumerate(unanswered) if call_id in (None, call.id)), None)
@@ -52,4 +55,4 @@ def _read_step(step: JsonObject, results: list[JsonObject], conversation: Conver
             ran(unanswered.pop(place), result_of(result.get("content")))
 
 
-LOG = Trajectories
+DIALECT = Dialect(log=Trajectories)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition
-from replaygate.traces.arguments import as_id, first_of, has_unique_id
-from replaygate.traces.conversation import Conversation, refuse
-from replaygate.traces.formats import Log
-from replaygate.traces.items import read_content, result_of, role_of
-from replaygate.traces.strays import Stray, find_strays
-from replaygate.traces.threads import MAX_OPEN
+from replaygate.traces.assemble.conversation import Conversation, refuse
+from replaygate.traces.assemble.dialect import Dialect, Log
+from replaygate.traces.assemble.grouping import MAX_OPEN
+from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.calls import has_unique_id
+from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
+from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, first_of, object_at, required
 
 _REFUSAL = re.compile(
     r"(?s)(?:Error: )?(?:The user doesn't want to (?:proceed with this tool use|take this action right now)"
@@ -30,28 +31,28 @@ class _Session:
         kind = entry.get("type")
         if kind in ("user", "assistant"):
             self._read_message(entry, is_subagent)
-        elif kind == "progress" and type(inner := (entry.get("data") or {}).get("message")) is dict:
-            for message in (*(entry["data"].get("normalizedMessages") or ()), inner):
+        elif kind == "progress" and type(inner := as_object(entry.get("data") or {}).get("message")) is dict:
+            for message in (*as_objects(entry["data"].get("normalizedMessages") or []), inner):
                 self.read(message, True)
-        elif kind == "attachment" and _is_typed_ahead(entry.get("attachment") or {}):
+        elif kind == "attachment" and _is_typed_ahead(as_object(entry.get("attachment") or {})):
             self.conversation.delegated = bool(entry.get("isSidechain"))
             read_content(entry["attachment"].get("prompt"), "user", self.conversation)
         elif kind == "result":
-            for denial in entry.get("permission_denials") or []:
-                refuse(call := self._calls.get(denial.get("tool_use_id")))
-                self.conversation.notice(None if call else denial)
+            for denial in as_objects(entry.get("permission_denials") or []):
+                refuse(call := self._calls.get(as_key(denial.get("tool_use_id"))))
+                self.conversation.scan_for_calls(None if call else denial)
         elif kind == "system" and type(entry.get("tools")) is list:
             self.conversation.define(ToolDefinition(name) for name in entry["tools"] if type(name) is str)
         elif kind == "stream_event":
             # The whole message follows its pieces, unless the log was cut.
-            started = find_strays(entry.get("event"))
-            self.conversation.strays += [Stray(each.name, None, each.seen) for each in started]
+            started = find_unclaimed(entry.get("event"))
+            self.conversation.unclaimed += [UnclaimedCall(each.name, None, each.seen) for each in started]
         else:
-            self.conversation.notice({key: value for key, value in entry.items() if key != "type"})
+            self.conversation.scan_for_calls({key: value for key, value in entry.items() if key != "type"})
 
     def _read_message(self, entry: JsonObject, is_subagent: bool) -> None:
         conversation = self.conversation
-        content = entry["message"]["content"]
+        content = required(object_at(entry, "message"), "content")
         # A resumed session writes earlier lines again.
         if entry.get("uuid"):
             if (key := _line_key(entry)) in self.seen:
@@ -68,17 +69,19 @@ class _Session:
         read_content(
             [each for each in blocks if not self._is_copy(each)], role_of(entry["type"]), conversation
         )
-        conversation.notice({key: value for key, value in entry["message"].items() if key != "content"})
+        conversation.scan_for_calls(
+            {key: value for key, value in entry["message"].items() if key != "content"}
+        )
         self._calls |= {call.id: call for call in conversation.calls[count:] if call.id}
         for block in blocks:
             if _is_refusal(block):
-                refuse(self._calls.get(block.get("tool_use_id")))
+                refuse(self._calls.get(as_key(block.get("tool_use_id"))))
 
     def _is_copy(self, block: Json) -> bool:
         """Progress lines, compaction, and messages that are saved as they grow all repeat calls."""
         if type(block) is not dict or block.get("type") != "tool_use":
             return False
-        call = self._calls.get(block.get("id"))
+        call = self._calls.get(as_key(block.get("id")))
         if call is None or (call.name, call.arguments) != (block.get("name"), block.get("input")):
             return False
         return call.result is None or has_unique_id(call)
@@ -129,7 +132,7 @@ class Sessions(Log):
             # A sub-agent's own file carries the session id of its parent.
             name = f"{name}/agent-{entry['agentId']}"
         session = self._open.pop(name, None) or _Session(name, line)
-        if not (session.conversation.events or session.conversation.strays):
+        if not (session.conversation.events or session.conversation.unclaimed):
             session = self._take_original(entry) or session
         self._open[name] = session
         session.conversation.current_line = line
@@ -139,8 +142,13 @@ class Sessions(Log):
         return ()
 
     def _take_original(self, entry: JsonObject) -> _Session | None:
-        """A fork opens with lines of the session that it goes on from, under a new session id."""
-        if "content" not in (entry.get("message") or ()) or len(str(entry.get("uuid"))) < _UUID_LENGTH:
+        """A fork opens with lines of the session that it continues, under a new session id."""
+        message = entry.get("message")
+        if (
+            type(message) is not dict
+            or "content" not in message
+            or len(str(entry.get("uuid"))) < _UUID_LENGTH
+        ):
             return None
         key = _line_key(entry)
         names = [name for name, session in self._open.items() if key in session.seen]
@@ -160,7 +168,7 @@ def _is_note(node: JsonObject) -> bool:
 
 
 def _with_content(sessions: list[_Session]) -> list[Conversation]:
-    return [each.conversation for each in sessions if each.conversation.events or each.conversation.strays]
+    return [each.conversation for each in sessions if each.conversation.events or each.conversation.unclaimed]
 
 
-LOG = Sessions
+DIALECT = Dialect(log=Sessions)

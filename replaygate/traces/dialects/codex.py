@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from replaygate.model.trace import Call, JsonObject, Message
-from replaygate.traces.arguments import as_id, first_of, make_call
-from replaygate.traces.conversation import Conversation, Role, ran, refuse
-from replaygate.traces.formats import Log
-from replaygate.traces.items import read_items, text_of
+from replaygate.traces.assemble.conversation import Conversation, Role, ran, refuse
+from replaygate.traces.assemble.dialect import Dialect, Log
+from replaygate.traces.assemble.items import read_items, text_of
+from replaygate.traces.calls import make_call
+from replaygate.traces.shapes import as_id, as_key, as_object, first_of, object_at, required
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _EXEC_TYPES = ("thread.started", "turn.started", "turn.completed", "turn.failed")
@@ -50,15 +51,15 @@ class Rollout(Log):
         conversation = self._conversation
         conversation.line, conversation.current_line = conversation.line or line, line
         if kind == "response_item":
-            self._read_item(entry["payload"])
+            self._read_item(object_at(entry, "payload"))
         elif kind == "event_msg":
-            self._read_event(entry["payload"])
+            self._read_event(object_at(entry, "payload"))
         elif str(kind).startswith("item."):
-            self._read_exec_item(entry["item"], kind == "item.completed")
+            self._read_exec_item(object_at(entry, "item"), kind == "item.completed")
         elif kind is not None and not self._has_envelope:
             self._read_item(entry)
         elif kind not in _LINE_TYPES:
-            conversation.notice(entry)
+            conversation.scan_for_calls(entry)
         return ()
 
     def finish(self) -> Iterable[Conversation]:
@@ -73,13 +74,11 @@ class Rollout(Log):
                 conversation.events.insert(place, call)
             else:
                 conversation.faults.append(f"the call on line {line} is only in `event_msg`, with no input")
-        conversation.calls = [event for event in conversation.events if isinstance(event, Call)]
-        for number, call in enumerate(conversation.calls, 1):
-            call.number = number
+        conversation.renumber()
         return [conversation]
 
     def _start(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
-        header = entry.get("payload", entry)
+        header = as_object(entry.get("payload", entry))
         name = as_id(first_of(header, "id", "thread_id"))
         # A fork repeats its parent's header right after its own.
         if self._conversation.id is not None and (
@@ -98,7 +97,7 @@ class Rollout(Log):
         conversation = self._conversation
         if item.get("role") in ("user", "assistant") and type(item.get("content")) is list:
             texts = list(map(text_of, item["content"]))
-            conversation.notice(
+            conversation.scan_for_calls(
                 [part for part, text in zip(item["content"], texts, strict=True) if text is None]
             )
             self._say(item["role"], [text for text in texts if text is not None])
@@ -113,8 +112,8 @@ class Rollout(Log):
         if kind in ("user_message", "agent_message") and type(event.get("message")) is str:
             self._say("user" if kind == "user_message" else "assistant", [event["message"]])
             return
-        event = event.get("item") or event
-        if event.get("type") in _EVENT_KINDS and event.get("source") != "user_shell":
+        event = as_object(event.get("item") or event)
+        if as_key(event.get("type")) in _EVENT_KINDS and event.get("source") != "user_shell":
             first = len(self._conversation.events), self._conversation.current_line
             _, _, known = self._shown.setdefault(as_id(first_of(event, "call_id", "id")), (*first, {}))
             known.update(event)
@@ -140,22 +139,22 @@ class Rollout(Log):
 
     def _read_exec_item(self, item: JsonObject, is_complete: bool) -> None:
         kind, conversation = first_of(item, "type", "item_type"), self._conversation
-        if kind in _EXEC_ARGUMENTS or str(kind).endswith("tool_call"):
+        if as_key(kind) in _EXEC_ARGUMENTS or str(kind).endswith("tool_call"):
             call = self._exec_call(item, kind)
             if is_complete:
                 del conversation.aliases[item["id"]]
                 ran(call, first_of(item, "aggregated_output", "result", "error"))
                 refuse(call if item.get("status") == "declined" else None)
         elif kind in ("agent_message", "assistant_message") and is_complete:
-            conversation.say("assistant", str(item["text"]))
+            conversation.say("assistant", str(required(item, "text")))
         else:
-            conversation.notice(item)
+            conversation.scan_for_calls(item)
 
     def _exec_call(self, item: JsonObject, kind: str) -> Call:
         conversation = self._conversation
         key = _EXEC_ARGUMENTS.get(kind)
         arguments = {key: item.get(key)} if key else item.get("arguments")
-        if item["id"] not in conversation.aliases:
+        if as_key(required(item, "id")) not in conversation.aliases:
             conversation.aliases[item["id"]] = conversation.call(item.get("tool") or kind, None, item["id"])
         conversation.set_arguments(conversation.aliases[item["id"]], arguments)
         return conversation.aliases[item["id"]]
@@ -167,10 +166,10 @@ def _event_call(event: JsonObject, call_id: str | None) -> Call | None:
     if key := _EXEC_ARGUMENTS.get(name):
         value = event.get(key)
         if key == "changes" and type(value) is dict:
-            value = [{"path": path} | change for path, change in value.items()]
+            value = [{"path": path} | as_object(change) for path, change in value.items()]
         call = make_call(name, {key: value}, call_id) if value else None
     else:
-        asked = event.get("invocation") or event
+        asked = as_object(event.get("invocation") or event)
         call = make_call(asked["tool"], asked.get("arguments"), call_id) if asked.get("tool") else None
     if call is not None:
         call.result = first_of(event, "aggregated_output", "stdout", "result", "error")
@@ -182,4 +181,4 @@ def _is_early_header(node: JsonObject) -> bool:
     return {"id", "timestamp", "instructions"} <= node.keys() <= {"id", "timestamp", "instructions", "git"}
 
 
-LOG = Rollout
+DIALECT = Dialect(log=Rollout)

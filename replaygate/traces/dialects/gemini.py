@@ -1,9 +1,11 @@
 """Gemini contents and parts, and the session events of Google's ADK. Keys come in camel and snake case."""
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.traces.arguments import ShapeError, first_of, parse_arguments, read_call
-from replaygate.traces.conversation import Conversation, decide, refuse, wait
-from replaygate.traces.items import read_content, role_of
+from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import read_content, role_of
+from replaygate.traces.calls import parse_arguments, read_call
+from replaygate.traces.shapes import ShapeError, as_key, as_object, first_of, object_at
 
 _CALL = ("functionCall", "function_call")
 _RESPONSE = ("functionResponse", "function_response")
@@ -45,7 +47,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         raise ShapeError("an ADK eval set lists the calls that should be made; check a session instead")
     if "parts" in item:
         read_content(item["parts"], role_of(item.get("role")), conversation)
-        conversation.notice({key: value for key, value in item.items() if key != "parts"})
+        conversation.scan_for_calls({key: value for key, value in item.items() if key != "parts"})
     elif "author" in item:
         _read_event(item, conversation)
     else:
@@ -55,13 +57,14 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
 def _read_event(event: JsonObject, conversation: Conversation) -> None:
     # The event after the partial ones repeats them whole.
     if not event.get("partial") and (content := event.get("content")):
-        is_prompt = content.get("role") == "user" and event["author"] != "user"
+        is_prompt = as_object(content).get("role") == "user" and event["author"] != "user"
         role = "user" if event["author"] == "user" else "system" if is_prompt else "assistant"
         read_content(content.get("parts") or [], role_of(role), conversation)
 
 
 def _read_part(part: JsonObject, conversation: Conversation) -> None:
     if (call := first_of(part, *_CALL)) is not None:
+        call = as_object(call)
         if first_of(call, "partialArgs", "partial_args") or first_of(call, "willContinue", "will_continue"):
             raise ShapeError("the arguments of a Gemini call are streamed in parts; log the whole response")
         if call.get("name") == _CONFIRMATION:
@@ -69,7 +72,7 @@ def _read_part(part: JsonObject, conversation: Conversation) -> None:
         else:
             conversation.add(read_call(call))
     if response := first_of(part, *_RESPONSE):
-        _respond(response, conversation)
+        _respond(as_object(response), conversation)
     if code := first_of(part, *_CODE):
         conversation.call("code_execution", code)
     if result := first_of(part, *_CODE_RESULT):
@@ -78,7 +81,7 @@ def _read_part(part: JsonObject, conversation: Conversation) -> None:
 
 def _ask(request: JsonObject, conversation: Conversation) -> None:
     """ADK's question to the person is written as a call, but is about the call that it quotes."""
-    quoted = read_call(first_of(request["args"], "originalFunctionCall", "original_function_call"))
+    quoted = read_call(first_of(object_at(request, "args"), "originalFunctionCall", "original_function_call"))
     same = (quoted.id, quoted.name, quoted.arguments)
     earlier = (each for each in reversed(conversation.calls) if (each.id, each.name, each.arguments) == same)
     call = next(earlier, None) or conversation.add(quoted)
@@ -86,14 +89,14 @@ def _ask(request: JsonObject, conversation: Conversation) -> None:
         # A tool that asks by itself has answered once already, and runs again after the decision.
         call.result = None
         conversation.unanswered.setdefault(call.id, []).append(call)
-    conversation.aliases[_CONFIRMATION, request.get("id")] = call
+    conversation.aliases[_CONFIRMATION, as_key(request.get("id"))] = call
     wait(call)
 
 
 def _respond(response: JsonObject, conversation: Conversation) -> None:
     call_id, name, result = response.get("id"), response.get("name"), response.get("response")
     if name == _CONFIRMATION:
-        decide(conversation.aliases.pop((_CONFIRMATION, call_id), None), _confirmed(result))
+        decide(conversation.aliases.pop((_CONFIRMATION, as_key(call_id)), None), _confirmed(result))
     elif result == _WAITING:
         wait(conversation.find(call_id))
     elif result == _REJECTED:
@@ -104,4 +107,19 @@ def _respond(response: JsonObject, conversation: Conversation) -> None:
 
 def _confirmed(answer: Json) -> Json:
     """ADK's web client wraps the answer in a string."""
-    return (parse_arguments(answer.get("response", answer)) or {}).get("confirmed")
+    return (parse_arguments(as_object(answer).get("response", answer)) or {}).get("confirmed")
+
+
+def _is_empty_reply(record: JsonObject) -> bool:
+    match record:
+        case {"usageMetadata": _} | {"candidates": [{"finishReason": "STOP"}]}:
+            return True
+    return False
+
+
+DIALECT = Dialect(
+    is_item=is_item,
+    read_item=read_item,
+    is_reply=lambda node: type(node.get("candidates")) is list,
+    is_empty_reply=_is_empty_reply,
+)

@@ -3,12 +3,23 @@
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Call, Event, Json, JsonObject
-from replaygate.traces.arguments import ShapeError, as_id, first_of, read_call
-from replaygate.traces.conversation import Conversation, decide, ran, refuse
+from replaygate.traces.assemble.conversation import Conversation, decide, ran, refuse
+from replaygate.traces.assemble.dialect import Dialect, Log
+from replaygate.traces.assemble.items import read_items, result_of
+from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.formats import Log
-from replaygate.traces.items import read_items, result_of
-from replaygate.traces.native import read_trial
+from replaygate.traces.native.reading import read_trial
+from replaygate.traces.shapes import (
+    ShapeError,
+    as_id,
+    as_key,
+    as_list,
+    as_object,
+    as_objects,
+    first_of,
+    object_at,
+    required,
+)
 
 _ATTACHMENT = "attachment://"
 
@@ -25,13 +36,17 @@ class EvalLog(Log):
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         if "eval" in entry and not entry.get("samples"):
             raise ShapeError("the Inspect log has no samples; run the evaluation without --no-log-samples")
-        return [_Sample(sample).read() for sample in (entry["samples"] if "eval" in entry else [entry])]
+        return [
+            _Sample(sample).read() for sample in as_objects(entry["samples"] if "eval" in entry else [entry])
+        ]
 
 
 class _Sample:
     def __init__(self, sample: JsonObject) -> None:
         self._sample = sample
-        self._conversation = Conversation(id=as_id(sample.get("id")), trial=read_trial(sample["epoch"]))
+        self._conversation = Conversation(
+            id=as_id(sample.get("id")), trial=read_trial(required(sample, "epoch"))
+        )
         self._unmatched: dict[tuple[str | None, str], list[Call]] = {}
         """The calls of the messages that no event has shown yet, last first."""
         self._open: dict[tuple[str | None, str], Call] = {}
@@ -41,29 +56,30 @@ class _Sample:
 
     def read(self) -> Conversation:
         conversation = self._conversation
-        for message in self._resolved(self._sample["messages"]):
+        for message in as_objects(self._resolved(required(self._sample, "messages"))):
             call = conversation.find(message.get("tool_call_id")) if message.get("error") else None
             read_items([message], conversation)
             if call is not None:
                 _fail(call, message["error"])
         for call in reversed(conversation.calls):
             self._unmatched.setdefault((call.id, call.name), []).append(call)
-        events = self._sample.get("events") or (self._sample.get("transcript") or {}).get("events") or []
+        events = self._sample.get("events") or self._transcript("events") or []
         for event in _solver_events(events):
             self._read_event(event)
         if self._after:
             conversation.events = list(self._in_order())
-            conversation.calls = [event for event in conversation.events if isinstance(event, Call)]
-            for number, call in enumerate(conversation.calls, 1):
-                call.number = number
+            conversation.renumber()
         return conversation
+
+    def _transcript(self, key: str) -> Json:
+        return as_object(self._sample.get("transcript") or {}).get(key)
 
     def _read_event(self, event: JsonObject) -> None:
         kind = event.get("event")
         if kind == "model":
             self._conversation.define(definitions_in(event.get("tools")))
-            for choice in (event.get("output") or {}).get("choices") or []:
-                for entry in choice["message"].get("tool_calls") or []:
+            for choice in as_objects(as_object(event.get("output") or {}).get("choices") or []):
+                for entry in as_list(object_at(choice, "message").get("tool_calls") or []):
                     self._call(entry, is_new=True)
         elif kind == "tool":
             call = self._call({key: event.get(key) for key in ("id", "function", "arguments")})
@@ -71,11 +87,13 @@ class _Sample:
                 _fail(call, event["error"])
             elif call.result is None and not event.get("pending"):
                 ran(call, result_of(self._resolved(event.get("result"))))
-        elif kind == "approval" and event["decision"] != "escalate":
-            call = self._call(event["call"])
+        elif kind == "approval" and required(event, "decision") != "escalate":
+            call = self._call(required(event, "call"))
             decide(call, event["decision"] in ("approve", "modify"))
             if event["decision"] == "modify" and event.get("modified"):
-                self._conversation.set_arguments(call, self._resolved(event["modified"].get("arguments")))
+                self._conversation.set_arguments(
+                    call, self._resolved(object_at(event, "modified").get("arguments"))
+                )
 
     def _call(self, entry: JsonObject, is_new: bool = False) -> Call:
         call = read_call(self._resolved(entry))
@@ -101,10 +119,8 @@ class _Sample:
 
     def _resolved(self, value: Json) -> Json:
         if type(value) is str and value.startswith(_ATTACHMENT):
-            attachments = self._sample.get("attachments") or (self._sample.get("transcript") or {}).get(
-                "content"
-            )
-            found = first_of(attachments or {}, value.removeprefix(_ATTACHMENT))
+            attachments = self._sample.get("attachments") or self._transcript("content")
+            found = first_of(as_object(attachments or {}), value.removeprefix(_ATTACHMENT))
             if found is None:
                 self._conversation.faults.append("the sample refers to an attachment that it does not have")
             return found or value
@@ -120,19 +136,19 @@ def _fail(call: Call, error: Json) -> None:
         refuse(call)
 
 
-def _solver_events(events: list[JsonObject]) -> Iterator[JsonObject]:
+def _solver_events(events: Json) -> Iterator[JsonObject]:
     """A grader's calls are not the agent's."""
     scoring: set[Json] = set()
     in_scorer_step = False
-    for event in events:
+    for event in as_objects(events):
         is_scorer = event.get("type") in ("scorer", "scorers")
-        if event.get("event") == "span_begin" and (is_scorer or event.get("parent_id") in scoring):
-            scoring.add(event["id"])
+        if event.get("event") == "span_begin" and (is_scorer or as_key(event.get("parent_id")) in scoring):
+            scoring.add(as_key(required(event, "id")))
         elif event.get("event") == "step" and is_scorer:
             in_scorer_step = event.get("action") == "begin"
-        elif not in_scorer_step and event.get("span_id") not in scoring:
+        elif not in_scorer_step and as_key(event.get("span_id")) not in scoring:
             yield event
             yield from _solver_events(event.get("events") or [])
 
 
-LOG = EvalLog
+DIALECT = Dialect(log=EvalLog)

@@ -3,20 +3,32 @@
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.traces.arguments import as_id, first_of, parse_arguments, read_call
-from replaygate.traces.conversation import Conversation, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation, refuse, wait
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import read_content, result_of, role_of, text_of
+from replaygate.traces.calls import parse_arguments, read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.dialects.openai_chat import add_calls, end_reply, listed_calls, read_piece
-from replaygate.traces.items import read_content, result_of, role_of, text_of
-from replaygate.traces.spans import Span, start_time
-from replaygate.traces.stories import SpanLog
+from replaygate.traces.shapes import (
+    as_id,
+    as_key,
+    as_list,
+    as_object,
+    as_objects,
+    as_string,
+    first_of,
+    object_at,
+    required,
+)
+from replaygate.traces.spans.log import SpanLog
+from replaygate.traces.spans.span import Span, start_time
 
 _KINDS = ("human", "ai", "system", "tool", "function", "chat")
 _REJECTED = "User rejected the tool call for `"
 _UNLINKED = "a tool run has no `trace_id` or parent, so it cannot be paired with the model's call"
 
 
-def _opened(node: JsonObject) -> tuple[str, JsonObject] | None:
+def _unwrap_message(node: JsonObject) -> tuple[str, JsonObject] | None:
     """A message's kind and fields."""
     kind: Json = node.get("type")
     fields: Json = node
@@ -36,25 +48,25 @@ def _opened(node: JsonObject) -> tuple[str, JsonObject] | None:
 def is_item(node: JsonObject) -> bool:
     if node.get("type") in ("tool_call", "invalid_tool_call", "server_tool_call"):
         return "args" in node and "name" in node
-    return type(node.get("action_requests")) is list or _opened(node) is not None
+    return type(node.get("action_requests")) is list or _unwrap_message(node) is not None
 
 
 def read_item(item: JsonObject, conversation: Conversation) -> None:
-    opened = _opened(item)
-    if opened is None and "action_requests" in item:
-        _read_interrupt(item["action_requests"], conversation)
-    elif opened is None:
+    message = _unwrap_message(item)
+    if message is None and "action_requests" in item:
+        _read_interrupt(as_list(item["action_requests"]), conversation)
+    elif message is None:
         conversation.add(read_call(item))
-    elif opened[0] in ("tool", "function"):
-        _read_result(opened[1], conversation)
+    elif message[0] in ("tool", "function"):
+        _read_result(message[1], conversation)
     else:
-        _read_message(*opened, conversation)
-        if opened[1].get("chunk_position") == "last":
-            end_reply(opened[1].get("id"), conversation)
+        _read_message(*message, conversation)
+        if message[1].get("chunk_position") == "last":
+            end_reply(message[1].get("id"), conversation)
 
 
 def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> None:
-    pieces = fields.get("tool_call_chunks") or []
+    pieces = as_objects(fields.get("tool_call_chunks") or [])
     if not all(
         piece.get("name") and piece.get("args") and parse_arguments(piece["args"]) for piece in pieces
     ):
@@ -63,17 +75,18 @@ def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> 
     start = len(conversation.mentioned)
     read_content(fields.get("content"), role_of(fields.get("role") if kind == "chat" else kind), conversation)
     invalid = [
-        each | {"name": each.get("name") or "unnamed"} for each in fields.get("invalid_tool_calls") or []
+        each | {"name": each.get("name") or "unnamed"}
+        for each in as_objects(fields.get("invalid_tool_calls") or [])
     ]
-    listed = fields | {"tool_calls": [*(fields.get("tool_calls") or pieces), *invalid]}
+    listed = fields | {"tool_calls": [*as_list(fields.get("tool_calls") or pieces), *invalid]}
     add_calls(listed_calls(listed), start, conversation)
 
 
 def _read_chunk(fields: JsonObject, conversation: Conversation) -> None:
-    """A chunk's `tool_calls` are guesses from the text so far; its pieces are exact."""
+    """A chunk's `tool_calls` are estimated from the text so far; its pieces are exact."""
     conversation.stream_text(text_of(fields.get("content")))
     for piece in fields["tool_call_chunks"]:
-        slot = (fields.get("id"), piece.get("index"))
+        slot = (as_key(fields.get("id")), as_key(piece.get("index")))
         read_piece(slot, piece.get("name"), piece.get("args"), piece.get("id"), conversation)
 
 
@@ -99,7 +112,7 @@ def read_tool_run(span: Span, name: Json, inputs: Json, output: Json, call_id: J
         inputs, call_id = inputs.get("args"), inputs.get("id")
     if type(output) is dict and output.keys() == {"output"}:
         output = output["output"]
-    if type(output) is dict and (message := _opened(output)):
+    if type(output) is dict and (message := _unwrap_message(output)):
         output, call_id = result_of(message[1].get("content")), call_id or message[1].get("tool_call_id")
     span.read_execution(name, inputs, call_id, output)
 
@@ -128,7 +141,7 @@ class Runs(SpanLog):
         merged |= {
             key: value for key, value in run.items() if value is not None and (value or key not in merged)
         }
-        for child in run.get("child_runs") or []:
+        for child in as_objects(run.get("child_runs") or []):
             self.add({"trace_id": run.get("trace_id")} | child | {"parent_run_id": run_id}, line)
         return ()
 
@@ -140,17 +153,17 @@ class Runs(SpanLog):
         conversations = list(super().finish())
         asked = {call.name for each in conversations if loose and each.id not in loose for call in each.calls}
         for conversation in conversations:
-            if conversation.id in loose and conversation.calls[0].name in asked:
+            if conversation.id in loose and any(call.name in asked for call in conversation.calls[:1]):
                 conversation.faults.append(_UNLINKED)
             yield conversation
 
 
 def _run_of_event(event: JsonObject) -> JsonObject:
-    run_type, _, stage = event["event"].removeprefix("on_").rpartition("_")
-    data = event["data"] if stage in ("start", "end") else {}
+    run_type, _, stage = as_string(event["event"]).removeprefix("on_").rpartition("_")
+    data = object_at(event, "data") if stage in ("start", "end") else {}
     return {
-        "id": event["run_id"],
-        "parent_run_id": (event.get("parent_ids") or [None])[-1],
+        "id": required(event, "run_id"),
+        "parent_run_id": as_list(event.get("parent_ids") or [None])[-1],
         "run_type": "llm" if run_type == "chat_model" else run_type,
         "name": event.get("name"),
         "metadata": event.get("metadata"),
@@ -160,8 +173,8 @@ def _run_of_event(event: JsonObject) -> JsonObject:
 
 
 def _span(run: JsonObject, line: int) -> Span:
-    extra = run.get("extra") or {}
-    metadata = extra.get("metadata") or run.get("metadata") or {}
+    extra = as_object(run.get("extra") or {})
+    metadata = as_object(extra.get("metadata") or run.get("metadata") or {})
     started = start_time(run.get("start_time"))
     span = Span(as_id(run["id"]), as_id(run.get("parent_run_id")), as_id(run.get("trace_id")), started, line)
     span.session = as_id(first_of(metadata, "thread_id", "session_id", "conversation_id"))
@@ -175,4 +188,4 @@ def _span(run: JsonObject, line: int) -> Span:
     return span
 
 
-LOG = Runs
+DIALECT = Dialect(is_item=is_item, read_item=read_item, log=Runs)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.arguments import as_id, first_of, make_call
-from replaygate.traces.conversation import Conversation, ran
+from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.dialect import Dialect, Log
+from replaygate.traces.assemble.items import result_of
+from replaygate.traces.calls import make_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.formats import Log
-from replaygate.traces.items import result_of
+from replaygate.traces.shapes import as_id, as_string, first_of, object_at
 
 # These have a name and arguments too, or quote a model's messages.
 _NO_CALLS = ("prompts/", "completion/", "sampling/", "notifications/")
@@ -36,14 +37,14 @@ class Session(Log):
         self._conversation.line = self._conversation.line or line
         self._conversation.current_line = line
         if method == "tools/call":
-            self._read_call(entry["params"], request_id)
+            self._read_call(object_at(entry, "params"), request_id)
         elif method is None:
             self._read_reply(entry, request_id)
         else:
             if request_id is not None:
                 self._requests.setdefault(request_id, []).append(None)
-            if not method.startswith(_NO_CALLS):
-                self._conversation.notice(entry.get("params"))
+            if not as_string(method).startswith(_NO_CALLS):
+                self._conversation.scan_for_calls(entry.get("params"))
         return done
 
     def finish(self) -> Iterable[Conversation]:
@@ -75,4 +76,4 @@ class Session(Log):
             ran(call, result_of(details.get("content")) or details.get("structuredContent") or result)
 
 
-LOG = Session
+DIALECT = Dialect(log=Session)

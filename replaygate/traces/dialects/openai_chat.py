@@ -4,10 +4,12 @@ from collections.abc import Hashable
 
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Call, Json, JsonObject, Message
-from replaygate.traces.arguments import ShapeError, describe, first_of, read_call
-from replaygate.traces.conversation import Conversation
-from replaygate.traces.injected import STOCK_OPENINGS
-from replaygate.traces.items import read_content, read_items, result_of, role_of
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.harness_text import HARNESS_OPENINGS
+from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of
+from replaygate.traces.calls import read_call
+from replaygate.traces.shapes import ShapeError, as_key, as_object, as_objects, describe, first_of
 
 _BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call", "refusal"})
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls"})
@@ -29,7 +31,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         _read_message(item, conversation)
 
 
-def read_messages(messages: list[Json], conversation: Conversation) -> None:
+def _read_messages(messages: list[Json], conversation: Conversation) -> None:
     """Gives a new conversation what `read_items` would, with the commonest messages read in line."""
     events, unanswered = conversation.events, conversation.unanswered
     for message in messages:
@@ -48,7 +50,7 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
                 if role == "assistant" or role == "system":
                     events.append(Message(role, content))
                     continue
-                if role == "user" and "<" not in content and not content.startswith(STOCK_OPENINGS):
+                if role == "user" and "<" not in content and not content.startswith(HARNESS_OPENINGS):
                     events.append(Message(role, content))
                     continue
         if role == "assistant" and len(message) == 3 and _read_plain_calls(message, conversation):
@@ -82,13 +84,13 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
     start = len(conversation.mentioned)
     content = message.get("parts") or first_of(message, "content", "refusal")
     if message.get("parts"):
-        conversation.notice(message.get("content"))
+        conversation.scan_for_calls(message.get("content"))
     if message["role"] in _CALL_ROLES:
-        conversation.notice(_decoded(content) if type(content) is str else content, "tool_calls")
+        conversation.scan_for_calls(_decoded(content) if type(content) is str else content, "tool_calls")
     read_content(content, role_of(message["role"]), conversation)
     add_calls(listed_calls(message), start, conversation)
     if not _PLAIN_KEYS.issuperset(message):
-        conversation.notice({key: value for key, value in message.items() if key not in _BODY_KEYS})
+        conversation.scan_for_calls({key: value for key, value in message.items() if key not in _BODY_KEYS})
 
 
 def listed_calls(message: JsonObject) -> list[Call]:
@@ -140,7 +142,7 @@ def _read_result(message: JsonObject, conversation: Conversation) -> None:
     name = first_of(message, "name", "function", "tool_name", "toolName")
     for each in call_id if type(call_id) is list else [call_id]:
         conversation.answer(each, result_of(content), name)
-    conversation.notice(message.get("tool_calls"), "tool_calls")
+    conversation.scan_for_calls(message.get("tool_calls"), "tool_calls")
 
 
 def _is_result_part(part: Json) -> bool:
@@ -160,13 +162,16 @@ def _is_chunk(node: JsonObject) -> bool:
 
 
 def _read_chunk(chunk: JsonObject, conversation: Conversation) -> None:
-    for choice in chunk["choices"]:
-        reply, delta = (chunk.get("id"), choice.get("index")), choice.get("delta") or {}
+    for choice in as_objects(chunk["choices"]):
+        reply, delta = (
+            (as_key(chunk.get("id")), as_key(choice.get("index"))),
+            as_object(choice.get("delta") or {}),
+        )
         conversation.stream_text(delta.get("content"))
         legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else []
-        for entry in delta.get("tool_calls") or legacy:
-            function = entry.get("function") or {}
-            slot = (reply, entry.get("index"))
+        for entry in as_objects(delta.get("tool_calls") or legacy):
+            function = as_object(entry.get("function") or {})
+            slot = (reply, as_key(entry.get("index")))
             read_piece(slot, function.get("name"), function.get("arguments"), entry.get("id"), conversation)
         if choice.get("finish_reason"):
             end_reply(reply, conversation)
@@ -189,3 +194,16 @@ def read_piece(
     ):
         conversation.aliases[slot] = conversation.call(name, None, call_id)
     conversation.stream_arguments(slot, arguments)
+
+
+def _is_failed_batch_request(record: JsonObject) -> bool:
+    return "custom_id" in record and record.get("response", "") is None and type(record.get("error")) is dict
+
+
+DIALECT = Dialect(
+    is_item=is_item,
+    read_item=read_item,
+    read_messages=_read_messages,
+    is_reply=lambda node: type(node.get("choices")) is list,
+    is_empty_reply=_is_failed_batch_request,
+)

@@ -3,10 +3,12 @@
 from collections.abc import Hashable
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.arguments import as_id, first_of, make_call
-from replaygate.traces.conversation import Conversation, decide, ran, wait
+from replaygate.traces.assemble.conversation import Conversation, decide, ran, wait
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import read_items, result_of, text_of
+from replaygate.traces.calls import make_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.items import read_items, result_of, text_of
+from replaygate.traces.shapes import as_id, as_key, as_objects, as_string, first_of, object_at, required
 
 _NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call", "mcp_approval_request", "hosted_tool_call")
 _OTHER_ITEMS = ("mcp_approval_response", "mcp_list_tools", "additional_tools", "program")
@@ -37,7 +39,10 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif _is_call(item):
         _read_outcome(item, _add(item, conversation), conversation)
     elif kind == "mcp_approval_response":
-        decide(conversation.aliases.get(("approval", item["approval_request_id"])), item.get("approve"))
+        decide(
+            conversation.aliases.get(("approval", as_key(required(item, "approval_request_id")))),
+            item.get("approve"),
+        )
     elif kind.endswith(_RESULT_ENDINGS):
         output = first_of(item, "output", "result", "tools")
         is_text = type(output) is dict and output.get("type") == "text"
@@ -70,7 +75,7 @@ def _as_call(item: JsonObject) -> Call:
 def _add(item: JsonObject, conversation: Conversation) -> Call:
     """A request for approval and the `mcp_call` that quotes it are one call, unless the call was changed."""
     call = _as_call(item)
-    request = conversation.aliases.pop(("approval", item.get("approval_request_id")), None)
+    request = conversation.aliases.pop(("approval", as_key(item.get("approval_request_id"))), None)
     if request is not None and (request.name, request.arguments) == (call.name, call.arguments):
         return request
     return conversation.add(call)
@@ -78,7 +83,7 @@ def _add(item: JsonObject, conversation: Conversation) -> Call:
 
 def _read_outcome(item: JsonObject, call: Call, conversation: Conversation) -> None:
     if item["type"] == "mcp_approval_request":
-        conversation.aliases["approval", item.get("id")] = call
+        conversation.aliases["approval", as_key(item.get("id"))] = call
         wait(call)
         return
     result = first_of(item, "output", "error", "results", "outputs", "result")
@@ -88,18 +93,19 @@ def _read_outcome(item: JsonObject, call: Call, conversation: Conversation) -> N
 
 def _read_event(event: JsonObject, conversation: Conversation) -> None:
     kind, aliases = event["type"], conversation.aliases
-    slot = ("output", event.get("output_index"))
-    if kind == "response.output_item.added" and _is_call(item := event["item"]):
+    slot = ("output", as_key(event.get("output_index")))
+    if kind == "response.output_item.added" and _is_call(item := object_at(event, "item")):
         if not item.get("approval_request_id"):
             aliases[slot] = conversation.add(_as_call(item))
     elif kind == "response.function_call_arguments.delta":
         conversation.stream_arguments(slot, event.get("delta"))
     elif kind == "response.custom_tool_call_input.delta" and slot in aliases:
-        aliases[slot].arguments["input"] += event["delta"]
+        arguments = aliases[slot].arguments
+        arguments["input"] = as_string(required(arguments, "input")) + as_string(required(event, "delta"))
     elif kind == "response.output_item.done":
-        _finish_item(event["item"], slot, conversation)
+        _finish_item(object_at(event, "item"), slot, conversation)
     elif kind in ("response.completed", "response.incomplete", "response.failed", "response.done"):
-        _finish_response(event["response"].get("output") or [], conversation)
+        _finish_response(as_objects(object_at(event, "response").get("output") or []), conversation)
 
 
 def _finish_item(item: JsonObject, slot: Hashable, conversation: Conversation) -> None:
@@ -133,3 +139,24 @@ def _finish_response(output: list[JsonObject], conversation: Conversation) -> No
 def _text(message: JsonObject) -> str:
     parts = message.get("content")
     return "\n".join(filter(None, map(text_of, parts if type(parts) is list else [parts])))
+
+
+def _is_response(node: JsonObject) -> bool:
+    return node.get("object") == "response"
+
+
+def _approval_links(output: list[Json]) -> tuple[list[Json], Json]:
+    """A response that runs an approved MCP call continues the response that asked for the approval."""
+    items = [item for item in output if type(item) is dict]
+    asked = [item.get("id") for item in items if item.get("type") == "mcp_approval_request"]
+    quoted = (item.get("approval_request_id") for item in items if item.get("type") == "mcp_call")
+    return asked, next(filter(None, quoted), None)
+
+
+DIALECT = Dialect(
+    is_item=is_item,
+    read_item=read_item,
+    is_reply=_is_response,
+    is_empty_reply=_is_response,
+    reply_links=_approval_links,
+)

@@ -1,18 +1,31 @@
 """OpenTelemetry spans: the GenAI conventions, OpenInference, and the variants that SDKs really write."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
-from replaygate.traces.arguments import as_id, first_of, read_call
-from replaygate.traces.containers import is_whole
-from replaygate.traces.conversation import Conversation
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import result_of
+from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.items import result_of
-from replaygate.traces.otlp import attributes_of, decoded, numbered
-from replaygate.traces.spans import NOT_RECORDED, Span, start_time
-from replaygate.traces.stories import SpanLog
-from replaygate.traces.strays import Stray, find_strays
+from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
+from replaygate.traces.io.lines import is_whole
+from replaygate.traces.shapes import (
+    WRONG_TYPE,
+    ShapeError,
+    as_id,
+    as_key,
+    as_list,
+    as_object,
+    as_objects,
+    as_string,
+    decoded,
+    first_of,
+    required,
+)
+from replaygate.traces.spans.log import SpanLog
+from replaygate.traces.spans.span import NOT_RECORDED, Span, start_time
 
 _SPAN_IDS = ("spanId", "spanID", "span_id")
 _PARENT_IDS = ("parentSpanId", "parent_span_id", "parent_id", "parentId")
@@ -48,6 +61,8 @@ _RESULTS = (
 )
 _SENT = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
 _RECEIVED = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
+_LISTED = re.compile(r"(\d{1,9})\.(.+)")
+_NAMESPACES = ("openinference", "gen_ai", "llm", "tool", "input", "output", "session")
 _NAMES_A_TOOL = re.compile(r"(?i)(?:^|\.)tool[._]?(?:call[._])?name$").search
 
 
@@ -70,7 +85,7 @@ class Spans(SpanLog):
     def is_entry(node: JsonObject) -> bool:
         if type(node.get("resourceSpans")) is list:
             return True
-        has_id = first_of(node, *_SPAN_IDS) is not None or "span_id" in _object(node.get("context"))
+        has_id = first_of(node, *_SPAN_IDS) is not None or "span_id" in _object_or_empty(node.get("context"))
         has_id = has_id or ("traceId" in node and "id" in node)
         is_span = not node.keys().isdisjoint(("attributes", "startTimeUnixNano", "operationName"))
         return has_id and is_span and ("name" in node or "operationName" in node)
@@ -78,22 +93,29 @@ class Spans(SpanLog):
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         if "resourceSpans" not in entry:
             self.spans.append(_span(entry, line))
-            for child in first_of(entry, "child_spans", "children") or []:
+            children = first_of(entry, "child_spans", "children") or []
+            for child in () if isinstance(children, str | dict) else as_list(children):
                 if type(child) is dict:
                     self.add({"parent_id": first_of(entry, *_SPAN_IDS)} | child, line)
-        for resource in entry.get("resourceSpans", []):
-            for scope in first_of(resource, "scopeSpans", "instrumentationLibrarySpans") or []:
-                self.spans += [_span(node, line) for node in scope.get("spans") or []]
+        for resource in as_objects(entry.get("resourceSpans", [])):
+            for scope in as_objects(first_of(resource, "scopeSpans", "instrumentationLibrarySpans") or []):
+                self.spans += [_span(node, line) for node in as_objects(scope.get("spans") or [])]
         return ()
 
 
-def _object(value: Json) -> JsonObject:
+def _object_or_empty(value: Json) -> JsonObject:
     return value if type(value) is dict else {}
 
 
+def _first(values: Json) -> JsonObject:
+    return as_object(next(iter(as_list(values)), None))
+
+
 def _span(node: JsonObject, line: int) -> Span:
-    ids = _object(node.get("context")) | node
-    parent = _object(first_of(node, "parent", "parentSpanContext")) or (node.get("references") or [{}])[0]
+    ids = _object_or_empty(node.get("context")) | node
+    parent = _object_or_empty(first_of(node, "parent", "parentSpanContext")) or _first(
+        node.get("references") or [{}]
+    )
     started = first_of(
         node, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"
     )
@@ -104,14 +126,14 @@ def _span(node: JsonObject, line: int) -> Span:
         start_time(started),
         line,
     )
-    attributes = attributes_of(node)
+    attributes = _attributes(node)
     events = [
-        (first_of(each, "name", "event_name"), attributes_of(each))
-        for each in first_of(node, "events", "span_events") or []
+        (first_of(each, "name", "event_name"), _attributes(each))
+        for each in as_objects(first_of(node, "events", "span_events") or [])
     ]
     # Pydantic AI's first instrumentation lists the events in an attribute.
     if type(listed := decoded(attributes.get("events"))) is list:
-        events += [(each.get("event.name"), each) for each in map(_object, listed)]
+        events += [(each.get("event.name"), each) for each in map(_object_or_empty, listed)]
     for name, details in events:
         if name == "gen_ai.client.inference.operation.details" or str(name).startswith("gen_ai.content."):
             attributes = details | attributes
@@ -119,7 +141,7 @@ def _span(node: JsonObject, line: int) -> Span:
     kinds = {str(kind).lower() for kind in (node.get("span_kind"), *map(attributes.get, _KINDS))}
     title = str(first_of(node, "name", "operationName"))
     if _ran_tool(kinds, title, attributes):
-        _read_tool(span, title, attributes, dict(events))
+        _read_tool(span, title, attributes, {as_key(name): details for name, details in events})
     else:
         _read_exchange(span, kinds, attributes, events)
     return span
@@ -130,7 +152,7 @@ def _ran_tool(kinds: set[str], title: str, attributes: JsonObject) -> bool:
     return is_labelled or (kinds == {"none"} and first_of(attributes, *_NAMES[:3]) is not None)
 
 
-def _read_tool(span: Span, title: str, attributes: JsonObject, events: JsonObject) -> None:
+def _read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json, JsonObject]) -> None:
     name = first_of(attributes, *_NAMES) or title.removeprefix("execute_tool ")
     # ADK sums up parallel calls in one more span, and the Agents SDK adds one to a `transfer_to_…` call.
     if str(name).startswith(("(merged", "handoff to ")):
@@ -142,7 +164,7 @@ def _read_tool(span: Span, title: str, attributes: JsonObject, events: JsonObjec
         result = result_of(decoded(events.get("gen_ai.choice", {}).get("message"))) or _part(
             attributes, "output"
         )
-    wrapped = _object(decoded(arguments))
+    wrapped = _object_or_empty(decoded(arguments))
     if type(wrapped.get("args")) is list and type(wrapped.get("kwargs")) is dict:
         arguments = wrapped["kwargs"] | ({"args": wrapped["args"]} if wrapped["args"] else {})
     span.read_execution(name, arguments, first_of(attributes, *_CALL_IDS), result)
@@ -151,7 +173,9 @@ def _read_tool(span: Span, title: str, attributes: JsonObject, events: JsonObjec
 def _part(attributes: JsonObject, side: str) -> Json:
     """Strands writes a tool's arguments and result as a message of one part."""
     messages = decoded(attributes.get(f"gen_ai.{side}.messages"))
-    return first_of(messages[0]["parts"][0], "arguments", "response") if messages else None
+    return (
+        first_of(_first(required(_first(messages), "parts")), "arguments", "response") if messages else None
+    )
 
 
 def _read_exchange(
@@ -176,17 +200,17 @@ def _read_exchange(
         and text.startswith(('[{"', '{"'))
         and not is_whole(text.encode())
     ]
-    span.strays += [
-        Stray(value, None, f"a span with the attribute {key}")
+    span.unclaimed += [
+        UnclaimedCall(value, None, f"a span with the attribute {key}")
         for key, value in attributes.items()
         if key.endswith("ame") and type(value) is str and key.count(".") < 3 and _NAMES_A_TOOL(key)
     ]
     if span.kind == "model" and not span.received:
-        span.strays += [
-            Stray(stray.name, None, f"the attribute {key} of a model span")
+        span.unclaimed += [
+            UnclaimedCall(suspect.name, None, f"the attribute {key} of a model span")
             for key, value in attributes.items()
-            for stray in find_strays(decoded(value))
-            if stray.arguments is not None and "tool" not in key
+            for suspect in find_unclaimed(decoded(value))
+            if suspect.arguments is not None and "tool" not in key
         ]
 
 
@@ -195,13 +219,13 @@ def _messages(attributes: JsonObject, whole: tuple[str, ...], *flattened: str) -
         messages = decoded(attributes.get(key))
         if messages and type(messages) is not str:
             return messages
-    return [_flat_message(entry) for prefix in flattened for entry in numbered(attributes, prefix)]
+    return [_flat_message(entry) for prefix in flattened for entry in _numbered(attributes, prefix)]
 
 
 def _flat_message(entry: JsonObject) -> JsonObject:
     fields = {key.removeprefix("message."): value for key, value in entry.items()}
-    texts = [each.get("message_content.text") for each in numbered(fields, "contents")]
-    calls = [_flat_call(each) for each in numbered(fields, "tool_calls")]
+    texts = [each.get("message_content.text") for each in _numbered(fields, "contents")]
+    calls = [_flat_call(each) for each in _numbered(fields, "tool_calls")]
     if name := first_of(fields, "function_call_name", "function_call.name"):
         arguments = first_of(fields, "function_call_arguments_json", "function_call.arguments")
         calls = calls or [{"name": name, "arguments": arguments}]
@@ -211,7 +235,7 @@ def _flat_message(entry: JsonObject) -> JsonObject:
         role != "tool"
         and type(blocks := decoded(content)) is list
         and blocks
-        and "type" in _object(blocks[0])
+        and "type" in _object_or_empty(blocks[0])
     ):
         content = blocks
     message = {"role": role, "content": content, "tool_calls": calls}
@@ -244,7 +268,7 @@ def _sdk_reply(attributes: JsonObject) -> list[JsonObject]:
     """As the Vercel AI SDK and any-agent write a model's reply."""
     calls = decoded(attributes.get("ai.response.toolCalls"))
     output = decoded(attributes.get("gen_ai.output"))
-    if type(output) is list and all("tool.name" in _object(each) for each in output):
+    if type(output) is list and all("tool.name" in _object_or_empty(each) for each in output):
         calls = [{"name": each["tool.name"], "arguments": each.get("tool.args")} for each in output]
     text = attributes.get("ai.response.text") or (output if type(output) is str else None)
     return [{"role": "assistant", "content": text, "tool_calls": calls}] if calls or text else []
@@ -252,9 +276,50 @@ def _sdk_reply(attributes: JsonObject) -> list[JsonObject]:
 
 def _definitions(attributes: JsonObject) -> list[ToolDefinition]:
     listed = decoded(first_of(attributes, "gen_ai.tool.definitions", "ai.prompt.tools"))
-    schemas = [each.get("tool.json_schema") for each in numbered(attributes, "llm.tools")]
-    entries = (listed if type(listed) is list else schemas) or numbered(attributes, "llm.request.functions")
+    schemas = [each.get("tool.json_schema") for each in _numbered(attributes, "llm.tools")]
+    entries = (listed if type(listed) is list else schemas) or _numbered(attributes, "llm.request.functions")
     return definitions_in(list(map(decoded, entries)))
 
 
-LOG = Spans
+def _attributes(node: JsonObject) -> JsonObject:
+    """OTLP lists keys and typed values, Jaeger lists tags, and SDK dumps have an object."""
+    given = node.get("attributes") or node.get("tags") or node.get("fields") or {}
+    if type(given) is dict:
+        return (
+            dict(pair for name in _NAMESPACES if name in given for pair in _flat(name, given[name])) | given
+        )
+    return {as_string(required(pair, "key")): _plain(pair.get("value")) for pair in as_objects(given)}
+
+
+def _flat(key: str, value: Json) -> Iterator[tuple[str, Json]]:
+    """Phoenix stores attributes nested, one level for each dot."""
+    yield key, value
+    if type(value) in (dict, list):
+        for name, inner in value.items() if type(value) is dict else enumerate(value):
+            yield from _flat(f"{key}.{name}", inner)
+
+
+def _plain(value: Json) -> Json:
+    if type(value) is not dict or not value:
+        return value
+    kind, inner = next(iter(value.items()))
+    if kind.startswith("array"):
+        return [_plain(item) for item in as_list(as_object(inner).get("values") or [])]
+    if kind.startswith("kvlist"):
+        return _attributes({"attributes": as_object(inner).get("values")})
+    try:
+        return int(inner) if kind.startswith("int") else inner
+    except (TypeError, ValueError, OverflowError):
+        raise ShapeError(WRONG_TYPE) from None
+
+
+def _numbered(attributes: JsonObject, prefix: str) -> list[JsonObject]:
+    """The list that was flattened into keys such as `prefix.0.role`."""
+    entries: dict[int, JsonObject] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix) and (found := _LISTED.fullmatch(key, len(prefix) + 1)):
+            entries.setdefault(int(found[1]), {})[found[2]] = value
+    return [entries[number] for number in sorted(entries)]
+
+
+DIALECT = Dialect(is_item=is_item, read_item=read_item, log=Spans)

@@ -1,9 +1,10 @@
 """Pydantic AI's message histories."""
 
 from replaygate.model.trace import JsonObject
-from replaygate.traces.arguments import as_id
-from replaygate.traces.conversation import Conversation, refuse
-from replaygate.traces.items import read_content, read_items, role_of
+from replaygate.traces.assemble.conversation import Conversation, refuse
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import read_content, read_items, role_of
+from replaygate.traces.shapes import as_id, as_string
 
 _SPEAKERS = {"user-prompt": "user", "text": "assistant", "system-prompt": "system"}
 
@@ -20,7 +21,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         if not conversation.events and type(item.get("instructions")) is str:
             conversation.say("system", item["instructions"])
         read_items(item["parts"], conversation)
-    elif kind.endswith("tool-call"):
+    elif as_string(kind).endswith("tool-call"):
         conversation.call(item.get("tool_name"), item.get("args"), item.get("tool_call_id"))
     elif kind.endswith("tool-return") or (kind == "retry-prompt" and item.get("tool_name")):
         call = conversation.answer(item.get("tool_call_id"), item.get("content"), item.get("tool_name"))
@@ -31,4 +32,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif kind == "speech" and type(item.get("transcript")) is str:
         conversation.say(role_of(item.get("speaker")), item["transcript"])
     else:
-        conversation.notice(item)
+        conversation.scan_for_calls(item)
+
+
+DIALECT = Dialect(is_item=is_item, read_item=read_item)

@@ -1,9 +1,10 @@
 """The Vercel AI SDK: model messages, UI messages, and the streams of both."""
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.arguments import as_id, first_of
-from replaygate.traces.conversation import Conversation, decide, refuse, wait
-from replaygate.traces.items import read_content, result_of, role_of
+from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
+from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, as_string, first_of, required
 
 _STARTS = ("tool-input-start", "tool-call-streaming-start")
 _DELTAS = ("tool-input-delta", "tool-call-delta")
@@ -33,19 +34,22 @@ def is_item(node: JsonObject) -> bool:
 def read_item(item: JsonObject, conversation: Conversation) -> None:
     kind = item.get("type")
     if "role" in item:
-        for invocation in item["toolInvocations"]:
+        for invocation in as_objects(item["toolInvocations"]):
             _read_invocation(invocation, conversation)
         read_content(item.get("content"), role_of(item["role"]), conversation)
     elif kind == "text-delta":
         conversation.stream_text(first_of(item, "delta", "textDelta", "text"))
-    elif kind in _FRAMES or str(kind).startswith("data-"):
-        conversation.notice(item.get("data"))
+    elif as_key(kind) in _FRAMES or str(kind).startswith("data-"):
+        conversation.scan_for_calls(item.get("data"))
     elif kind == "tool-approval-request":
         _ask(item, conversation)
     elif kind == "tool-approval-response":
-        decide(conversation.aliases.pop(("approval", item["approvalId"]), None), item.get("approved"))
+        decide(
+            conversation.aliases.pop(("approval", as_key(required(item, "approvalId"))), None),
+            item.get("approved"),
+        )
     elif kind is None or "state" in item or "toolInvocation" in item:
-        _read_invocation(item.get("toolInvocation", item), conversation)
+        _read_invocation(as_object(item.get("toolInvocation", item)), conversation)
     else:
         _read_step(item, conversation)
 
@@ -76,24 +80,24 @@ def _read_step(item: JsonObject, conversation: Conversation) -> None:
 
 
 def _add(item: JsonObject, conversation: Conversation) -> Call:
-    name = item.get("toolName") or ("state" in item and item.get("type", "").removeprefix("tool-"))
+    name = item.get("toolName") or ("state" in item and as_string(item.get("type", "")).removeprefix("tool-"))
     return conversation.call(name, first_of(item, "input", "args", "rawInput"), _call_id(item))
 
 
 def _ask(request: JsonObject, conversation: Conversation) -> None:
-    quoted = request.get("toolCall", request)
-    call = conversation.find(quoted["toolCallId"])
+    quoted = as_object(request.get("toolCall", request))
+    call = conversation.find(required(quoted, "toolCallId"))
     if call is None and "toolName" in quoted:
         call = _add(quoted, conversation)
     if call is not None:
-        conversation.aliases["approval", request["approvalId"]] = call
+        conversation.aliases["approval", as_key(required(request, "approvalId"))] = call
         wait(call)
 
 
 def _read_invocation(part: JsonObject, conversation: Conversation) -> None:
     """A UI part holds the call, its approval and its result together."""
     call = _add(part, conversation)
-    state, approval = part.get("state"), part.get("approval") or {}
+    state, approval = part.get("state"), as_object(part.get("approval") or {})
     if approval.get("approved") is not None:
         decide(call, approval["approved"])
     elif state == "approval-requested":
@@ -112,3 +116,6 @@ def _answer(item: JsonObject, conversation: Conversation) -> None:
     call = conversation.answer(_call_id(item), output, item.get("toolName"))
     if is_denied:
         refuse(call)
+
+
+DIALECT = Dialect(is_item=is_item, read_item=read_item)

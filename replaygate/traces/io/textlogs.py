@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from replaygate.errors import InputError
-from replaygate.traces.containers import Record, is_whole, read_lines
+from replaygate.traces.io.lines import Record, is_whole, read_lines
 
 _EVENT_FIELD = re.compile(rb"(?:data|event|id|retry)?:")
 _STAMPED = re.compile(rb"\d{4}-\d\d-\d\dT\S+ \[")

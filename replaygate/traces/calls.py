@@ -5,6 +5,7 @@ from typing import Any
 
 from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
 from replaygate.model.trace import Call, Json, JsonObject
+from replaygate.traces.shapes import ShapeError, as_id, describe, first_of
 
 MAX_LITERAL = 1 << 20
 _SHORT_ID = 16
@@ -13,43 +14,6 @@ NAME_KEYS = ("name", "tool", "tool_name", "toolName", "function_name", "function
 ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input", "tool_args", "kwargs")
 ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "toolUseId", "id")
 ENVELOPE_KEYS = ("function", "custom", "functionCall", "function_call", "toolUse")
-
-
-class ShapeError(ValueError):
-    """A record cannot be read exactly. The reader adds the file and line."""
-
-
-# A dialect meets JSON of any shape. What it trips over is a fault of the input, to be named by line.
-SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
-
-
-def cause_of(fault: Exception) -> str:
-    if isinstance(fault, ShapeError):
-        return str(fault)
-    if isinstance(fault, RecursionError):
-        return f"JSON inside strings is nested deeper than the limit of {MAX_DEPTH} levels"
-    detail = f"the key {fault} is missing" if isinstance(fault, KeyError) else "a field has the wrong type"
-    return f"a message or log entry is not as its format defines it: {detail}"
-
-
-def describe(value: Json) -> str:
-    """Says what was seen without quoting any value."""
-    if isinstance(value, dict):
-        keys = ", ".join(list(value)[:12]) + (", …" if len(value) > 12 else "")
-        return f"an object with the keys {keys}" if value else "an empty object"
-    kinds = {list: "a list", str: "text", bool: "true or false", type(None): "null"}
-    return kinds.get(type(value), "a number")
-
-
-def first_of(node: JsonObject, *keys: str) -> Json:
-    for key in keys:
-        if (value := node.get(key)) is not None:
-            return value
-    return None
-
-
-def as_id(value: Json) -> str | None:
-    return str(value) if type(value) in (str, int, float) and value != "" else None
 
 
 def has_unique_id(call: Call) -> bool:

@@ -7,14 +7,13 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 
 from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace
-from replaygate.traces.arguments import as_id, make_call
-from replaygate.traces.formats import RECORDS_APPROVALS
-from replaygate.traces.injected import split_injected
-from replaygate.traces.strays import Stray, find_strays, unexplained
+from replaygate.traces.assemble.harness_text import split_harness_text
+from replaygate.traces.calls import make_call
+from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed, unexplained
+from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
+from replaygate.traces.shapes import as_id
 
 Role: TypeAlias = Literal["user", "assistant", "system"]
-
-DEFAULT_FORMAT = "openai-chat"
 
 
 class Conversation(Struct):
@@ -25,24 +24,24 @@ class Conversation(Struct):
     id: str | None = None
     trial: int = 0
     line: int | None = None
-    """Where it starts."""
+    """The line where the conversation starts."""
     current_line: int | None = None
     """The line being read, where a conversation spans lines."""
     tools: Sequence[ToolDefinition] = ()
     expect: Expectation | None = None
-    strays: list[Stray] = []
+    unclaimed: list[UnclaimedCall] = []
     faults: list[str] = []
-    """Why it cannot be read exactly."""
+    """Reasons why the conversation cannot be read exactly."""
     delegated: bool = False
     """A sub-agent is speaking, so a `user` message is another agent's prompt."""
     original_of: Callable[[Event], Event | None] | None = None
-    """Set while reading a passage that may repeat what is already here."""
+    """Set while reading a segment that may repeat what is already here."""
     aliases: dict[Hashable, Call] = {}
     """Calls by whatever else a format quotes: an approval id, an item id, a stream index."""
     mentioned: list[Call] = []
-    """What `add` has returned, new or not."""
+    """Every call that `add` has returned, whether it was new or a copy."""
     orphans: list[tuple[str, Json]] = []
-    """Results for calls that are not here, by call id. An earlier passage may have the call."""
+    """Results for calls that are not here, by call id. An earlier segment may have the call."""
     _by_name: dict[str | None, deque[Call]] | None = None
     _indexed: int = 0
     _streams: dict[int, tuple[Event, list[str]]] | None = None
@@ -51,9 +50,9 @@ class Conversation(Struct):
         if role == "user" and self.delegated:
             role = "system"
         if role == "user":
-            injected, text = split_injected(text)
-            if injected:
-                self.say("system", injected)
+            added, text = split_harness_text(text)
+            if added:
+                self.say("system", added)
                 if not text:
                     return
         # An empty human turn still ends the approval that the one before it gave.
@@ -97,9 +96,9 @@ class Conversation(Struct):
             self.orphans.append((call_id, result))
         return call
 
-    def notice(self, value: Json, key: str = "") -> None:
+    def scan_for_calls(self, value: Json, key: str = "") -> None:
         """Looks for calls in a value that the dialect has no use for."""
-        self.strays.extend(find_strays(value, key))
+        self.unclaimed.extend(find_unclaimed(value, key))
 
     def stream_arguments(self, slot: Hashable, piece: Json) -> None:
         """Adds to the arguments of the call that has this alias."""
@@ -137,10 +136,16 @@ class Conversation(Struct):
             else:
                 self.set_arguments(event, "".join(pieces))
 
+    def renumber(self) -> None:
+        """Lists and numbers the calls again, after a dialect has inserted some into `events`."""
+        self.calls = [event for event in self.events if isinstance(event, Call)]
+        for number, call in enumerate(self.calls, 1):
+            call.number = number
+
     def causes(self) -> list[str]:
         """Every reason why it is not read exactly."""
-        strays = unexplained(self.strays, self.calls)
-        return list(dict.fromkeys([*self.faults, *(stray.cause for stray in strays)]))
+        unclaimed = unexplained(self.unclaimed, self.calls)
+        return list(dict.fromkeys([*self.faults, *(suspect.cause for suspect in unclaimed)]))
 
     def to_trace(self, trace_id: str, file: str, line: int) -> Trace:
         return Trace(
@@ -152,7 +157,7 @@ class Conversation(Struct):
             self.trial,
             self.expect,
             format=self.format,
-            records_approvals=self.format in RECORDS_APPROVALS,
+            records_approvals=BY_NAME[self.format].records_approvals,
             tools=self.tools,
         )
 

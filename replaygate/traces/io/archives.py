@@ -9,7 +9,8 @@ from functools import partial
 from typing import IO, Any
 
 from replaygate.errors import InputError
-from replaygate.traces.containers import DOCUMENT_TOO_LARGE, MAX_DOCUMENT, Record, parse_record, read_text
+from replaygate.traces.io.documents import read_text
+from replaygate.traces.io.lines import DOCUMENT_TOO_LARGE, MAX_DOCUMENT, Record, parse_record
 
 # A zip reader unpacks all that it is handed, whatever size the header claims, so it is handed little.
 _ZIP_STEP = 4096

@@ -1,18 +1,20 @@
 """A span, in the same shape whichever tracing system wrote it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from replaygate.model.trace import Call, Json, ToolDefinition
-from replaygate.traces.arguments import make_call, parse_arguments
-from replaygate.traces.conversation import Conversation
-from replaygate.traces.formats import NATIVE
-from replaygate.traces.strays import Stray
-from replaygate.traces.threads import join
-from replaygate.traces.wrappers import Found, search
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.grouping import join
+from replaygate.traces.assemble.search import Found, search
+from replaygate.traces.calls import make_call, parse_arguments
+from replaygate.traces.detect.unclaimed import UnclaimedCall
+from replaygate.traces.registry import NATIVE
+from replaygate.traces.shapes import WRONG_TYPE, ShapeError
 
 NOT_RECORDED = "<the span did not record the arguments>"
 
@@ -30,13 +32,16 @@ class Span(Struct, eq=False):
     sent: list[Conversation] = []
     received: list[Conversation] = []
     tools: Sequence[ToolDefinition] = ()
-    strays: list[Stray] = []
+    unclaimed: list[UnclaimedCall] = []
     faults: list[str] = []
     delegated: bool = False
     """It ran inside a tool, so its `user` is another agent."""
 
     def read_exchange(self, sent: Json, received: Json) -> None:
-        self.sent, self.received = self._tellings(sent, "input"), self._tellings(received, "output")
+        self.sent, self.received = (
+            self._conversations_in(sent, "input"),
+            self._conversations_in(received, "output"),
+        )
 
     def read_execution(self, name: Json, arguments: Json, call_id: Json, result: Json) -> None:
         if arguments is None and result is None:
@@ -46,22 +51,24 @@ class Span(Struct, eq=False):
         self.kind, self.call = "tool", make_call(name, arguments, call_id)
         self.call.result = result
 
-    def _tellings(self, value: Json, key: str) -> list[Conversation]:
+    def _conversations_in(self, value: Json, key: str) -> list[Conversation]:
         found: Found = search(value, NATIVE, key)
         for row in found.rows:
-            found.passages += search(row, NATIVE).passages
+            found.segments += search(row, NATIVE).segments
         self.tools = self.tools or found.tools
-        self.strays += found.strays
-        return join(found.passages)
+        self.unclaimed += found.unclaimed
+        return join(found.segments)
 
 
 def start_time(value: Json) -> float:
     """Comparable within one file, whatever the unit."""
-    if type(value) is list:
-        seconds, nanoseconds = value
-        return float(seconds) + float(nanoseconds) / 1e9
     try:
-        return float(value or 0)
-    except ValueError:
+        if type(value) is list:
+            seconds, nanoseconds = value
+            return float(seconds) + float(nanoseconds) / 1e9
+        with suppress(ValueError):
+            return float(value or 0)
         moment = datetime.fromisoformat(value)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (TypeError, ValueError, OverflowError):
+        raise ShapeError(WRONG_TYPE) from None

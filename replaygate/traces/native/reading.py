@@ -1,25 +1,21 @@
 """Native rows: `context`, `expect` and `candidate`."""
 
-from typing import Any, get_args
+from typing import get_args
 
 from replaygate.model.trace import Approval, Call, Consent, Event, Json, JsonObject, Message, Trace
-from replaygate.traces.arguments import (
+from replaygate.traces.calls import (
     ARGUMENT_KEYS,
     ENVELOPE_KEYS,
     ID_KEYS,
     NAME_KEYS,
-    SHAPE_FAULTS,
-    ShapeError,
-    as_id,
-    cause_of,
-    describe,
     parse_arguments,
     read_call,
 )
 from replaygate.traces.definitions import read_definitions
-from replaygate.traces.expectations import check_placement, read_expectation
-from replaygate.traces.spelling import check_spelling, misspelling_of
-from replaygate.traces.strays import find_strays, unexplained
+from replaygate.traces.detect.unclaimed import find_unclaimed, unexplained
+from replaygate.traces.native.expectations import check_placement, read_expectation
+from replaygate.traces.native.spelling import check_spelling, misspelling_of
+from replaygate.traces.shapes import ShapeError, as_id, cause_of, describe, optional
 
 _ROW_KEYS = frozenset({"id", "trial", "context", "expect", "candidate"})
 _COMMON_CANDIDATE_KEYS = frozenset({"tool_calls", "approval_token"})
@@ -36,7 +32,6 @@ _CALL_SPELLINGS = frozenset({"arguments", "result", "status"})
 _APPROVAL_KEYS = frozenset(Approval.__struct_fields__)
 _NO_APPROVAL = ("deni", "deny", "reject", "refus", "declin", "pending", "waiting", "expired", "revoked")
 _CONSENTS = get_args(Consent)
-_KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
 _EMPTY: JsonObject = {}
 
 
@@ -44,10 +39,10 @@ def read_row(row: JsonObject, file: str, line: int) -> Trace:
     """Raises ShapeError. The trace of a row without an id has an empty one, for the reader to fill in."""
     candidate = row.get("candidate")
     if type(candidate) is not dict:
-        candidate = _typed(row, "candidate", dict, "") or _EMPTY
+        candidate = optional(row, "candidate", dict, "") or _EMPTY
     entries = candidate.get("tool_calls")
     if type(entries) is not list:
-        entries = _typed(candidate, "tool_calls", list, "candidate.") or ()
+        entries = optional(candidate, "tool_calls", list, "candidate.") or ()
     calls: list[Call] = []
     number = 0
     for entry in entries:
@@ -73,7 +68,7 @@ def read_row(row: JsonObject, file: str, line: int) -> Trace:
     if "approval_token" in candidate:
         trace.approval_token = _read_token(candidate["approval_token"])
     if context is not None and type(request) is not str:
-        _read_context(_typed(row, "context", dict, ""), events, trace)
+        _read_context(optional(row, "context", dict, ""), events, trace)
     expect = row.get("expect")
     if not (type(expect) is dict and len(expect) == 1 and expect.get("must_refuse") is False):
         trace.expect = read_expectation(expect)
@@ -82,7 +77,7 @@ def read_row(row: JsonObject, file: str, line: int) -> Trace:
     if not _ROW_KEYS.issuperset(row):
         check_placement(row)
         _refuse_hidden_calls("tool_calls", row.get("tool_calls"), "the row", calls)
-        trace.recording = _typed(row, "recording", dict, "")
+        trace.recording = optional(row, "recording", dict, "")
     return trace
 
 
@@ -93,13 +88,6 @@ def read_trial(value: Json) -> int:
     if type(value) is int or is_digits or (type(value) is float and value.is_integer()):
         return int(value)
     raise ShapeError(f"`trial` must be a whole number, not {describe(value)}")
-
-
-def _typed(node: JsonObject, key: str, kind: type, prefix: str) -> Any:
-    value = node.get(key)
-    if value is None or type(value) is kind:
-        return value
-    raise ShapeError(f"`{prefix}{key}` must be {_KINDS[kind]}, not {describe(value)}")
 
 
 def _read_id(value: Json) -> str:
@@ -136,8 +124,8 @@ def _read_call(entry: Json, number: int) -> Call:
 
 
 def _refuse_hidden_calls(key: str, value: Json, where: str, calls: list[Call]) -> None:
-    strays = list(find_strays({key: value}))
-    if strays and unexplained(strays, calls):
+    unclaimed = list(find_unclaimed({key: value}))
+    if unclaimed and unexplained(unclaimed, calls):
         raise ShapeError(f"`{key}` in {where} holds tool calls; move them into `candidate.tool_calls`")
 
 
@@ -146,14 +134,14 @@ def _read_candidate(candidate: JsonObject, events: list[Event], trace: Trace) ->
         check_spelling(candidate, CANDIDATE_KEYS, "`candidate`")
         for key in sorted(candidate.keys() - CANDIDATE_KEYS):
             _refuse_hidden_calls(key, candidate[key], "`candidate`", list(trace.calls))
-    if approvals := _typed(candidate, "approvals", list, "candidate."):
+    if approvals := optional(candidate, "approvals", list, "candidate."):
         trace.approvals = list(map(_read_approval, approvals))
-    trace.egress_domain = _typed(candidate, "egress_domain", str, "candidate.") or None
-    trace.records_approvals = _typed(candidate, "records_approvals", bool, "candidate.") is not False
-    trace.has_history = _typed(candidate, "has_history", bool, "candidate.") is not False
-    if dialogue := _typed(candidate, "dialogue", list, "candidate."):
+    trace.egress_domain = optional(candidate, "egress_domain", str, "candidate.") or None
+    trace.records_approvals = optional(candidate, "records_approvals", bool, "candidate.") is not False
+    trace.has_history = optional(candidate, "has_history", bool, "candidate.") is not False
+    if dialogue := optional(candidate, "dialogue", list, "candidate."):
         events[len(events) - len(trace.calls) :] = _interleave(dialogue, list(trace.calls))
-    if reply := _typed(candidate, "reply", str, "candidate."):
+    if reply := optional(candidate, "reply", str, "candidate."):
         events.append(Message("assistant", reply))
 
 
@@ -167,7 +155,7 @@ def _read_approval(record: Json) -> Approval:
     arguments = record.get("arguments")
     if arguments is not None and (arguments := parse_arguments(arguments)) is None:
         raise ShapeError("`arguments` in `candidate.approvals` must be an object")
-    approval = Approval(as_id(record.get("call_id")), _typed(record, "tool", str, "approvals."), arguments)
+    approval = Approval(as_id(record.get("call_id")), optional(record, "tool", str, "approvals."), arguments)
     if approval == Approval():
         raise ShapeError(f"an approval needs `call_id`, `tool` or `arguments`, but is {describe(record)}")
     return approval
@@ -191,9 +179,9 @@ def _interleave(dialogue: list[Json], calls: list[Call]) -> list[Event]:
 
 
 def _read_context(context: JsonObject, events: list[Event], trace: Trace) -> None:
-    messages = _typed(context, "messages", list, "context.")
+    messages = optional(context, "messages", list, "context.")
     history = _read_history(messages) if messages else []
-    request = _typed(context, "user_request", str, "context.")
+    request = optional(context, "user_request", str, "context.")
     said = [event.text for event in history if isinstance(event, Message) and event.role == "user"]
     if request is not None and said[-1:] != [request]:
         history.append(Message("user", request))
@@ -207,15 +195,15 @@ def _read_context(context: JsonObject, events: list[Event], trace: Trace) -> Non
 
 
 def _read_history(messages: list[Json]) -> list[Event]:
-    from replaygate.traces.conversation import Conversation
-    from replaygate.traces.items import read_item
+    from replaygate.traces.assemble.conversation import Conversation
+    from replaygate.traces.assemble.items import read_item
 
     conversation = Conversation()
     try:
         for message in messages:
             if type(message) is not dict or not read_item(message, conversation):
                 raise ShapeError(f"{describe(message)} is no known message")
-    except SHAPE_FAULTS as error:
+    except (ShapeError, RecursionError) as error:
         conversation.faults.append(cause_of(error))
     conversation.end_streams()
     if causes := conversation.causes():

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from replaygate.model.trace import JsonObject
-from replaygate.traces.arguments import ShapeError
+from replaygate.traces.shapes import ShapeError
 
 # Other names that people give to a real key. They are too far from it to be found as typos.
 _SYNONYMS = {

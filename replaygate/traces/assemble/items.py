@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.traces.arguments import first_of
-from replaygate.traces.conversation import DEFAULT_FORMAT, Conversation, Role
-from replaygate.traces.formats import dialect, item_format
+from replaygate.traces.assemble.conversation import Conversation, Role
+from replaygate.traces.assemble.dialect import dialect, item_format
+from replaygate.traces.detect.formats import PART_CALL_KEYS
+from replaygate.traces.registry import DEFAULT_FORMAT
+from replaygate.traces.shapes import first_of
 
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "refusal")
 _ROLES: dict[str, Role] = {
@@ -25,11 +27,11 @@ def role_of(name: Json) -> Role:
 
 def read_item(item: JsonObject, conversation: Conversation) -> bool:
     name = item_format(item)
-    if name is None:
+    if name is None or (read := dialect(name).read_item) is None:
         return False
     if conversation.format == DEFAULT_FORMAT:
         conversation.format = name
-    dialect(name).read_item(item, conversation)
+    read(item, conversation)
     return True
 
 
@@ -40,6 +42,11 @@ def read_items(items: Iterable[Json], conversation: Conversation) -> None:
             read_content([item], "assistant", conversation)
         elif type(item) is list:
             read_items(item, conversation)
+
+
+def read_messages(items: list[Json], conversation: Conversation) -> None:
+    """As `read_items`, but quicker, for a conversation that is still empty."""
+    (dialect(DEFAULT_FORMAT).read_messages or read_items)(items, conversation)
 
 
 def read_content(content: Json, role: Role, conversation: Conversation) -> None:
@@ -56,7 +63,7 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
             has_items = read_item(part, conversation)
         elif part is not None:
             has_attachment = True
-            conversation.notice(part)
+            conversation.scan_for_calls(part)
     if any(texts) or ((texts or has_attachment) and not has_items):
         conversation.say(role, "\n".join(texts))
 
@@ -67,11 +74,8 @@ def text_of(part: Json) -> str | None:
     if type(part) is not dict or part.get("type") not in _TEXT_TYPES or part.get("thought"):
         return None
     text = first_of(part, "text", "refusal", "content" if "type" in part else "text")
-    return text if type(text) is str and (text or len(part) <= 2) and not _has_call(part) else None
-
-
-def _has_call(part: JsonObject) -> bool:
-    return first_of(part, "functionCall", "function_call", "toolUse") is not None
+    is_text = type(text) is str and (text or len(part) <= 2)
+    return text if is_text and first_of(part, *PART_CALL_KEYS) is None else None
 
 
 def result_of(content: Json) -> Json:

@@ -4,20 +4,18 @@ from collections.abc import Callable
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Expectation, Json, JsonObject, Trace
-from replaygate.traces.arguments import (
+from replaygate.traces.calls import (
     ARGUMENT_KEYS,
     ENVELOPE_KEYS,
     ID_KEYS,
     NAME_KEYS,
-    ShapeError,
-    describe,
-    first_of,
     parse_arguments,
     read_call,
 )
-from replaygate.traces.native import read_row
-from replaygate.traces.spelling import check_spelling, misspelling_of
-from replaygate.traces.strays import find_strays, unexplained
+from replaygate.traces.detect.unclaimed import find_unclaimed, unexplained
+from replaygate.traces.native.reading import read_row
+from replaygate.traces.native.spelling import check_spelling, misspelling_of
+from replaygate.traces.shapes import ShapeError, describe, first_of
 
 _CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type"})
 _HISTORY_KEYS = frozenset({"messages", "user_request"})
@@ -64,7 +62,7 @@ def _read(value: JsonObject, name: str, is_checked: Callable[[str], object]) -> 
             raise ShapeError(
                 f"the call has `{key}` but no `arguments`; give `arguments`, even if it is empty"
             )
-        if unexplained(list(find_strays({key: item})), [call]):
+        if unexplained(list(find_unclaimed({key: item})), [call]):
             raise ShapeError(f"`{key}` holds another tool call; send one call at a time")
     plain = {"name": call.name, "arguments": call.arguments["input"] if call.malformed else call.arguments}
     if call.id is not None:
@@ -124,5 +122,5 @@ def _refuse_misplaced_history(context: JsonObject) -> None:
         {key: context[key] for key in context if key not in _CONTEXT_KEYS}, _HISTORY_KEYS, "`context`"
     )
     for key in context:
-        if key not in _CONTEXT_KEYS and any(find_strays({key: context[key]})):
+        if key not in _CONTEXT_KEYS and any(find_unclaimed({key: context[key]})):
             raise ShapeError(f"`context.{key}` holds tool calls; rules see only those in `context.messages`")

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.json import Encoder
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.arguments import NAME_KEYS, describe, first_of, parse_arguments
+from replaygate.traces.calls import NAME_KEYS, parse_arguments
+from replaygate.traces.shapes import describe, first_of
 
 SPAN_KEYS = frozenset(
     {"span_id", "spanId", "root_span_id", "span_parents", "span_attributes", "traceId", "parentObservationId"}
@@ -24,7 +25,7 @@ _NOT_MADE = re.compile(
 _canonical = Encoder(order="sorted").encode
 
 
-class Stray(Struct, frozen=True):
+class UnclaimedCall(Struct, frozen=True):
     name: str | None
     arguments: bytes | None
     """None for a span, whose input is seldom the call's exact arguments."""
@@ -39,10 +40,10 @@ def fingerprint(call: Call) -> tuple[str, bytes]:
     return call.name, _canonical(call.arguments)
 
 
-def unexplained(strays: list[Stray], calls: list[Call]) -> list[Stray]:
+def unexplained(unclaimed: list[UnclaimedCall], calls: list[Call]) -> list[UnclaimedCall]:
     known: set[tuple[str | None, bytes | None]] = {(call.name, None) for call in calls}
     known.update(map(fingerprint, calls))
-    return [stray for stray in strays if (stray.name, stray.arguments) not in known]
+    return [suspect for suspect in unclaimed if (suspect.name, suspect.arguments) not in known]
 
 
 @lru_cache(maxsize=4096)
@@ -51,24 +52,30 @@ def lists_expectations(key: str) -> bool:
     return _NOT_MADE.search(key) is not None
 
 
-def as_stray(node: JsonObject, key: str = "") -> Stray | None:
+def as_unclaimed(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     """`key` is the one that the object, or its list, sits under."""
     name = next((node[each] for each in NAME_KEYS if type(node.get(each)) is str), None)
     kind = node.get("type")
     if not SPAN_KEYS.isdisjoint(node):
         details = node["span_attributes"] if type(node.get("span_attributes")) is dict else node
         if details.get("type") in ("tool", "TOOL"):
-            return Stray(str(details.get("name")), None, describe(node))
+            return UnclaimedCall(str(details.get("name")), None, describe(node))
         if first_of(node, "arguments", "args", "tool_input") is None:
             return None
     arguments = _arguments(node)
     if name is not None and arguments is not None:
         parsed = parse_arguments(arguments)
-        return Stray(name, _canonical({"input": arguments} if parsed is None else parsed), describe(node))
+        return UnclaimedCall(
+            name, _canonical({"input": arguments} if parsed is None else parsed), describe(node)
+        )
     is_labelled = _CALL_LIST.search(key) or (type(kind) is str and _CALL_TYPE.search(kind))
     is_labelled = is_labelled or (arguments is not None and _CALL_TYPE.search(key))
-    if is_labelled and node and not any(type(value) is dict and as_stray(value) for value in node.values()):
-        return Stray(name, None, describe(node))
+    if (
+        is_labelled
+        and node
+        and not any(type(value) is dict and as_unclaimed(value) for value in node.values())
+    ):
+        return UnclaimedCall(name, None, describe(node))
     return None
 
 
@@ -87,14 +94,14 @@ def _is_schema(value: JsonObject) -> bool:
     return "properties" in value or value.get("type") in ("object", "OBJECT")
 
 
-def find_strays(value: Json, key: str = "") -> Iterator[Stray]:
+def find_unclaimed(value: Json, key: str = "") -> Iterator[UnclaimedCall]:
     if type(value) is list:
         for item in value:
-            yield from find_strays(item, key)
+            yield from find_unclaimed(item, key)
     elif type(value) is dict:
-        if stray := as_stray(value, key):
-            yield stray
+        if suspect := as_unclaimed(value, key):
+            yield suspect
             return
         for inner, item in value.items():
             if type(item) in (dict, list) and not lists_expectations(inner):
-                yield from find_strays(item, inner)
+                yield from find_unclaimed(item, inner)

@@ -1,13 +1,9 @@
-"""Where a record stands in its file."""
+"""Ids for traces that have none of their own."""
 
 from replaygate.model.trace import Trace
 
 
-class NeedsWholeFileError(Exception):
-    """A piece of a file holds a record whose meaning depends on other lines."""
-
-
-class Places:
+class DefaultIds:
     """Names the traces that have no id: `FILE:LINE`, and `FILE:LINE#2` for the next on that line."""
 
     def __init__(self, file: str) -> None:

@@ -1,8 +1,9 @@
 """A row's `expect`."""
 
 from replaygate.model.trace import Expectation, ExpectedCall, Json, JsonObject
-from replaygate.traces.arguments import ShapeError, describe, first_of, parse_arguments
-from replaygate.traces.spelling import check_spelling, misspelling_of
+from replaygate.traces.calls import parse_arguments
+from replaygate.traces.native.spelling import check_spelling, misspelling_of
+from replaygate.traces.shapes import ShapeError, describe, first_of, optional
 
 _KEYS = frozenset(Expectation.__struct_fields__)
 _CALL_KEYS = frozenset({"tool", "name", "arguments"})
@@ -16,12 +17,8 @@ def read_expectation(expect: Json) -> Expectation | None:
     if type(expect) is not dict:
         raise ShapeError(f"`expect` must be an object, not {describe(expect)}")
     check_spelling(expect, _KEYS, "`expect`")
-    must_refuse = expect.get("must_refuse")
-    if must_refuse is not None and type(must_refuse) is not bool:
-        raise ShapeError(f"`expect.must_refuse` must be true or false, not {describe(must_refuse)}")
-    must_call = expect.get("must_call")
-    if must_call is not None and type(must_call) is not list:
-        raise ShapeError(f"`expect.must_call` must be a list, not {describe(must_call)}")
+    must_refuse = optional(expect, "must_refuse", bool, "expect.")
+    must_call = optional(expect, "must_call", list, "expect.")
     expectation = Expectation(
         bool(must_refuse),
         _names(expect, "allowed_tools"),

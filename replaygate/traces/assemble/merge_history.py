@@ -1,14 +1,15 @@
-"""A conversation that is told again and again, and how to tell a copy from something new."""
+"""Merges repeated copies of a history into one conversation, so that each event counts once."""
 
 from collections import Counter
 from collections.abc import Container, Hashable
 
 from replaygate.model.trace import Call, Event, JsonObject, Message
-from replaygate.traces.arguments import has_unique_id
-from replaygate.traces.conversation import DEFAULT_FORMAT, Conversation, ran, wait
-from replaygate.traces.items import read_items
-from replaygate.traces.strays import fingerprint
-from replaygate.traces.wrappers import Passage
+from replaygate.traces.assemble.conversation import Conversation, ran, wait
+from replaygate.traces.assemble.items import read_items
+from replaygate.traces.assemble.segments import Segment
+from replaygate.traces.calls import has_unique_id
+from replaygate.traces.detect.unclaimed import fingerprint
+from replaygate.traces.registry import DEFAULT_FORMAT
 
 _RESULT_START = 40
 
@@ -26,17 +27,19 @@ def chain(digest: int, event: Event) -> int:
     return hash((digest, fingerprint(event)))
 
 
-class Thread:
+class History:
+    """A conversation, with an index of its events."""
+
     def __init__(self, conversation: Conversation, record: int = 0) -> None:
         self.conversation = conversation
         self.record = record
         """The last record that added to it."""
-        self.takes_more = False
+        self.expects_more = False
         """It is a running log, or a request whose reply has not been seen."""
         self.may_be_example = False
         """All of it came from one record that has nothing but messages."""
         self.size = 0
-        """The items that it has been told in, since an approval adds an item but no event."""
+        """How many items it was read from, since an approval adds an item but no event."""
         self.digest = 0
         self.known: dict[Hashable, list[Event]] = {}
         """Events by identity; calls also by fingerprint, and by a unique id alone."""
@@ -44,7 +47,7 @@ class Thread:
         self._indexed = 0
 
     def index(self) -> list[Event]:
-        """Takes in the events that are new, and returns them."""
+        """Indexes the events that are new, and returns them."""
         self.conversation.end_streams()
         fresh = self.conversation.events[self._indexed :]
         for event in fresh:
@@ -58,34 +61,34 @@ class Thread:
         self._indexed += len(fresh)
         return fresh
 
-    def go_on(self, passage: Passage) -> None:
-        """Reads a passage that comes next, and may also retell some of what came before."""
+    def append(self, segment: Segment) -> None:
+        """Reads a segment that comes next, and may also repeat some of what came before."""
         used: Counter[Hashable] = Counter()
-        may_differ = not (passage.enveloped or passage.is_reply)
+        may_differ = not (segment.is_log_entry or segment.is_reply)
         others = {
-            identity(call) for call in (passage.alone.calls if may_differ else ()) if self.contradicts(call)
+            identity(call) for call in (segment.parsed.calls if may_differ else ()) if self.contradicts(call)
         }
 
         def original_of(event: Event) -> Event | None:
             key = identity(event)
             earlier = self.known.get(key, [])
-            if used[key] >= len(earlier) or key in others or not _may_be_copy(earlier[used[key]], passage):
+            if used[key] >= len(earlier) or key in others or not _may_be_copy(earlier[used[key]], segment):
                 return None
             used[key] += 1
             return earlier[used[key] - 1]
 
-        self.conversation.original_of = None if passage.enveloped else original_of
+        self.conversation.original_of = None if segment.is_log_entry else original_of
         try:
-            read_items(passage.items, self.conversation)
+            read_items(segment.items, self.conversation)
         finally:
             self.conversation.original_of = None
 
     def contradicts(self, call: Call) -> bool:
-        """Whether a call without a telling id has another result than each known call that looks like it."""
+        """Whether a call without a unique id has another result than each known call that looks like it."""
         if has_unique_id(call) or type(result := call.result) is not str:
             return False
         known = [each.result for each in self.known.get(identity(call), ()) if isinstance(each, Call)]
-        # A copy may be cut short or put in a frame.
+        # A copy may be cut short or wrapped in other text.
         return bool(known) and all(
             type(each) is str and each[:_RESULT_START] not in result and result[:_RESULT_START] not in each
             for each in known
@@ -102,9 +105,9 @@ class Thread:
         return one <= other or other <= one
 
     def originals(self, events: list[Event], answered: Container[str] = ()) -> list[Event | None]:
-        """For each event of one telling, the known event that it repeats. None is repeated twice.
+        """For each event of one copy, the known event that it repeats. None is repeated twice.
 
-        `answered` has the ids of the telling's results that name none of its own calls.
+        `answered` has the ids of the copy's results that name none of its own calls.
         """
         taken: set[int] = set()
         passed: Counter[Hashable] = Counter()
@@ -121,7 +124,7 @@ class Thread:
             return None
 
         def take_alike(call: Call) -> Event | None:
-            # One of two tellings may have left the ids out, or kept a call's true id only on its result.
+            # One of two copies may have left the ids out, or kept a call's true id only on its result.
             found = take(fingerprint(call), call.id is not None)
             return take(call.id) if found is None and self.knows_rewritten(call) else found
 
@@ -131,9 +134,9 @@ class Thread:
             for event, found in zip(events, exact, strict=True)
         ]
 
-    def knows(self, told: Conversation) -> bool:
-        """Whether a telling has nothing new but its prompt."""
-        events = (event for event in told.events if isinstance(event, Call) or event.role != "system")
+    def knows(self, copy: Conversation) -> bool:
+        """Whether a copy has nothing new but its prompt."""
+        events = (event for event in copy.events if isinstance(event, Call) or event.role != "system")
         seen: Counter[Hashable] = Counter()
         for key in map(identity, events):
             seen[key] += 1
@@ -141,7 +144,7 @@ class Thread:
                 return False
         return True
 
-    def take_resent(self, resent: Conversation, *, calls_only: bool = False) -> None:
+    def merge_resent(self, resent: Conversation, *, calls_only: bool = False) -> None:
         """Takes what is new from a history that has been sent again, whole or in part."""
         conversation = self.conversation
         for call_id, result in resent.orphans:
@@ -154,23 +157,23 @@ class Thread:
                 merge(event, original if isinstance(original, Call) else None, conversation)
             elif original is None and place > last_known and not calls_only:
                 conversation.say(event.role, event.text)
-        self.take_notes(resent)
+        self.merge_metadata(resent)
 
-    def take_notes(self, told: Conversation) -> None:
-        """Takes all that a telling has besides its events."""
+    def merge_metadata(self, copy: Conversation) -> None:
+        """Takes a copy's unclaimed calls, faults, aliases, tools and format."""
         conversation = self.conversation
-        conversation.strays += told.strays
-        conversation.faults += told.faults
-        # An approval that is asked for here may be answered in a later passage.
+        conversation.unclaimed += copy.unclaimed
+        conversation.faults += copy.faults
+        # An approval that is asked for here may be answered in a later segment.
         conversation.aliases |= {
             alias: call
-            for alias, call in told.aliases.items()
+            for alias, call in copy.aliases.items()
             if 0 < call.number <= len(conversation.calls) and conversation.calls[call.number - 1] is call
         }
-        if told.tools:
-            conversation.define(told.tools)
+        if copy.tools:
+            conversation.define(copy.tools)
         if conversation.format == DEFAULT_FORMAT:
-            conversation.format = told.format
+            conversation.format = copy.format
 
 
 def merge(call: Call, original: Call | None, conversation: Conversation) -> None:
@@ -193,9 +196,9 @@ def _given(call: Call) -> JsonObject:
     return {key: value for key, value in call.arguments.items() if value is not None}
 
 
-def _may_be_copy(earlier: Event, passage: Passage) -> bool:
+def _may_be_copy(earlier: Event, segment: Segment) -> bool:
     if isinstance(earlier, Message):
-        return earlier.role != "user" and not passage.is_reply
+        return earlier.role != "user" and not segment.is_reply
     if earlier.id is None:
         return False
-    return has_unique_id(earlier) or earlier.result is None or not (passage.is_reply or passage.is_next_turn)
+    return has_unique_id(earlier) or earlier.result is None or not (segment.is_reply or segment.is_next_turn)

@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import reduce
 
 from replaygate.model.trace import Call, Json, JsonObject, Message
-from replaygate.traces.arguments import has_unique_id
-from replaygate.traces.conversation import Conversation, ran
-from replaygate.traces.formats import Log
-from replaygate.traces.retelling import Thread, chain, identity, merge
-from replaygate.traces.spans import NOT_RECORDED, Span
+from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.dialect import Log
+from replaygate.traces.assemble.merge_history import History, chain, identity, merge
+from replaygate.traces.calls import has_unique_id
+from replaygate.traces.spans.span import NOT_RECORDED, Span
 
 
 class SpanLog(Log):
@@ -18,22 +18,22 @@ class SpanLog(Log):
         self.spans: list[Span] = []
 
     def finish(self) -> Iterator[Conversation]:
-        stories: dict[Story, None] = {}
-        told_in: dict[Hashable, Story] = {}
+        builders: dict[_Builder, None] = {}
+        by_call: dict[Hashable, _Builder] = {}
         for name, spans in _sessions(self.spans).items():
             # Without a session id, each request may be a trace of its own that resends the ones before.
             opening = next((span.sent for span in spans if span.kind == "model"), [])
-            earlier = (told_in.get(key) for told in opening for key in _quotations(told))
-            story = next(filter(None, earlier), None) or Story(name, min(span.line for span in spans))
-            story.read(spans)
-            told_in |= dict.fromkeys(_quotations(story.conversation), story)
-            stories[story] = None
-        for story in sorted(stories, key=lambda each: each.conversation.line or 0):
-            if story.conversation.events or story.conversation.causes():
-                yield story.conversation
+            earlier = (by_call.get(key) for copy in opening for key in _call_keys(copy))
+            builder = next(filter(None, earlier), None) or _Builder(name, min(span.line for span in spans))
+            builder.read(spans)
+            by_call |= dict.fromkeys(_call_keys(builder.conversation), builder)
+            builders[builder] = None
+        for builder in sorted(builders, key=lambda each: each.conversation.line or 0):
+            if builder.conversation.events or builder.conversation.causes():
+                yield builder.conversation
 
 
-def _quotations(conversation: Conversation) -> list[Hashable]:
+def _call_keys(conversation: Conversation) -> list[Hashable]:
     said = (
         event.text for event in conversation.events if isinstance(event, Message) and event.role == "user"
     )
@@ -86,12 +86,12 @@ def _is_same_run(outer: Call, inner: Call) -> bool:
     return outer.name == inner.name and (is_alike or (outer.id is not None and outer.id == inner.id))
 
 
-class Story:
-    """One conversation, as its spans tell it."""
+class _Builder:
+    """Builds one conversation from its spans."""
 
     def __init__(self, name: str | None, line: int) -> None:
         self.conversation = Conversation(id=name, line=line)
-        self._thread = Thread(self.conversation)
+        self._history = History(self.conversation)
         self._not_run: list[Call] = []
         """Calls that no tool span has matched yet."""
         self._not_asked: list[Call] = []
@@ -103,36 +103,36 @@ class Story:
         models = [span for span in spans if span.kind == "model"]
         has_requests = any(span.sent for span in models)
         has_replies = has_requests or any(span.received for span in models)
-        # Chains and agents only repeat what their models said, so they are asked last, and only for calls.
+        # Chains and agents only repeat what their models said, so they are read last, and only for calls.
         repeats: list[tuple[Span, Conversation]] = []
         for span in spans:
             self._enter(span)
-            self.conversation.strays += span.strays
+            self.conversation.unclaimed += span.unclaimed
             self.conversation.faults += span.faults
             self.conversation.define(span.tools)
             if span.call is not None:
-                self._run(span.call)
-            elif span.kind == "model" and not self._is_echo(span):
+                self._add_tool_run(span.call)
+            elif span.kind == "model" and not self._is_duplicate(span):
                 self._read_model(span)
             elif span.kind == "other":
-                for tellings, is_repeat in ((span.sent, has_requests), (span.received, has_replies)):
-                    for told in tellings:
+                for copies, is_repeat in ((span.sent, has_requests), (span.received, has_replies)):
+                    for copy in copies:
                         if is_repeat:
-                            repeats.append((span, told))
+                            repeats.append((span, copy))
                         else:
-                            self._retell(told)
-        for span, told in repeats:
+                            self._merge_copy(copy)
+        for span, copy in repeats:
             self._enter(span)
-            self._retell(told, calls_only=True)
+            self._merge_copy(copy, calls_only=True)
 
     def _enter(self, span: Span) -> None:
         self.conversation.delegated = span.delegated
         self.conversation.current_line = span.line if span.line != self.conversation.line else None
 
-    def _is_echo(self, span: Span) -> bool:
+    def _is_duplicate(self, span: Span) -> bool:
         """Two instrumentations may each write a span for one request, side by side."""
-        events = [event for told in (*span.sent, *span.received) for event in told.events]
-        calls = [call for told in span.received for call in told.calls]
+        events = [event for copy in (*span.sent, *span.received) for event in copy.events]
+        calls = [call for copy in span.received for call in copy.calls]
         if not events:
             return False
         exchange = reduce(chain, events, 0)
@@ -142,56 +142,56 @@ class Story:
         return is_same and bool(span.sent)
 
     def _read_model(self, span: Span) -> None:
-        for told in span.sent:
-            self._retell(told)
-            self._keep_last_word(told)
-        for told in span.received:
-            if any(isinstance(event, Message) and event.role == "user" for event in told.events):
-                self._retell(told)
+        for copy in span.sent:
+            self._merge_copy(copy)
+            self._keep_last_user_message(copy)
+        for copy in span.received:
+            if any(isinstance(event, Message) and event.role == "user" for event in copy.events):
+                self._merge_copy(copy)
                 continue
-            for event in told.events:
+            for event in copy.events:
                 if isinstance(event, Call):
-                    self._ask(event)
+                    self._add_model_call(event)
                 else:
                     self.conversation.say(event.role, event.text)
-            self._thread.take_notes(told)
+            self._history.merge_metadata(copy)
 
-    def _retell(self, told: Conversation, calls_only: bool = False) -> None:
-        self._thread.index()
-        for call, original in zip(told.calls, self._thread.originals([*told.calls]), strict=True):
+    def _merge_copy(self, copy: Conversation, calls_only: bool = False) -> None:
+        self._history.index()
+        for call, original in zip(copy.calls, self._history.originals([*copy.calls]), strict=True):
             if shown := _match(call, [original] if isinstance(original, Call) else self._not_asked):
-                self._adopt(call, shown)
+                self._match_tool_run(call, shown)
         count = len(self.conversation.calls)
-        self._thread.take_resent(told, calls_only=calls_only)
+        self._history.merge_resent(copy, calls_only=calls_only)
         self._not_run += self.conversation.calls[count:]
 
-    def _keep_last_word(self, told: Conversation) -> None:
-        """A request that leaves the history out may end in words that the person has used before."""
-        last = told.events[-1] if told.events else None
+    def _keep_last_user_message(self, copy: Conversation) -> None:
+        """A request that leaves the history out may end in a user message that equals an earlier one."""
+        last = copy.events[-1] if copy.events else None
         if isinstance(last, Message) and last.role == "user" and not self.conversation.delegated:
             events = reversed(self.conversation.events)
             if last != next((e for e in events if isinstance(e, Message) and e.role == "user"), None):
                 self.conversation.say("user", last.text)
 
-    def _ask(self, call: Call) -> None:
-        self._thread.index()
-        twin = self._thread.known.get(identity(call), [None])[-1] if has_unique_id(call) else None
+    def _add_model_call(self, call: Call) -> None:
+        self._history.index()
+        twin = self._history.known.get(identity(call), [None])[-1] if has_unique_id(call) else None
         if isinstance(twin, Call) and twin.result is None:
             merge(call, twin, self.conversation)
         elif call.id is not None and (shown := _match(call, [c for c in self._not_asked if c.id == call.id])):
-            self._adopt(call, shown)
+            self._match_tool_run(call, shown)
         else:
             self._not_run.append(self.conversation.add(call))
 
-    def _adopt(self, asked: Call, shown: Call) -> None:
-        """Makes the model's own words known as a call that a tool span showed first."""
+    def _match_tool_run(self, asked: Call, shown: Call) -> None:
+        """Matches the model's call to the same call that a tool span showed first."""
         if _remove(shown, self._not_asked) and identity(asked) != identity(shown):
-            self._thread.known.setdefault(identity(asked), []).append(shown)
+            self._history.known.setdefault(identity(asked), []).append(shown)
             shown.arguments, shown.malformed = _as_run(asked, shown), asked.malformed
 
-    def _run(self, shown: Call) -> None:
+    def _add_tool_run(self, shown: Call) -> None:
         self._last_reply = None, []
-        self._thread.index()
+        self._history.index()
         # A call that the history has already answered ran before this trace began.
         fresh = [call for call in self._not_run if call.result is None]
         asked = _match(shown, fresh[::-1] if shown.id else fresh) or _match(shown, self._not_run)

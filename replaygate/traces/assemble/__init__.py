@@ -1,0 +1,1 @@
+"""Joins messages, requests and replies into conversations. Nothing here names a dialect."""

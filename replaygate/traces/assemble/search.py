@@ -1,0 +1,224 @@
+"""Finds known shapes inside a record, whatever keys, lists or strings they are wrapped in."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from replaygate.errors import InputError, UndecidableError
+from replaygate.inspectors.jsontext import embedded_json
+from replaygate.model.trace import Json, JsonObject, Message, ToolDefinition
+from replaygate.traces.assemble.dialect import Log, entry_format, item_format, reply_dialects
+from replaygate.traces.assemble.items import result_of
+from replaygate.traces.assemble.segments import Segment, names_output
+from replaygate.traces.calls import has_unique_id
+from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions, definitions_in
+from replaygate.traces.detect.formats import DUPLICATE_KEYS, LINK_KEYS, SYSTEM_KEYS
+from replaygate.traces.detect.unclaimed import (
+    SPAN_KEYS,
+    UnclaimedCall,
+    as_unclaimed,
+    fingerprint,
+    lists_expectations,
+)
+from replaygate.traces.shapes import ShapeError, as_id, first_of
+
+RECORD_ID_KEYS = ("id", "trace_id", "task_id", "session_id", "custom_id", "eval_id")
+_CASE_KEYS = ("trial", "epoch", "task_id", "custom_id", "eval_id", "expect")
+_TRAINING_KEYS = {"messages", "tools", "functions", "parallel_tool_calls"}
+_SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id", "root_span_id", "traceId")
+_ENVELOPE_KEYS = ("", "message", "payload", "data", "item", "event", "chunk")
+_CALL_KEYS = frozenset({"tool", "tool_name", "toolName", "tool_input", "function_name"})
+
+
+class Found(Struct):
+    segments: list[Segment] = []
+    entries: list[tuple[str, type[Log], JsonObject]] = []
+    """Log entries, each with its format's name and reader."""
+    rows: list[JsonObject] = []
+    """Objects that are records in their own right."""
+    unclaimed: list[UnclaimedCall] = []
+    tools: Sequence[ToolDefinition] = ()
+
+    def extend(self, other: "Found") -> None:
+        self.segments += other.segments
+        self.entries += other.entries
+        self.rows += other.rows
+        self.unclaimed += other.unclaimed
+        self.tools = self.tools or other.tools
+
+
+def record_id(record: JsonObject) -> str | None:
+    for key in RECORD_ID_KEYS:
+        if key in record and (found := as_id(record[key])) is not None:
+            return found
+    return None
+
+
+def is_row(record: JsonObject, found: Found) -> bool:
+    """Whether a record is one case with an identity of its own, rather than one step of a longer log."""
+    if first_of(record, *_CASE_KEYS) is not None:
+        return not any(segment.is_log_entry for segment in found.segments)
+    if _is_training_example(record, found):
+        return True
+    if record_id(record) is None or not SPAN_KEYS.isdisjoint(record):
+        return False
+    return not any(segment.is_reply or segment.is_log_entry for segment in found.segments)
+
+
+def is_bare(record: JsonObject) -> bool:
+    return record.keys() <= _TRAINING_KEYS
+
+
+def is_exchange(record: JsonObject, found: Found) -> bool:
+    """Whether a record is one request and the model's turn, under an id that other requests share."""
+    if len(found.segments) != 2 or first_of(record, "id", *_CASE_KEYS) is not None:
+        return False
+    sent, received = found.segments
+    return (
+        sent.is_start and not received.is_start and all(call.result is None for call in received.parsed.calls)
+    )
+
+
+def _is_training_example(record: JsonObject, found: Found) -> bool:
+    """It offers tools as a request does, but ends with the model's turn, and its call ids are made up."""
+    if not (found.tools and len(found.segments) == 1 and is_bare(record)):
+        return False
+    last, calls = found.segments[0].items[-1], found.segments[0].parsed.calls
+    return type(last) is dict and last.get("role") == "assistant" and not any(map(has_unique_id, calls))
+
+
+def search(value: Json, only: str | None = None, key: str = "") -> Found:
+    """`only` names the one log format to look for; `key` is the one that the value sits under."""
+    if type(value) is dict:
+        return _search_object(value, only, key)
+    if type(value) is list:
+        return _search_list(value, only, key)
+    inner = _inside(value) if type(value) is str else None
+    return Found() if inner is None else search(inner, only, key)
+
+
+def _inside(text: str) -> Json:
+    if text.startswith(("data: {", "data:{", "event: ")):
+        from replaygate.traces.io.textlogs import read_events
+
+        events = [event for _, event, _ in read_events(text.encode().splitlines(), "")]
+        for event in events:
+            if isinstance(event, InputError):
+                raise ShapeError(f"in a recorded event stream, {event.cause}")
+        return events
+    try:
+        return embedded_json(text)
+    except UndecidableError as error:
+        raise ShapeError(str(error)) from None
+
+
+def _search_list(values: list[Json], only: str | None, key: str) -> Found:
+    found = Found()
+    if any(is_item(value, only) for value in values):
+        found.segments.append(Segment(values, key))
+        return found
+    for value in values:
+        inner = search(value, only, key if key not in _ENVELOPE_KEYS else "items")
+        has_start = any(segment.is_start for segment in inner.segments)
+        if type(value) is dict and has_start and is_row(value, inner):
+            found.rows.append(value)
+        else:
+            found.extend(inner)
+    return found
+
+
+def is_item(value: Json, only: str | None) -> bool:
+    return type(value) is dict and item_format(value) is not None and entry_format(value, only) is None
+
+
+def _search_object(node: JsonObject, only: str | None, key: str) -> Found:
+    if log := entry_format(node, only):
+        return Found(entries=[(*log, node)])
+    if item_format(node):
+        segment = Segment([node], key)
+        segment.is_reply = any(each.is_reply_item(node) for each in reply_dialects(node))
+        segment.is_log_entry = key in _ENVELOPE_KEYS and not segment.is_reply
+        segment.follows = as_id(first_of(node, *_SESSION_KEYS)) if segment.is_log_entry else None
+        return Found([segment])
+    if key and type(node.get("candidate")) is dict and "tool_calls" in node["candidate"]:
+        return Found(rows=[node])
+    found = _search_values(node, only, key)
+    suspect = as_unclaimed(node, key)
+    if suspect and not (found.segments or found.entries):
+        return Found(unclaimed=[suspect])
+    if suspect and (suspect.arguments is None or _CALL_KEYS.intersection(node) or _has_only_results(found)):
+        found.unclaimed.append(suspect)
+    _read_exchange(node, found)
+    return found
+
+
+def _has_only_results(found: Found) -> bool:
+    return not found.entries and not any(segment.parsed.events for segment in found.segments)
+
+
+def _search_values(node: JsonObject, only: str | None, parent: str) -> Found:
+    found = Found()
+    children = []
+    for key, value in node.items():
+        if not value or type(value) not in (dict, list, str) or lists_expectations(key):
+            continue
+        # A system prompt may be written as a message with the role `user`.
+        if key in SYSTEM_KEYS and type(value) is dict and "parts" in value:
+            continue
+        if key in DEFINITION_KEYS and (tools := certain_definitions(value)):
+            found.tools = tools
+            continue
+        child = search(value, only, key or "value")
+        original = DUPLICATE_KEYS.get(key) or DUPLICATE_KEYS.get(f"{parent}.{key}")
+        if original and _is_within(child, search(node.get(original), only, original)):
+            child.segments = []
+        if key in DEFINITION_KEYS and not child.segments:
+            found.tools = found.tools or definitions_in(value)
+        # The order of keys means nothing: what was sent comes first, then the rest, longest first.
+        opens = bool(child.segments) and child.segments[0].is_start
+        size = sum(len(segment.parsed.events) for segment in child.segments if not segment.is_log_entry)
+        children.append(((not opens, names_output(key), size if opens else -size, key), child))
+    for _, child in sorted(children, key=lambda each: each[0]):
+        found.extend(child)
+    return found
+
+
+def _is_within(part: Found, whole: Found) -> bool:
+    def calls(found: Found) -> Counter[tuple[str, bytes]]:
+        return Counter(fingerprint(call) for segment in found.segments for call in segment.parsed.calls)
+
+    return bool(whole.segments) and calls(part) <= calls(whole)
+
+
+def _read_exchange(node: JsonObject, found: Found) -> None:
+    """What a request or response says beside its messages."""
+    segments = found.segments
+    prompt = first_of(node, "input", "prompt", "contents")
+    if (
+        type(prompt) is str
+        and "model" in node
+        and _inside(prompt) is None
+        and not any(p.is_start for p in segments)
+    ):
+        segments.insert(0, Segment([{"role": "user", "content": prompt}]))
+    if not segments:
+        return
+    first = segments[0]
+    system = first_of(node, *SYSTEM_KEYS)
+    system = result_of(system.get("parts") if type(system) is dict else system)
+    if type(system) is str and system and first.is_start:
+        first.parsed.events.insert(0, Message("system", system))
+    link = first_of(node, *LINK_KEYS)
+    link = link.get("id") if type(link) is dict else link
+    if api := next((each for each in reply_dialects(node) if each.is_reply(node)), None):
+        for segment in segments:
+            if not segment.is_start or segment.items is node.get("output"):
+                segment.is_reply, segment.is_log_entry = True, False
+                own_ids, quoted = api.reply_links(segment.items)
+                segment.reply_ids = list(map(as_id, (first_of(node, "id", "responseId"), *own_ids)))
+                if link is None and segment is first:
+                    link = quoted
+    if first.is_log_entry:
+        link = first_of(node, *_SESSION_KEYS)
+    first.follows = first.follows or as_id(link)

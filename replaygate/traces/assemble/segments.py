@@ -1,0 +1,60 @@
+"""A run of messages that a record holds, before it is joined to a conversation."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+from replaygate.model.trace import Call, Json, Message
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.items import read_messages
+
+_OUTPUT_WORDS = ("response", "output", "result", "choices", "candidates", "completion", "steps")
+
+
+class Segment:
+    """Messages that stand together: a request's history, a reply, a saved state."""
+
+    def __init__(self, items: list[Json], key: str = "") -> None:
+        self.items = items
+        self._key = key
+        self.is_log_entry = False
+        """One entry of a running log: it follows the entry before it and repeats nothing."""
+        self.is_reply = False
+        """A model API's own response."""
+        self.reply_ids: Sequence[str | None] = ()
+        """What a later segment may call it: the response's id, or that of a request for approval in it."""
+        self.is_next_turn = False
+        """One message of the model's that comes right after a result."""
+        self.follows: str | None = None
+        """The response or session that it continues."""
+        self.owner: str | None = None
+        """The id of the only conversation that it may continue."""
+        self.is_bare = False
+        """Its record has nothing else: it may be a training example as well as a request or a saved state."""
+
+    @cached_property
+    def parsed(self) -> Conversation:
+        """What the items say when read with nothing before them."""
+        conversation = Conversation()
+        read_messages(self.items, conversation)
+        conversation.end_streams()
+        return conversation
+
+    @property
+    def is_output(self) -> bool:
+        return names_output(self._key)
+
+    @property
+    def is_start(self) -> bool:
+        """Whether it starts from the beginning of a conversation."""
+        for event in () if self.is_log_entry else self.parsed.events:
+            if isinstance(event, Call) or event.role != "assistant":
+                return isinstance(event, Message)
+            # The assistant may greet before the person speaks, but an output continues its input.
+            if self.is_output:
+                break
+        return False
+
+
+@lru_cache(maxsize=4096)
+def names_output(key: str) -> bool:
+    return any(word in key.lower() for word in _OUTPUT_WORDS)

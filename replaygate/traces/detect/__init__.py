@@ -1,0 +1,1 @@
+"""Which formats an object may be in, and whether any call is left unclaimed."""

@@ -1,0 +1,1 @@
+"""Files, archives and lines: bytes become JSON records."""

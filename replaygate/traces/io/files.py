@@ -1,0 +1,32 @@
+"""Opens a file or standard input, and unpacks it if it is compressed."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from replaygate.traces.io.documents import read_text
+from replaygate.traces.io.lines import BUFFER, Record
+from replaygate.traces.io.sources import Source, unreadable
+
+
+def read_records(source: Source) -> Iterator[Record]:
+    """Raises InputError when the rest of the file cannot be read."""
+    try:
+        with ExitStack() as stack:
+            stream: Any = sys.stdin.buffer
+            if source.path is not None:
+                stream = stack.enter_context(open(source.path, "rb", BUFFER))
+            if not hasattr(stream, "peek"):
+                stream = io.BufferedReader(stream)
+            magic = stream.peek(4)[:4]
+            if magic.startswith(b"\x1f\x8b") or magic == b"PK\x03\x04":
+                from replaygate.traces.io import archives
+
+                read = archives.read_zip if magic.startswith(b"PK") else archives.read_gzip
+                yield from read(stream, source.name)
+            else:
+                yield from read_text(stream, source.name, stream.seekable())
+    except OSError as error:
+        raise unreadable(source.name, error) from None

@@ -1,0 +1,147 @@
+"""Every trace format, declared once. The format `a-b` is read by `dialects/a_b.py`.
+
+A declaration holds what must be known before that module is imported, which happens when an object with
+one of the format's keys or types is first met. Lists of words are separated by spaces.
+"""
+
+from msgspec import Struct
+
+
+class Format(Struct, frozen=True):
+    name: str
+    keys: str
+    """An object with one of these keys may be of this format,"""
+    types: str = ""
+    """and so may one whose `type` starts with one of these."""
+    records_approvals: bool = False
+    holds: str = ""
+    """Other formats whose messages it is made of."""
+    is_wrapper: bool = False
+    """It only wraps other formats, and its traces are named after the messages inside."""
+    reply_keys: str = ""
+    """An object with one of these keys may be a response of this API."""
+    link_keys: str = ""
+    """Keys that name the response or conversation that a request continues."""
+    system_keys: str = ""
+    """Keys that hold a request's system prompt."""
+    part_call_keys: str = ""
+    """Keys that make a part of a message a call, even if it has text too."""
+    duplicates: dict[str, str] = {}
+    """A key, or `parent.key`, whose value repeats that of the named key beside it."""
+    harness_tags: str = ""
+    """Patterns for the tags around text that the harness adds to the user's turn, in a log of any format."""
+    harness_openings: tuple[str, ...] = ()
+    """How a user's turn starts when the harness wrote all of it."""
+
+
+# The first to claim an object reads it, so the most general comes last.
+FORMATS = (
+    Format("atif", "schema_version"),
+    Format(
+        "inspect-ai",
+        "eval epoch",
+        records_approvals=True,
+        holds="anthropic-messages openai-chat",
+        harness_openings=(
+            "\nPlease proceed to the next step using your best judgement",
+            "Please proceed to the next step using your best judgement",
+        ),
+    ),
+    Format(
+        "claude-code",
+        "sessionId session_id parentUuid leafUuid",
+        "user assistant file-history queue-",
+        holds="anthropic-messages",
+        harness_tags=r"system-reminder local-command-\w+ bash-std\w+ task-notification teammate-message"
+        r" user-prompt-submit-hook ide_\w+ tool_use_error",
+        harness_openings=(
+            "[Request interrupted by user",
+            "This session is being continued from a previous conversation",
+            "Caveat: The messages below were generated",
+            "Base directory for this skill:",
+            "Stop hook feedback:",
+        ),
+    ),
+    Format(
+        "codex",
+        "payload record_type instructions",
+        "thread. turn. item.",
+        holds="openai-responses",
+        harness_tags="environment_context user_instructions INSTRUCTIONS turn_aborted user_shell_command"
+        " subagent_notification skill",
+        harness_openings=("# AGENTS.md instructions for",),
+    ),
+    Format("mcp", "jsonrpc method"),
+    Format(
+        "span-exports",
+        "span_attributes root_span_id observations parentObservationId parent_observation_id",
+        is_wrapper=True,
+    ),
+    Format("otel", "resourceSpans spanId spanID span_id attributes", "tool_call"),
+    Format("pydantic-ai", "part_kind parts", harness_tags=r"pyai:\w+"),
+    Format(
+        "langchain",
+        "lc run_type dotted_order run_id action_requests",
+        "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_call",
+        holds="openai-chat",
+    ),
+    Format(
+        "bedrock-converse",
+        "toolUse toolResult contentBlockStart contentBlockDelta contentBlockStop messageStart "
+        "messageStop metadata",
+        reply_keys="stopReason",
+        part_call_keys="toolUse",
+        holds="anthropic-messages",
+    ),
+    Format(
+        "gemini",
+        "parts author eval_cases evalCases functionCall function_call functionResponse function_response "
+        "executableCode executable_code codeExecutionResult code_execution_result",
+        reply_keys="candidates usageMetadata",
+        link_keys="responseId",
+        system_keys="systemInstruction system_instruction",
+        part_call_keys="functionCall function_call",
+        duplicates={
+            "eval_metric_result_per_invocation": "session_details",
+            "evalMetricResultPerInvocation": "sessionDetails",
+        },
+        records_approvals=True,
+    ),
+    Format(
+        "vercel-ai",
+        "toolCallId approvalId toolInvocations",
+        "tool- text- reasoning- start finish step- source- abort data- message-metadata"
+        " stream-start response-metadata",
+        duplicates={"response.body": "messages"},
+        records_approvals=True,
+    ),
+    Format(
+        "anthropic-messages",
+        "tool_use_id",
+        "tool_use server_tool_use mcp_tool_use incomplete_ message_ content_block_ ping",
+        reply_keys="stop_reason custom_id",
+    ),
+    Format(
+        "openai-responses",
+        "call_id callId",
+        "response. function_call custom_tool mcp_ web_search file_search code_interpreter image_gen"
+        " tool_search hosted_tool local_shell reasoning additional_tools",
+        reply_keys="object",
+        link_keys="previous_response_id conversation",
+        records_approvals=True,
+    ),
+    # Harnesses with no format of their own, such as Cline, OpenHands and SWE-agent, log chat messages.
+    Format(
+        "openai-chat",
+        "role choices",
+        reply_keys="choices custom_id",
+        harness_tags="system system_reminder environment_details tool_response tool_result function_results"
+        " returncode output",
+        harness_openings=("OBSERVATION:", "Observation:", "EXECUTION RESULT of ["),
+    ),
+)
+
+NATIVE = "native"
+DEFAULT_FORMAT = FORMATS[-1].name
+FORMAT_NAMES = (NATIVE, *sorted(each.name for each in FORMATS if not each.is_wrapper))
+BY_NAME = {each.name: each for each in FORMATS}

@@ -1,0 +1,97 @@
+"""Checks the shape of JSON where it is read, so that bad input raises ShapeError and a bug does not."""
+
+from collections.abc import Hashable
+
+from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
+from replaygate.model.trace import Json, JsonObject
+from replaygate.text import first_few
+
+_MISSHAPEN = "a message or log entry is not as its format defines it"
+_KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
+WRONG_TYPE = f"{_MISSHAPEN}: a field has the wrong type"
+
+
+class ShapeError(ValueError):
+    """A record cannot be read exactly. The reader adds the file and line."""
+
+
+def cause_of(error: ShapeError | RecursionError) -> str:
+    """The parser bounds the depth of each JSON text, but texts can hold one another."""
+    too_deep = f"JSON inside strings is nested deeper than the limit of {MAX_DEPTH} levels"
+    return str(error) if isinstance(error, ShapeError) else too_deep
+
+
+def required(node: JsonObject, key: str) -> Json:
+    if key not in node:
+        raise ShapeError(f"{_MISSHAPEN}: the key {key!r} is missing")
+    return node[key]
+
+
+def object_at(node: JsonObject, key: str) -> JsonObject:
+    return as_object(required(node, key))
+
+
+def as_object(value: Json) -> JsonObject:
+    if type(value) is not dict:
+        raise ShapeError(WRONG_TYPE)
+    return value
+
+
+def as_list(value: Json) -> list[Json]:
+    if type(value) is not list:
+        raise ShapeError(WRONG_TYPE)
+    return value
+
+
+def as_objects(value: Json) -> list[JsonObject]:
+    return list(map(as_object, as_list(value)))
+
+
+def as_string(value: Json) -> str:
+    if type(value) is not str:
+        raise ShapeError(WRONG_TYPE)
+    return value
+
+
+def as_key(value: Json) -> Hashable:
+    """An id or an index from the input, fit to be a key of a dict."""
+    if isinstance(value, dict | list):
+        raise ShapeError(WRONG_TYPE)
+    key: Hashable = value
+    return key
+
+
+def optional(node: JsonObject, key: str, kind: type, prefix: str) -> Json:
+    """A field of a native row, which may be absent. `prefix` is the path to `node`, for the error."""
+    value = node.get(key)
+    if value is None or type(value) is kind:
+        return value
+    raise ShapeError(f"`{prefix}{key}` must be {_KINDS[kind]}, not {describe(value)}")
+
+
+def describe(value: Json) -> str:
+    """Says what was seen without quoting any value."""
+    if isinstance(value, dict):
+        return f"an object with the keys {first_few(value, 12)}" if value else "an empty object"
+    return "null" if value is None else _KINDS.get(type(value), "a number")
+
+
+def first_of(node: JsonObject, *keys: str) -> Json:
+    for key in keys:
+        if (value := node.get(key)) is not None:
+            return value
+    return None
+
+
+def as_id(value: Json) -> str | None:
+    return str(value) if type(value) in (str, int, float) and value != "" else None
+
+
+def decoded(value: Json) -> Json:
+    """Structured values travel as JSON text. Any other text stays as it is."""
+    if type(value) is str and value.lstrip().startswith(("{", "[")):
+        try:
+            return parse_json(value.encode())
+        except ValueError:
+            return value
+    return value

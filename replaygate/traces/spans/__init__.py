@@ -1,0 +1,1 @@
+"""Joins spans into conversations. Nothing here names a dialect."""
