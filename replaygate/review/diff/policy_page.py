@@ -8,7 +8,7 @@ from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.summary import PolicyStamp
 from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import Finding
-from replaygate.report.render.wording import counted, finding_place, trace_name
+from replaygate.report.render.wording import counted, finding_location, trace_name
 from replaygate.review.diff.acceptance import Outcome
 from replaygate.review.diff.flips import Flip, Flips
 from replaygate.review.diff.policy import KINDS, Change, PolicyDiff
@@ -123,7 +123,7 @@ def _flip_groups(flips: Flips) -> list[Group]:
 def _flip_item(flip: Flip) -> Item:
     findings = [("gone", each) for each in flip.gone.findings] + [("new", each) for each in flip.new.findings]
     details = [
-        Line(", ".join(filter(None, (way, finding_place(each)))) + ":", each.failure)
+        Line(", ".join(filter(None, (way, finding_location(each)))) + ":", each.failure)
         for way, each in findings
     ]
     return Item(trace_name(flip.gone), f"({flip.gone.source})", details)

@@ -12,18 +12,14 @@ from replaygate.review.pages import Group, Item, Line, Page
 
 _MAX_SENTENCES = 1000
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n\n+")
+# Each heading has its kinds of change and, if they fail the review, the noun that counts them.
 _GROUPS = {
-    "Forbidden by the policy": ("forbidden",),
-    "Breaking": ("removed", "required", "narrowed"),
-    "Unclassified": ("unclassified",),
-    "Not checked by the policy": ("unchecked",),
-    "Added or widened": ("added", "optional", "widened"),
-    "Reworded": ("reworded",),
-}
-_OBJECTIONS = {
-    "Forbidden by the policy": "forbidden addition",
-    "Breaking": "breaking change",
-    "Unclassified": "unclassified change",
+    "Forbidden by the policy": (("forbidden",), "forbidden addition"),
+    "Breaking": (("removed", "required", "narrowed"), "breaking change"),
+    "Unclassified": (("unclassified",), "unclassified change"),
+    "Not checked by the policy": (("unchecked",), None),
+    "Added or widened": (("added", "optional", "widened"), None),
+    "Reworded": (("reworded",), None),
 }
 
 
@@ -35,13 +31,11 @@ def tools_diff_page(
     mask: Callable[[str], str],
 ) -> Page:
     groups, objections = [], []
-    for heading, kinds in _GROUPS.items():
+    for heading, (kinds, objection) in _GROUPS.items():
         items = [_item(change, mask) for change in changes if change.kind in kinds]
-        groups.append(
-            Group(f"{heading} ({len(items):,})", items, colour="red" if heading in _OBJECTIONS else None)
-        )
-        if items and heading in _OBJECTIONS:
-            objections.append(counted(len(items), _OBJECTIONS[heading]))
+        groups.append(Group(f"{heading} ({len(items):,})", items, colour="red" if objection else None))
+        if items and objection:
+            objections.append(counted(len(items), objection))
     outcome = Outcome(objections, digest, tuple(accepted))
     closing = outcome.lines("no change breaks a call" if changes else "the tools are the same")
     return Page(
@@ -76,7 +70,7 @@ def _data(change: ToolChange) -> JsonObject:
         "tool": change.tool,
         "argument": change.argument,
         "kind": change.kind,
-        "fails": any(change.kind in _GROUPS[heading] for heading in _OBJECTIONS),
+        "fails": any(change.kind in kinds for kinds, objection in _GROUPS.values() if objection),
         "message": change.text,
         "old_description": old or None,
         "new_description": new or None,

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Self
 
-from replaygate.baseline.pairing import NEVER_KNOWN
-from replaygate.model.codes import CODES
+from replaygate.model.codes import CODES, NEVER_TOLERATED
 from replaygate.policy.validation import suggestion
 from replaygate.review.base.section import Gap, Note, Section
 
@@ -28,9 +27,9 @@ class RegressionSection(Section):
             yield Gap(self.at("alpha"), what, certainty="unknown")
 
     def dead_entries(self) -> Iterator[Note]:
-        names = sorted({*CODES, *self.rule_ids} - NEVER_KNOWN)
+        names = sorted({*CODES, *self.rule_ids} - NEVER_TOLERATED)
         for entry in dict.fromkeys(self.policy.regression.noisy):
-            if entry in NEVER_KNOWN:
+            if entry in NEVER_TOLERATED:
                 yield Note(self.at("noisy", entry), "is never tolerated as noise")
             elif entry not in names:
                 yield Note(self.at("noisy", entry), f"is no code or rule id. {suggestion(entry, names)}")
