@@ -2,12 +2,11 @@
 
 import re
 from binascii import b2a_base64
-from collections.abc import Iterator
 
 from replaygate.inspectors.patterns import encodable
 from replaygate.inspectors.secrets.known import KnownSecrets
 from replaygate.inspectors.secrets.shapes import SHAPES, STAND_IN_MARK, shaped
-from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, merged, replaced
+from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, mask_of, merged, replaced
 from replaygate.inspectors.secrets.trees import rewritten
 from replaygate.inspectors.secrets.wrapping import TOO_DEEP, through_wrappings
 from replaygate.model.trace import Json
@@ -22,18 +21,14 @@ _FIRST_CHOICE = r"\(\?:([^|)]*)[^)]*\)"
 _REPEATED_ATOM = r"(?s)(\[[^\]]+\]|\\?.)(?:\{(\d+)[,\d]*\})?"
 
 
-def _random_bytes(seed: str) -> Iterator[int]:
-    import hashlib  # Loads OpenSSL, which a check never needs.
-
-    return iter(hashlib.shake_128(seed.encode()).digest(512))
-
-
 def _example(pattern: str, seed: str) -> str:
     """The shortest text for a pattern of literals, classes, counts and flat choices."""
+    import hashlib  # Loads OpenSSL, which a check never needs.
+
     if part := re.search(_SECRET_PART, pattern):
         pattern = part[1]
     pattern = re.sub(_FIRST_CHOICE, r"\1", pattern).replace(r"\b", "")
-    randomness = _random_bytes(seed)
+    randomness = iter(hashlib.shake_128(seed.encode()).digest(512))
     letters = []
     for atom, count in re.findall(_REPEATED_ATOM, pattern):
         # Without punctuation, the value can stand in a URL or a command as it is.
@@ -88,4 +83,4 @@ class StandIns:
             for secret in through_wrappings(encodable(text), self._filled.find)
             if secret.kind != TOO_DEEP and not PLACEHOLDER.fullmatch(secret.value)
         ]
-        return replaced(text, merged(text, found), lambda secret: f"<secret:{secret.kind}>")
+        return replaced(text, merged(text, found), mask_of)

@@ -8,7 +8,7 @@ from typing import TextIO
 from replaygate.model.summary import Summary
 from replaygate.model.verdict import Verdict
 from replaygate.report.base import Reporter
-from replaygate.report.formats.markdown import MarkdownPage, MarkdownReporter
+from replaygate.report.formats.markdown import MarkdownReporter
 from replaygate.report.formats.text import TextReporter
 from replaygate.report.render import excerpts, wording
 from replaygate.report.render.escaping import inert
@@ -34,7 +34,7 @@ class GithubReporter(Reporter):
         super().__init__(out)
         self._log = TextReporter(out)
         self._annotations = Shortlist(MAX_ANNOTATIONS, MAX_SUMMARY_BYTES)
-        self._page = MarkdownPage(_MAX_SUMMARY_TRACES, MAX_SUMMARY_BYTES)
+        self._page = MarkdownReporter(out, _MAX_SUMMARY_TRACES, MAX_SUMMARY_BYTES)
         self._repository = Repository()
 
     def add(self, verdict: Verdict) -> None:

@@ -26,26 +26,18 @@ SIGNS = markup.SIGNS
 class MarkdownReporter(Reporter):
     detail = Detail(steps="with_findings")
 
-    def __init__(self, out: TextIO) -> None:
+    def __init__(self, out: TextIO, max_traces: int = MAX_TRACES, max_bytes: int = MAX_BYTES) -> None:
         super().__init__(out)
-        self._page = MarkdownPage(MAX_TRACES, MAX_BYTES)
-
-    def add(self, verdict: Verdict) -> None:
-        self._page.add(verdict)
-
-    def finish(self, summary: Summary) -> None:
-        self.out.write(self._page.render(summary))
-
-
-class MarkdownPage:
-    def __init__(self, most_traces: int, size: int) -> None:
-        self._traces = Shortlist(most_traces, size)
+        self._traces = Shortlist(max_traces, max_bytes)
         self._failing: Counter[str] = Counter()
 
     def add(self, verdict: Verdict) -> None:
         if not verdict.passed:
             self._failing.update(finding.code for finding in verdict.failing)
             self._traces.offer(verdict.findings, lambda: _trace(verdict))
+
+    def finish(self, summary: Summary) -> None:
+        self.out.write(self.render(summary))
 
     def render(self, summary: Summary, *, reserved_bytes: int = 0) -> str:
         head, foot = markup.blocks(self._head(summary)), markup.blocks(_foot(summary))

@@ -32,7 +32,7 @@ class Choice(NamedTuple):
 
 
 class _Queue:
-    """The entries of one rank. They wait in a file, as a higher rank may yet take their room."""
+    """The entries of one rank. They are spooled to a file, since later entries may push them out."""
 
     def __init__(self) -> None:
         self.file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
@@ -49,9 +49,8 @@ class _Queue:
 class Shortlist:
     """Prefers the first failure of each check and rule, then other failures, then what passes."""
 
-    def __init__(self, most: int, size: int) -> None:
-        """Keeps at most `most` entries, of at most `size` bytes in all."""
-        self._most, self._size = most, size
+    def __init__(self, max_entries: int, max_bytes: int) -> None:
+        self._max_entries, self._max_bytes = max_entries, max_bytes
         self._queues = [_Queue() for _ in range(_CLEAN + 1)]
         self._kinds: set[tuple[str, str | None]] = set()
         self._position = 0
@@ -60,7 +59,7 @@ class Shortlist:
         """`render` is called only if there may be room for its entry."""
         queue = self._queues[self._rank(findings)]
         queue.offered += 1
-        if len(queue.sizes) < self._most and queue.size < self._size:
+        if len(queue.sizes) < self._max_entries and queue.size < self._max_bytes:
             entry = render()
             self._position += 1
             pickle.dump((self._position, entry), queue.file)
@@ -69,11 +68,11 @@ class Shortlist:
 
     def choose(self, *, reserved_entries: int = 0, reserved_bytes: int = 0) -> Choice:
         """Call it once, after the last offer. What is reserved is taken off the limits."""
-        most, room = self._most - reserved_entries, self._size - reserved_bytes
+        slots, room = self._max_entries - reserved_entries, self._max_bytes - reserved_bytes
         kept = [0] * len(self._queues)
         for rank, size in ((rank, size) for rank, queue in enumerate(self._queues) for size in queue.sizes):
-            most, room = most - 1, room - size
-            if most < 0 or room < 0:
+            slots, room = slots - 1, room - size
+            if slots < 0 or room < 0:
                 break
             kept[rank] += 1
         left = [queue.offered - count for queue, count in zip(self._queues, kept, strict=True)]

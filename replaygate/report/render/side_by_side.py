@@ -76,27 +76,23 @@ def _calls(steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if step.kind == "call" and not step.history]
 
 
-def _aligned(before: list[Step], after: list[Step]) -> Iterator[_Row]:
+def _aligned(before: list[Step], after: list[Step], *, by_tool: bool = False) -> Iterator[_Row]:
     """Identical calls are matched first, and what lies between them by the tool's name."""
-    was, now = ([(step.text, *sorted(step.arguments)) for step in steps] for steps in (before, after))
+    was, now = ([step.text if by_tool else _identity(step) for step in steps] for steps in (before, after))
     for kind, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes():
         old, new = before[start:end], after[new_start:new_end]
         if kind == "equal":
-            yield from (_Row("=", *pair) for pair in zip(old, new, strict=True))
-        else:
-            yield from _aligned_by_tool(old, new)
-
-
-def _aligned_by_tool(before: list[Step], after: list[Step]) -> Iterator[_Row]:
-    matcher = SequenceMatcher(None, [step.text for step in before], [step.text for step in after])
-    for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        old, new = before[start:end], after[new_start:new_end]
-        if kind == "equal":
             for left, right in zip(old, new, strict=True):
-                yield _Row("=" if sorted(left.arguments) == sorted(right.arguments) else "~", left, right)
-        else:
+                yield _Row("~" if by_tool and _identity(left) != _identity(right) else "=", left, right)
+        elif by_tool:
             yield from (_Row("-", step, None) for step in old)
             yield from (_Row("+", None, step) for step in new)
+        else:
+            yield from _aligned(old, new, by_tool=True)
+
+
+def _identity(call: Step) -> tuple[object, ...]:
+    return call.text, *sorted(call.arguments)
 
 
 def _indexes_to_show(rows: list[_Row], faulty: list[int]) -> set[int]:
