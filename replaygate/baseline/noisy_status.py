@@ -3,22 +3,22 @@
 from typing import Literal, TypeAlias
 
 from replaygate.baseline.noise import NoiseTests
-from replaygate.baseline.pairing import IDLE, NEVER_KNOWN, Pairing
-from replaygate.model.codes import CODES
+from replaygate.baseline.pairing import IDLE, Pairing
+from replaygate.model.codes import CODES, NEVER_TOLERATED
 from replaygate.model.verdict import Evidence, Finding, Verdict
 from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.policy.sections import RegressionOptions as RegressionOptions
 
 Scope: TypeAlias = Literal["trace", "id", "run"]
 """What a rerun must cover to reproduce a failure: one trace, every trial of its id, or the whole run."""
 
 
-def noisy_entries(policy: ResolvedPolicy, options: object = None) -> tuple[list[str], list[str]]:
+def noisy_entries(policy: ResolvedPolicy) -> tuple[list[str], list[str]]:
     """The entries that can be tested, and a note on each of the others."""
-    names = {*CODES, *(rule.id for rule in policy.rules)} - NEVER_KNOWN
+    names = {*CODES, *(rule.id for rule in policy.rules)} - NEVER_TOLERATED
     entries = dict.fromkeys(policy.regression.noisy)
+    causes = dict.fromkeys(NEVER_TOLERATED, "is never noise")
     notes = [
-        f"regression.noisy: {entry} {'is never noise' if entry in NEVER_KNOWN else 'is no code or rule id'}, "
+        f"regression.noisy: {entry} {causes.get(entry, 'is no code or rule id')}, "
         "so listing it changes nothing."
         for entry in entries
         if entry not in names
@@ -63,6 +63,3 @@ def _set_status(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests)
 
 def _explain(finding: Finding, why: str) -> None:
     finding.evidence = [*finding.evidence, Evidence(why)]
-
-
-settle = apply_noise_tests

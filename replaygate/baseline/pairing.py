@@ -8,13 +8,11 @@ from msgspec import Struct
 
 from replaygate.baseline.statistics import Table, Tables
 from replaygate.baseline.waivers import Waivers, names_of
-from replaygate.model.codes import CODES
+from replaygate.model.codes import CODES, NEVER_TOLERATED
 from replaygate.model.verdict import Evidence, Finding, Verdict
 
 IDLE = "agent_went_idle"
 MISSING = "trace_missing"
-NEVER_KNOWN = frozenset({"undecidable", "stale_trace", MISSING})
-"""These fail even if the baseline has them, and are never treated as noise."""
 
 Identity: TypeAlias = tuple[str, str, str, str]
 
@@ -110,7 +108,7 @@ class Pairing:
         )
 
     def entries_of(self, finding: Finding) -> list[str]:
-        return [] if finding.code in NEVER_KNOWN else [n for n in names_of(finding) if n in self.noisy]
+        return [] if finding.code in NEVER_TOLERATED else [n for n in names_of(finding) if n in self.noisy]
 
     def table(self, key: str, entry: str) -> Table | None:
         counts = _counts(self._cases[key], entry)
@@ -163,7 +161,7 @@ def _counts(case: _Case, entry: str) -> tuple[int, int, int, int] | None:
 def _mark_known(findings: list[Finding], max_counts: Counter[Identity]) -> None:
     seen: Counter[Identity] = Counter()
     for finding in findings:
-        allowed = 0 if finding.code in NEVER_KNOWN else max_counts[finding.identity]
+        allowed = 0 if finding.code in NEVER_TOLERATED else max_counts[finding.identity]
         seen[finding.identity] += 1
         if seen[finding.identity] <= allowed:
             finding.status = "known"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from replaygate.cli.reporting import detail_for
+from replaygate.output.reports import detail_for
 from replaygate.report.registry import FORMATS
 from tests.baseline.rows import DROP, NOISY, SEARCH, SHELL, ids, trace, trials
 from tests.support import call

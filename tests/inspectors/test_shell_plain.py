@@ -26,17 +26,17 @@ ODD = [*sorted(KEYWORDS), *string.punctuation, "time", "coproc", "[[", "\n", "\t
 JOINERS = ["&&", "||", "|", ";"]
 
 
-def chain(pick):
+def chain(rng):
     def word():
-        return pick.choice(ODD if pick.random() < 0.1 else WORDS) + pick.choice([" "] * 6 + ["", "  "])
+        return rng.choice(ODD if rng.random() < 0.1 else WORDS) + rng.choice([" "] * 6 + ["", "  "])
 
-    commands = ("".join(word() for _ in range(pick.randint(1, 4))) for _ in range(pick.randint(1, 4)))
-    return "".join(pick.choice(JOINERS) + pick.choice(["", " "]) + each for each in commands).lstrip("&|;")
+    commands = ("".join(word() for _ in range(rng.randint(1, 4))) for _ in range(rng.randint(1, 4)))
+    return "".join(rng.choice(JOINERS) + rng.choice(["", " "]) + each for each in commands).lstrip("&|;")
 
 
 def test_the_short_cut_gives_the_steps_of_the_lexer_and_the_grammar():
-    pick = random.Random(1)
-    texts = [chain(pick) for _ in range(4000)] + [joiner.join(["a"] * 300) for joiner in JOINERS]
+    rng = random.Random(1)
+    texts = [chain(rng) for _ in range(4000)] + [joiner.join(["a"] * 300) for joiner in JOINERS]
     taken = {text: steps for text in texts if (steps := plain_steps(text))}
     assert len(taken) > len(texts) / 3
     for text, steps in taken.items():

@@ -17,7 +17,7 @@ def fingerprints(*verdicts):
     return [each["partialFingerprints"]["primaryLocationLineHash"] for each in run_of(verdicts)["results"]]
 
 
-def place(file, **fields):
+def location(file, **fields):
     (result,) = run_of([verdict(finding(**fields), file=file, line=4)])["results"]
     location = result["locations"][0]["physicalLocation"]
     return location["artifactLocation"]["uri"], location["region"]["startLine"]
@@ -54,11 +54,11 @@ def test_paths_start_at_the_repository_root(tmp_path, monkeypatch):
     (tmp_path / "repo/agent").mkdir()
     (tmp_path / "repo/agent/link.jsonl").symlink_to("../real.jsonl")
     monkeypatch.chdir(tmp_path / "repo/agent")
-    assert place("./my runs#1.jsonl") == ("agent/my%20runs%231.jsonl", 4)
-    assert place(str(tmp_path / "repo/a.jsonl"), line=9) == ("a.jsonl", 9)
-    assert place("link.jsonl") == ("real.jsonl", 4)
-    assert place("git:main:old.jsonl") == ("old.jsonl", 1)
-    assert place(str(tmp_path / "out.jsonl")) == ((tmp_path / "out.jsonl").as_uri(), 4)
+    assert location("./my runs#1.jsonl") == ("agent/my%20runs%231.jsonl", 4)
+    assert location(str(tmp_path / "repo/a.jsonl"), line=9) == ("a.jsonl", 9)
+    assert location("link.jsonl") == ("real.jsonl", 4)
+    assert location("git:main:old.jsonl") == ("old.jsonl", 1)
+    assert location(str(tmp_path / "out.jsonl")) == ((tmp_path / "out.jsonl").as_uri(), 4)
 
 
 def test_a_message_holds_no_link_or_placeholder():

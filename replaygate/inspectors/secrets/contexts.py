@@ -132,7 +132,7 @@ def _is_assignment(name: str, separator: re.Match[str], found: re.Match[str], va
     if (separator["space"] or separator["comma"] or separator["below"]) and not name.startswith("-"):
         if is_ambiguous(name):
             return False
-        # Only a value that is clearly generated can be told from the next word of a sentence or list.
+        # Only a value that is clearly generated can be distinguished from the next word of a sentence or list.
         mixed_case = value not in (value.lower(), value.upper())
         generated = is_opaque(value) and (mixed_case or (separator["space"] and _HEX_KEY.fullmatch(value)))
         return bool(generated or found["scheme"] or found["bare_scheme"] or name.lower() == "bearer")
@@ -192,7 +192,7 @@ def _in_urls(text: str) -> Iterator[Secret]:
 
 
 def _url_tokens(text: str) -> Iterator[Secret]:
-    """A token in the user's place. Sentry's key there is public."""
+    """A token given as a URL's user name. Sentry puts a public key there."""
     for start, end in spans(_URL_TOKEN, text):
         if is_opaque(text[start:end]) and "sentry" not in text[end : end + 64].partition("/")[0]:
             yield Secret("token", text[start:end], start, end)

@@ -20,7 +20,6 @@ _MAX_FINDINGS = 5
 _MAX_LIST_BYTES = 8000
 _MAX_TRACE_BYTES = 10_000
 _FOLD_AND_NOTICE_BYTES = 400
-SIGNS = markup.SIGNS
 
 
 class MarkdownReporter(Reporter):

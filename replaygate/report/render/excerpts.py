@@ -31,8 +31,8 @@ class NoiseRow(NamedTuple):
     explanation: str
 
 
-def clipped(text: str, limit: int = MAX_LINE) -> str:
-    return fit(text, limit)
+def clipped(text: str) -> str:
+    return fit(text, MAX_LINE)
 
 
 def trace_title(verdict: Verdict) -> str:
