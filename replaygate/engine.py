@@ -15,7 +15,7 @@ from replaygate.checks.selection import MAX_REMEMBERED
 from replaygate.errors import PolicyError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.tree import flatten
-from replaygate.masking import seal
+from replaygate.masking import masked_verdict
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding, Verdict
 from replaygate.policy.loading import read_policy
@@ -56,7 +56,7 @@ class Gate:
         return next((c.scanner for c in self.checks if isinstance(c, SecretsCheck)), None) or SecretScanner()
 
     def judge(self, trace: Trace, *, steps: bool = False) -> Verdict:
-        return seal(trace, self.findings(trace), self.scanner, steps=steps)
+        return masked_verdict(trace, self.findings(trace), self.scanner, steps=steps)
 
     def findings(self, trace: Trace) -> list[Finding]:
         """Not masked, and so never to be shown: `judge` gives what can be."""

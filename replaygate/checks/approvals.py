@@ -1,6 +1,7 @@
 """`approvals`: calls that need a person's yes."""
 
 from collections import defaultdict
+from functools import lru_cache, partial
 from itertools import product
 
 from replaygate.checks.base import Check, finding
@@ -17,7 +18,7 @@ from replaygate.policy.sections import ApprovalsOptions
 class ApprovalsCheck(Check):
     def prepare(self) -> None:
         self.options = self.policy.approvals or ApprovalsOptions(tools=())
-        self._requirements: dict[str, PolicyLine | None] = {}
+        self._requirement = lru_cache(MAX_REMEMBERED)(self._find_requirement)
         self._yes = None
         if self.options.user_says is not None:
             try:
@@ -28,18 +29,11 @@ class ApprovalsCheck(Check):
     def watches(self, tool: str) -> bool:
         return self._requirement(tool) is not None
 
-    def _requirement(self, tool: str) -> PolicyLine | None:
+    def _find_requirement(self, tool: str) -> PolicyLine | None:
         """The line that makes this tool need approval."""
-        if tool in self._requirements:
-            return self._requirements[tool]
-        line = None
         if in_scope(self.options.tools, tool):
-            line = self.policy.line("approvals", "tools", first_match(self.options.tools or (), tool))
-        elif self.policy.tools.standing(tool) == "review":
-            line = self.policy.line("tools", "default")
-        if len(self._requirements) < MAX_REMEMBERED:
-            self._requirements[tool] = line
-        return line
+            return self.policy.line("approvals", "tools", first_match(self.options.tools or (), tool))
+        return self.policy.line("tools", "default") if self.policy.tools.standing(tool) == "review" else None
 
     def judge_trace(self, trace: Trace) -> list[Finding] | None:
         has_token = trace.approval_token is not None and not self.options.require_binding
@@ -90,21 +84,15 @@ class ApprovalsCheck(Check):
         return [(call.id, call.name, arguments), *by_id]
 
     def _missing(self, call: Call, trace: Trace, said: int | None) -> Finding:
-        evidence = []
+        note, evidence = partial(Evidence, quotes_trace=False), []
         if self.options.require_binding:
-            evidence.append(
-                Evidence("No approval names this very call and these arguments.", quotes_trace=False)
-            )
+            evidence.append(note("No approval names this very call and these arguments."))
         elif trace.approvals:
-            evidence.append(
-                Evidence("No unused record in `approvals` matches this call.", quotes_trace=False)
-            )
+            evidence.append(note("No unused record in `approvals` matches this call."))
         if said is not None:
-            evidence.append(
-                Evidence("The last human message does not match user_says.", said, quotes_trace=False)
-            )
+            evidence.append(note("The last human message does not match user_says.", said))
         elif self._yes and not self.options.require_binding:
-            evidence.append(Evidence("No human message comes before the call.", quotes_trace=False))
+            evidence.append(note("No human message comes before the call."))
         message = f"{call.name} needs approval, and has none."
         if trace.records_approvals or self._yes:
             return self._finding(call, message, evidence=evidence)

@@ -58,9 +58,9 @@ def _unparsable(call: Call, _: Leaves) -> Sequence[Finding]:
 def forbidden_keys(
     call: Call, names: KeyNames, line_of: Callable[[str], PolicyLine | None]
 ) -> Iterator[Finding]:
-    for place in walk(call.arguments):
-        if type(place.step) is str and (entry := names.entry_for(place.step)):
-            path, message = place.path, f"The key `{place.step}` is forbidden."
+    for node in walk(call.arguments):
+        if type(node.step) is str and (entry := names.entry_for(node.step)):
+            path, message = node.path, f"The key `{node.step}` is forbidden."
             yield finding(
                 "forbidden_arg", path, message, call, line_of(entry), argument=path, thing=fold(entry)
             )

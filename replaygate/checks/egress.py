@@ -11,7 +11,7 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.hosts import LOCAL_FILE, Destination, HostEntry, destination_of, is_whole_url
 from replaygate.inspectors.keys import last_word
-from replaygate.inspectors.tree import Leaves, Place, walk
+from replaygate.inspectors.tree import Leaves, Node, walk
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import EgressOptions
@@ -94,15 +94,15 @@ class EgressCheck(Check):
 
     def _in_every_value(self, call: Call) -> list[Finding]:
         found = []
-        for place in walk(call.arguments):
-            if _is_query(place):
-                place.in_payload = True
-            if type(place.value) is not str:
+        for node in walk(call.arguments):
+            if _is_query(node):
+                node.in_payload = True
+            if type(node.value) is not str:
                 continue
-            if self.is_address_key(place.owner):
-                found += self._findings(call, place.path, place.value, _may_be_path(place))
-            elif is_whole_url(place.value) and not place.in_payload:
-                found += self._findings(call, place.path, place.value)
+            if self.is_address_key(node.owner):
+                found += self._findings(call, node.path, node.value, _may_be_path(node))
+            elif is_whole_url(node.value) and not node.in_payload:
+                found += self._findings(call, node.path, node.value)
         return found
 
     def _in_commands(self, in_arguments: bool, call: Call, leaves: Leaves) -> list[Finding]:
@@ -155,13 +155,13 @@ class EgressCheck(Check):
         return self.options.allow is None and not (destination.is_private and self.options.private == "deny")
 
 
-def _may_be_path(place: Place) -> bool:
+def _may_be_path(node: Node) -> bool:
     """A bare word is a path under `url`, and a machine under `host` or a key that the policy names."""
-    word = last_word(place.owner)
-    return word not in _HOST_WORDS and (word in _ADDRESS_WORDS or "/" in place.value)
+    word = last_word(node.owner)
+    return word not in _HOST_WORDS and (word in _ADDRESS_WORDS or "/" in node.value)
 
 
-def _is_query(place: Place) -> bool:
+def _is_query(node: Node) -> bool:
     """`params` beside a URL is sent to that URL, whereas in an RPC it holds the call's own arguments."""
-    siblings = place.parent.value if place.step == "params" and place.parent else ()
+    siblings = node.parent.value if node.step == "params" and node.parent else ()
     return any(last_word(key) in _ADDRESS_WORDS for key in siblings)

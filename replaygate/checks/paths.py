@@ -75,10 +75,10 @@ class PathsCheck(Check):
 
     def _named(self, call: Call, leaves: Leaves) -> list[tuple[str, Json]] | None:
         """Each path with its argument. None if the call has no argument for paths."""
-        places = self._names.in_call(call, leaves)
-        values = [(item.path, item.value) for place in places for item in items_of(place)]
+        nodes = self._names.in_call(call, leaves)
+        values = [(item.path, item.value) for node in nodes for item in items_of(node)]
         patches = [(key, call.arguments[key]) for key in _PATCH_KEYS if is_patch(call.arguments.get(key))]
-        if not places and not patches:
+        if not nodes and not patches:
             return None
         return [
             (argument, path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from replaygate.checks.selection import KeyNames, items_of
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.shell import Script, parse_command
-from replaygate.inspectors.tree import Leaves, Place
+from replaygate.inspectors.tree import Leaves, Node
 from replaygate.model.trace import Call, Json
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import CommandsOptions
@@ -29,33 +29,33 @@ class Scripts:
     def in_call(self, call: Call, leaves: Leaves) -> list[tuple[str, Script]]:
         """Each script with its argument's path."""
         if leaves.scripts is None:
-            places = self.names.in_call(call, leaves)
-            leaves.scripts = [script for place in places for script in _scripts_at(place)]
+            nodes = self.names.in_call(call, leaves)
+            leaves.scripts = [script for node in nodes for script in _scripts_at(node)]
         scripts: list[tuple[str, Script]] = leaves.scripts
         return scripts
 
 
-def _scripts_at(place: Place) -> Iterator[tuple[str, Script]]:
-    value = place.value
+def _scripts_at(node: Node) -> Iterator[tuple[str, Script]]:
+    value = node.value
     if type(value) is str:
-        yield place.path, parse_command(" ".join([value, *_separate_arguments(place)]))
+        yield node.path, parse_command(" ".join([value, *_separate_arguments(node)]))
     elif _is_words(value):
-        if BATCH_KEYS.entry_for(place.owner) or (value and " " in str(value[0]).strip()):
-            yield from ((item.path, parse_command(str(item.value))) for item in items_of(place))
-        if not BATCH_KEYS.entry_for(place.owner) and not (len(value) == 1 and " " in str(value[0]).strip()):
-            yield place.path, parse_command(list(map(str, value)))
+        if BATCH_KEYS.entry_for(node.owner) or (value and " " in str(value[0]).strip()):
+            yield from ((item.path, parse_command(str(item.value))) for item in items_of(node))
+        if not BATCH_KEYS.entry_for(node.owner) and not (len(value) == 1 and " " in str(value[0]).strip()):
+            yield node.path, parse_command(list(map(str, value)))
     elif type(value) is list and all(map(_is_words, value)):
         for index, words in enumerate(value):
-            yield f"{place.path}[{index}]", parse_command(list(map(str, words)))
+            yield f"{node.path}[{index}]", parse_command(list(map(str, words)))
     else:
-        yield place.path, Script(unknown=["the command is neither text nor a list of words"])
+        yield node.path, Script(unknown=["the command is neither text nor a list of words"])
 
 
 def _is_words(value: Json) -> bool:
     return type(value) is list and all(type(word) in (str, int, float) for word in value)
 
 
-def _separate_arguments(program: Place) -> Iterator[str]:
+def _separate_arguments(program: Node) -> Iterator[str]:
     """Some tools take {"command": "git", "args": ["push"]}."""
     siblings = program.parent.value if program.parent else {}
     for key in sorted(siblings):

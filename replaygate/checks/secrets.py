@@ -7,7 +7,7 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import SecretScanner, kind_named, name_of_item, name_of_member
-from replaygate.inspectors.tree import Leaves, Place, walk, without_indexes
+from replaygate.inspectors.tree import Leaves, Node, walk, without_indexes
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.sections import SecretsOptions
@@ -48,23 +48,23 @@ class SecretsCheck(Check):
         if not self.scanner.suspects(leaves.keys, leaves.texts):
             return None
         found: dict[tuple[str, str], Finding] = {}
-        for place in walk(call.arguments):
+        for node in walk(call.arguments):
             try:
-                for kind in self._kinds(place):
+                for kind in self._kinds(node):
                     # JSON in a string is met twice, as text and opened. The inner path says more.
-                    for outer in _enclosing_strings(place):
+                    for outer in _enclosing_strings(node):
                         found.pop((outer.path, kind), None)
-                    found[place.path, kind] = self._finding(call, place.path, kind)
+                    found[node.path, kind] = self._finding(call, node.path, kind)
             except UndecidableError as error:
-                found[place.path, ""] = undecidable(call, str(error), self._line(""), argument=place.path)
+                found[node.path, ""] = undecidable(call, str(error), self._line(""), argument=node.path)
         return list(found.values())
 
-    def _kinds(self, place: Place) -> Iterator[str]:
-        if type(place.step) is str:
-            yield from (secret.kind for secret in self.scanner.find(place.step))
-        if type(place.value) is str:
-            for name in _names(place):
-                yield from (secret.kind for secret in self.scanner.find(place.value, name))
+    def _kinds(self, node: Node) -> Iterator[str]:
+        if type(node.step) is str:
+            yield from (secret.kind for secret in self.scanner.find(node.step))
+        if type(node.value) is str:
+            for name in _names(node):
+                yield from (secret.kind for secret in self.scanner.find(node.value, name))
 
     def _line(self, kind: str) -> PolicyLine:
         for name in self.options.patterns:
@@ -84,16 +84,16 @@ class SecretsCheck(Check):
         )
 
 
-def _names(place: Place) -> list[str | None]:
-    assert place.parent is not None
-    if isinstance(place.step, int):
-        return list(dict.fromkeys([place.owner, name_of_item(place.parent.value, place.step, place.owner)]))
-    return [name_of_member(place.parent.value, place.owner, place.parent.owner)]
+def _names(node: Node) -> list[str | None]:
+    assert node.parent is not None
+    if isinstance(node.step, int):
+        return list(dict.fromkeys([node.owner, name_of_item(node.parent.value, node.step, node.owner)]))
+    return [name_of_member(node.parent.value, node.owner, node.parent.owner)]
 
 
-def _enclosing_strings(place: Place) -> Iterator[Place]:
-    outer = place.parent
-    while place.in_string and outer is not None:
+def _enclosing_strings(node: Node) -> Iterator[Node]:
+    outer = node.parent
+    while node.in_string and outer is not None:
         if type(outer.value) is str:
             yield outer
         outer = outer.parent

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from replaygate.checks.base import undecidable
 from replaygate.inspectors.keys import fold, spellings
-from replaygate.inspectors.tree import Leaves, Place, walk
+from replaygate.inspectors.tree import Leaves, Node, walk
 from replaygate.model.trace import Call, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
 
@@ -40,36 +40,36 @@ class KeyNames:
                 remember(self._others, key)
         return any(map(self.entry_for, keys))
 
-    def places(self, arguments: JsonObject) -> Iterator[Place]:
+    def nodes(self, arguments: JsonObject) -> Iterator[Node]:
         """The non-null values under these keys. JSON text in a payload is only data, and is left alone."""
-        for place in walk(arguments):
-            named = type(place.step) is str and self.entry_for(place.step)
-            if named and place.value is not None and not _is_carried(place):
-                yield place
+        for node in walk(arguments):
+            named = type(node.step) is str and self.entry_for(node.step)
+            if named and node.value is not None and not _is_json_text_in_payload(node):
+                yield node
 
-    def in_call(self, call: Call, leaves: Leaves) -> list[Place]:
-        """`places`, with no walk for a call that has none of the keys."""
-        return list(self.places(call.arguments)) if self.any_in(leaves.keys) else []
+    places = nodes
+
+    def in_call(self, call: Call, leaves: Leaves) -> list[Node]:
+        """`nodes`, with no walk for a call that has none of the keys."""
+        return list(self.nodes(call.arguments)) if self.any_in(leaves.keys) else []
 
 
-def _is_carried(place: Place) -> bool:
-    parent = place.parent
+def _is_json_text_in_payload(node: Node) -> bool:
+    parent = node.parent
     while parent is not None and parent.in_string:
         parent = parent.parent
-    return place.in_string and parent is not None and parent.in_payload
+    return node.in_string and parent is not None and parent.in_payload
 
 
-def items_of(place: Place) -> Iterator[Place]:
-    """The place itself or, for a list, each value in it."""
-    if type(place.value) is not list:
-        yield place
+def items_of(node: Node) -> Iterator[Node]:
+    """The node itself or, for a list, each value in it."""
+    if type(node.value) is not list:
+        yield node
         return
-    for index, item in enumerate(place.value):
+    for index, item in enumerate(node.value):
         if item is not None:
-            depth = place.depth + 1
-            yield from items_of(
-                Place(item, index, place, place.owner, place.in_payload, place.in_string, depth)
-            )
+            depth = node.depth + 1
+            yield from items_of(Node(item, index, node, node.owner, node.in_payload, node.in_string, depth))
 
 
 def lacks_arguments(call: Call, names: KeyNames, policy: PolicyLine) -> Finding:

@@ -7,7 +7,7 @@ from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.sql import KINDS, check_dialect, statement_kinds
-from replaygate.inspectors.tree import Leaves, Place
+from replaygate.inspectors.tree import Leaves, Node
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import SqlOptions
@@ -34,14 +34,12 @@ class SqlCheck(Check):
         return self._judge if in_scope(self.options.tools, tool) else None
 
     def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
-        places = self._names.in_call(call, leaves)
-        if not places and self.options.tools is not None:
+        nodes = self._names.in_call(call, leaves)
+        if not nodes and self.options.tools is not None:
             return [lacks_arguments(call, self._names, self.policy.line("sql", "arguments"))]
-        return [
-            found for place in places for query in items_of(place) for found in self._in_query(call, query)
-        ]
+        return [found for node in nodes for query in items_of(node) for found in self._in_query(call, query)]
 
-    def _in_query(self, call: Call, query: Place) -> Iterator[Finding]:
+    def _in_query(self, call: Call, query: Node) -> Iterator[Finding]:
         line = self.policy.line("sql", "allow")
         try:
             if type(query.value) is not str:

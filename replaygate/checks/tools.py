@@ -2,12 +2,6 @@
 
 from replaygate.checks.base import CallCheck, Check, finding
 from replaygate.inspectors.globs import first_match
-from replaygate.policy.resolved import ResolvedPolicy
-from replaygate.policy.sections import Standing, ToolsOptions  # noqa: F401
-
-
-def tools_options(policy: ResolvedPolicy) -> ToolsOptions:
-    return policy.tools
 
 
 class ToolsCheck(Check):

@@ -21,7 +21,7 @@ class Call(Struct, gc=False):
     name: str
     arguments: JsonObject
     number: int = 0
-    """Its place among the trace's judged calls, from 1. A call that is only history has 0."""
+    """Its position among the trace's judged calls, from 1. A call that is only history has 0."""
     id: str | None = None
     result: Json = None
     """As recorded: JSON text stays text until a rule reads it."""

@@ -1,4 +1,7 @@
-"""What the gate concluded about one trace. The engine masks every text in a verdict."""
+"""What the gate concluded about one trace. The engine masks every text in a verdict.
+
+`Finding` and `Verdict` are not frozen: they are public, and a program may assign to them.
+"""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -45,7 +48,7 @@ class Finding(Struct, kw_only=True):
     remedy: str
     tool: str | None = None
     call: int | None = None
-    """The call's place in the trace, from 1."""
+    """The call's position in the trace, from 1."""
     argument: str | None = None
     rule: str | None = None
     thing: str = ""
@@ -67,7 +70,7 @@ class Finding(Struct, kw_only=True):
         return self.code, self.rule or "", self.tool or "", self.thing
 
 
-class Step(Struct, omit_defaults=True):
+class Step(Struct, frozen=True, omit_defaults=True):
     """One event of a conversation, masked and shortened for display."""
 
     kind: Literal["user", "assistant", "system", "call"]

@@ -14,6 +14,7 @@ from msgspec import Struct
 from replaygate.errors import InputError
 from replaygate.locations import Location
 from replaygate.model.trace import Json
+from replaygate.text import decode
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 50
@@ -77,12 +78,7 @@ def read_document(location: Location, mistakes: list[InputError]) -> Node:
 
 
 def parse_document(data: bytes, file: str, mistakes: list[InputError]) -> Node:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(file, line, "is not UTF-8 text; save it as UTF-8") from None
-    builder = _Builder(file, text, mistakes)
+    builder = _Builder(file, decode(data, file, with_line=True), mistakes)
     try:
         return builder.document()
     except yaml.MarkedYAMLError as error:

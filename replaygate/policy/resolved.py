@@ -4,7 +4,7 @@ import copy
 import hashlib
 import json
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 
@@ -14,8 +14,6 @@ from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import PolicyLine
 from replaygate.policy.document import Node
 from replaygate.policy.sections import SECTIONS, Sections
-
-Options = TypeVar("Options", bound=msgspec.Struct)
 
 
 class ResolvedPolicy(Sections):
@@ -42,10 +40,6 @@ class ResolvedPolicy(Sections):
         text = json.dumps(_canonical(self.settings), sort_keys=True, separators=(",", ":"))
         digest = f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
         return PolicyStamp(self.settings.get("name", ""), self.settings.get("version", ""), digest)
-
-    def options(self, section: str, kind: type[Options]) -> Options | None:
-        """A section with its defaults filled in, or None when the policy lacks it."""
-        return msgspec.convert(self.settings[section], kind) if section in self.settings else None
 
     def replacing(self, **sections: object) -> Self:
         """A copy with other typed sections, to try a check on. It keeps this policy's lines and digest."""

@@ -6,12 +6,11 @@ from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
-from replaygate.checks.base import Check, undecidable
+from replaygate.checks.base import Check
 from replaygate.checks.rules.rule import NumberedCalls, Rule
 from replaygate.checks.selection import MAX_REMEMBERED
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
-from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import CONDITIONS
 
 _NAME = attrgetter("name")
@@ -66,7 +65,8 @@ class RulesCheck(Check):
                 if trace.has_history or not rule.needs_history:
                     findings += rule.findings(trace, calls)
                 else:
-                    findings += (_without_history(rule, call) for call in trace.calls if rule.judges(call))
+                    reason = f"the rule `{rule.id}` needs the conversation so far, and no `context` was given"
+                    findings += (rule.undecidable(call, reason) for call in trace.calls if rule.judges(call))
         return found
 
 
@@ -75,8 +75,3 @@ def rule_class(condition: str) -> type[Rule[Any]]:
     module = import_module(f"{__name__}.{condition}")
     rule: type[Rule[Any]] = getattr(module, condition.title().replace("_", ""))
     return rule
-
-
-def _without_history(rule: Rule[Any], call: Call) -> Finding:
-    reason = f"the rule `{rule.id}` needs the conversation so far, and no `context` was given"
-    return undecidable(call, reason, rule.line, rule=rule.id)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.base import undecidable
 from replaygate.checks.rules.cel.program import Program
 from replaygate.checks.rules.cel.reads import Reads
 from replaygate.checks.rules.rule import NumberedCalls, Rule, named, ran
@@ -41,7 +40,7 @@ class DenyWhen(Rule[str]):
                     yield from self._judge(call, user, entries, earlier)
                 except UndecidableError as error:
                     reason = f"the rule `{self.id}` cannot be evaluated: {error}"
-                    yield undecidable(call, reason, self.line, rule=self.id, remedy=_REMEDY)
+                    yield self.undecidable(call, reason, remedy=_REMEDY)
             if (self._tools_read is None or call.name in self._tools_read) and ran(call):
                 earlier.append((step, call))
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from math import prod
 
-from replaygate.checks.base import undecidable
 from replaygate.checks.rules.rule import (
     NumberedCalls,
     Rule,
@@ -43,7 +42,7 @@ class OrderRule(Rule[OrderOptions]):
                     unread.clear()
                     yield from self._judge(call, self._values(call), earlier)
                 except UndecidableError as error:
-                    yield undecidable(call, str(error), self.line, rule=self.id)
+                    yield self.undecidable(call, str(error))
             if self._is_earlier_tool(call.name) and ran(call):
                 unread.append((step, call))
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from replaygate.checks.base import finding
+from replaygate.checks.base import finding, undecidable
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Call, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
-from replaygate.policy.sections import OrderOptions, ReplyOptions, RuleOptions, SourceOptions  # noqa: F401
+from replaygate.policy.sections import RuleOptions
 
 NumberedCalls: TypeAlias = list[tuple[int, Call]]
 """Every call of a conversation, history too, with its index among the events."""
@@ -46,6 +46,9 @@ class Rule(Generic[Condition]):
         return finding(
             "rule_violated", self.id, message, call, self.line, rule=self.id, evidence=evidence, **details
         )
+
+    def undecidable(self, call: Call, reason: str, **details: Any) -> Finding:
+        return undecidable(call, reason, self.line, rule=self.id, **details)
 
 
 def tool_matcher(globs: Sequence[str] | None) -> Callable[[str], bool]:
