@@ -1,6 +1,7 @@
 """The project's own green and red sets, and the rule that no finding goes without a fixture and a page."""
 
 import json
+import re
 
 from replaygate.model.codes import CODES
 from replaygate.policy.sections import CONDITIONS, SECTIONS
@@ -24,6 +25,13 @@ def test_every_red_trace_fails_and_every_code_is_shown():
     run = checked("red.jsonl")
     assert (run.status, run.summary["failed"]) == (1, run.summary["total"])
     assert set(run.summary["codes"]) == set(CODES) - ELSEWHERE
+
+
+def test_every_code_that_a_check_gives_is_declared():
+    source = "".join(path.read_text() for path in (ROOT / "replaygate/checks").rglob("*.py"))
+    given = set(re.findall(r'\bfinding\(\s*"(\w+)"', source))
+    assert "sql_not_allowed" in given
+    assert given | ELSEWHERE <= set(CODES), "see model/codes.py"
 
 
 def test_both_sets_answer_the_same_requests():

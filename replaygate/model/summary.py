@@ -9,7 +9,7 @@ class PolicyStamp(Struct, frozen=True):
     digest: str
 
 
-class NoiseResult(Struct):
+class NoiseResult(Struct, frozen=True):
     """The test of one `regression.noisy` entry."""
 
     entry: str
