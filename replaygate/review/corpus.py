@@ -7,7 +7,8 @@ from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, key_of
-from replaygate.traces import find_sources, read_source
+from replaygate.runner.inputs import read_inputs, skipped_line
+from replaygate.traces import find_sources
 
 
 def read_traces(
@@ -15,17 +16,14 @@ def read_traces(
 ) -> Iterator[Trace]:
     """Reports each unreadable record to `warn`, and then raises: reviewing part of a corpus would mislead."""
     errors = traces = 0
-    for source in find_sources(paths, lambda path: warn(f"skipped {path}: it is no trace file")):
-        outcomes = (
-            [source] if isinstance(source, InputError) else read_source(source, input_format=input_format)
-        )
-        for outcome in outcomes:
-            if isinstance(outcome, InputError):
-                errors += 1
-                warn(f"error: {outcome}")
-            else:
-                traces += 1
-                yield outcome
+    sources = find_sources(paths, lambda path: warn(skipped_line(path)))
+    for outcome in read_inputs(sources, input_format):
+        if isinstance(outcome, InputError):
+            errors += 1
+            warn(f"error: {outcome}")
+        else:
+            traces += 1
+            yield outcome
     if errors:
         raise ReplaygateError("not every trace could be read")
     if not traces:

@@ -1,8 +1,8 @@
 """A review's report, and its three formats. All that it says is masked and escaped here."""
 
-import io
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TextIO
 
 from msgspec import Struct
@@ -45,6 +45,9 @@ class Group(NamedTuple):
     """A header, then rows. The last column is a name, and the others are short."""
     colour: str | None = None
 
+    def has_rows(self) -> bool:
+        return bool(self.items or self.table[1:])
+
 
 class Page(Struct):
     title: str
@@ -53,7 +56,7 @@ class Page(Struct):
     passed: bool
     data: JsonObject
     """The same for programs."""
-    scanners: Sequence[SecretScanner] = ()
+    scanners: Sequence[SecretScanner]
     """They mask the page as it is written."""
 
     @property
@@ -61,34 +64,64 @@ class Page(Struct):
         return 0 if self.passed else 1
 
     def write(self, output_format: str, out: TextIO) -> None:
-        write_page(self, output_format, out, self.scanners)
+        if output_format == "json":
+            # The keys are the report's own, except in an example, which is already masked.
+            out.write(f"{json_line(map_strings(self.data, partial(masked_by, self.scanners), str))}\n")
+        elif output_format == "markdown":
+            out.write(self.markdown())
+        else:
+            self._write_text(Terminal(out))
 
     def markdown(self) -> str:
-        out = io.StringIO()
-        self.write("markdown", out)
-        return out.getvalue()
+        title = markup.heading(3, markup.text(self._shortened(self.title)), status=self.status)
+        blocks = list(self._markdown_blocks())
+        kept = markup.within(blocks, MAX_MARKDOWN_BYTES, gap=1)
+        if len(kept) < len(blocks):
+            kept.append("\nThe rest is left out here. The text and JSON formats have all of it.")
+        return "\n".join([title, *kept, *(f"\n{self._markup(*line)}" for line in self.closing), ""])
+
+    def _markdown_blocks(self) -> Iterator[str]:
+        for group in filter(Group.has_rows, self.groups):
+            yield f"\n{markup.heading(4, markup.text(group.heading))}\n"
+            for item in group.items:
+                yield markup.bullet(f"{self._markup('', item.name)} {self._markup(item.prose)}").rstrip()
+                yield from (markup.bullet(self._markup(*line), nested=True) for line in item.details)
+            if group.table:
+                rows = ([*map(markup.text, row[:-1]), self._markup("", row[-1])] for row in group.table[1:])
+                yield from markup.table(group.table[0], rows).split("\n")
+
+    def _markup(self, prose: str, code: str = "") -> str:
+        parts = [markup.text(self._shortened(prose)), code and markup.code(self._shortened(code))]
+        return " ".join(filter(None, parts))
+
+    def _shortened(self, text: str) -> str:
+        text = self._shown(text)
+        return shorten(text, _MAX_MARKDOWN_LINE) + (" (cut)" if len(text) > _MAX_MARKDOWN_LINE else "")
+
+    def _shown(self, *parts: str) -> str:
+        return " ".join(_escape_invisible(masked_by(self.scanners, part)) for part in parts if part)
+
+    def _write_text(self, terminal: Terminal) -> None:
+        terminal.line(self._shown(self.title), bold=True)
+        for group in filter(Group.has_rows, self.groups):
+            terminal.line()
+            terminal.line(group.heading, bold=True, fg=group.colour)
+            for item in group.items:
+                terminal.line(self._shown(item.name, item.prose), indent=2, bold=True)
+                for line in item.details:
+                    terminal.line(self._shown(*line), indent=4)
+            widths = [max(map(len, column)) for column in zip(*group.table, strict=True)]
+            for *figures, name in group.table:
+                terminal.line("  ".join([*map(str.rjust, figures, widths), self._shown(name)]), indent=2)
+        terminal.line()
+        for line in self.closing:
+            terminal.line(self._shown(*line))
 
 
 def masked_by(scanners: Sequence[SecretScanner], text: str) -> str:
-    for scanner in scanners:
+    for scanner in () if isinstance(text, Verbatim) else scanners:
         text = scanner.mask(text)
     return text
-
-
-def write_page(page: Page, output_format: str, out: TextIO, scanners: Sequence[SecretScanner]) -> None:
-    def mask(text: str) -> str:
-        return text if isinstance(text, Verbatim) else masked_by(scanners, text)
-
-    def shown(text: str) -> str:
-        return _escape_invisible(mask(text))
-
-    if output_format == "json":
-        # The keys are the report's own, except in an example, which is already masked.
-        out.write(f"{json_line(map_strings(page.data, mask, str))}\n")
-    elif output_format == "markdown":
-        out.write(_markdown(page, shown))
-    else:
-        _write_text(page, Terminal(out), shown)
 
 
 def _escape_invisible(text: str) -> str:
@@ -98,51 +131,3 @@ def _escape_invisible(text: str) -> str:
     return "".join(
         c.encode("unicode_escape").decode() if unicodedata.category(c) == "Cf" else c for c in text
     )
-
-
-def _write_text(page: Page, terminal: Terminal, shown: Callable[[str], str]) -> None:
-    def joined(*parts: str) -> str:
-        return " ".join(shown(part) for part in parts if part)
-
-    terminal.line(shown(page.title), bold=True)
-    for group in (group for group in page.groups if group.items or group.table[1:]):
-        terminal.line()
-        terminal.line(group.heading, bold=True, fg=group.colour)
-        for item in group.items:
-            terminal.line(joined(item.name, item.prose), indent=2, bold=True)
-            for line in item.details:
-                terminal.line(joined(*line), indent=4)
-        widths = [max(map(len, column)) for column in zip(*group.table, strict=True)]
-        for *figures, name in group.table:
-            terminal.line("  ".join([*map(str.rjust, figures, widths), shown(name)]), indent=2)
-    terminal.line()
-    for line in page.closing:
-        terminal.line(joined(*line))
-
-
-def _markdown(page: Page, shown: Callable[[str], str]) -> str:
-    def clipped(text: str) -> str:
-        text = shown(text)
-        return shorten(text, _MAX_MARKDOWN_LINE) + (" (cut)" if len(text) > _MAX_MARKDOWN_LINE else "")
-
-    def rendered(line: Line) -> str:
-        parts = [markup.text(clipped(line.prose)), line.code and markup.code(clipped(line.code))]
-        return " ".join(filter(None, parts))
-
-    title = markup.heading(3, markup.text(clipped(page.title)), status=page.status)
-    blocks = list(_markdown_blocks(page, rendered))
-    kept = markup.within(blocks, MAX_MARKDOWN_BYTES, gap=1)
-    if len(kept) < len(blocks):
-        kept.append("\nThe rest is left out here. The text and JSON formats have all of it.")
-    return "\n".join([title, *kept, *(f"\n{rendered(line)}" for line in page.closing), ""])
-
-
-def _markdown_blocks(page: Page, rendered: Callable[[Line], str]) -> Iterator[str]:
-    for group in (group for group in page.groups if group.items or group.table[1:]):
-        yield f"\n{markup.heading(4, markup.text(group.heading))}\n"
-        for item in group.items:
-            yield markup.bullet(f"{rendered(Line('', item.name))} {rendered(Line(item.prose))}").rstrip()
-            yield from (markup.bullet(rendered(line), nested=True) for line in item.details)
-        if group.table:
-            rows = ([*map(markup.text, row[:-1]), rendered(Line("", row[-1]))] for row in group.table[1:])
-            yield from markup.table(group.table[0], rows).split("\n")

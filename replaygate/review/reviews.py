@@ -6,8 +6,6 @@ is skipped or cannot be read.
 
 from collections.abc import Callable, Sequence
 
-from msgspec.structs import replace
-
 from replaygate.engine import Gate
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.review.corpus import read_traces
@@ -16,7 +14,7 @@ from replaygate.review.diff.policy import diff_policies
 from replaygate.review.diff.policy_page import policy_diff_page
 from replaygate.review.diff.tools import diff_tools, digest_of, read_tools
 from replaygate.review.diff.tools_page import tools_diff_page
-from replaygate.review.learn.coverage import coverage_page, measure_coverage
+from replaygate.review.learn.coverage import coverage_page
 from replaygate.review.pages import Page, masked_by
 
 
@@ -34,7 +32,7 @@ def review_policy(
     scanners = [before.scanner, after.scanner]
     corpus = read_traces(traces, lambda text: warn(masked_by(scanners, text)), input_format)
     flips = find_flips(before, after, diff.changes, corpus) if traces else None
-    return replace(policy_diff_page(diff, flips, accepted, scanners), scanners=scanners)
+    return policy_diff_page(diff, flips, accepted, scanners)
 
 
 def review_tools(old: str, new: str, *, accepted: Sequence[str] = (), policy: str | None = None) -> Page:
@@ -42,8 +40,7 @@ def review_tools(old: str, new: str, *, accepted: Sequence[str] = (), policy: st
     gate = None if policy is None else Gate.load(policy)
     changes = diff_tools(before, after, gate.policy if gate else None)
     scanner = gate.scanner if gate else SecretScanner()
-    page = tools_diff_page(changes, f"Tools: {old} to {new}", digest_of(after), accepted, scanner.mask)
-    return replace(page, scanners=[scanner])
+    return tools_diff_page(changes, f"Tools: {old} to {new}", digest_of(after), accepted, scanner)
 
 
 def review_coverage(
@@ -56,5 +53,4 @@ def review_coverage(
 ) -> Page:
     gate = Gate.load(policy)
     corpus = read_traces(traces, lambda text: warn(gate.scanner.mask(text)), input_format)
-    page = coverage_page(measure_coverage(gate, corpus), gate.policy.stamp.name, fail_under)
-    return replace(page, scanners=[gate.scanner])
+    return coverage_page(gate, corpus, fail_under)

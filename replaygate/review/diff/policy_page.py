@@ -41,7 +41,7 @@ def policy_diff_page(
             for name in ("now_passing", "now_failing", "still_failing")
         }
     title = f"Policy {diff.new.name}: version {diff.old.version} to {diff.new.version}"
-    return Page(title, groups, closing, outcome.passed, data)
+    return Page(title, groups, closing, outcome.passed, data, scanners)
 
 
 def _objections(diff: PolicyDiff) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 
+from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import JsonObject
 from replaygate.report.render.wording import counted
 from replaygate.review.diff.acceptance import Outcome
@@ -24,23 +25,18 @@ _GROUPS = {
 
 
 def tools_diff_page(
-    changes: Sequence[ToolChange],
-    title: str,
-    digest: str,
-    accepted: Sequence[str],
-    mask: Callable[[str], str],
+    changes: Sequence[ToolChange], title: str, digest: str, accepted: Sequence[str], scanner: SecretScanner
 ) -> Page:
     groups, objections = [], []
     for heading, (kinds, objection) in _GROUPS.items():
-        items = [_item(change, mask) for change in changes if change.kind in kinds]
+        items = [_item(change, scanner.mask) for change in changes if change.kind in kinds]
         groups.append(Group(f"{heading} ({len(items):,})", items, colour="red" if objection else None))
         if items and objection:
             objections.append(counted(len(items), objection))
     outcome = Outcome(objections, digest, tuple(accepted))
     closing = outcome.lines("no change breaks a call" if changes else "the tools are the same")
-    return Page(
-        title, groups, closing, outcome.passed, outcome.data() | {"changes": list(map(_data, changes))}
-    )
+    data = outcome.data() | {"changes": list(map(_data, changes))}
+    return Page(title, groups, closing, outcome.passed, data, [scanner])
 
 
 def _item(change: ToolChange, mask: Callable[[str], str]) -> Item:

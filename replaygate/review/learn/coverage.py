@@ -24,22 +24,8 @@ class Count(Struct):
         return bool(self.reached if self.tripped is None else self.tripped)
 
 
-class Coverage(Struct):
-    traces: int
-    counts: list[Count]
-    """The entries that no trace exercises come first."""
-
-    @property
-    def exercised(self) -> int:
-        return sum(count.is_exercised for count in self.counts)
-
-    @property
-    def percent(self) -> float:
-        """Rounded down, so that only full coverage reads 100."""
-        return 1000 * self.exercised // len(self.counts) / 10 if self.counts else 100.0
-
-
-def measure_coverage(gate: Gate, traces: Iterable[Trace]) -> Coverage:
+def _measure(gate: Gate, traces: Iterable[Trace]) -> tuple[list[Count], int]:
+    """The counts, with those of unexercised entries first, and the number of traces."""
     counts = [
         (entry, Count(str(entry.setting), line, 0, None if entry.is_tripped_by is None else 0))
         for section in sections_of(gate.policy).values()
@@ -59,32 +45,35 @@ def measure_coverage(gate: Gate, traces: Iterable[Trace]) -> Coverage:
                 count.reached, count.tripped = count.reached + 1, (count.tripped or 0) + 1
             else:
                 count.reached += is_reached(trace)
-    ordered = sorted(
-        (count for _, count in counts), key=lambda c: (c.is_exercised, not c.is_exercised and c.reached > 0)
-    )
-    return Coverage(total, ordered)
+    measured = [count for _, count in counts]
+    return sorted(measured, key=lambda c: (c.is_exercised, not c.is_exercised and c.reached > 0)), total
 
 
-def coverage_page(coverage: Coverage, name: str, fail_under: float | None) -> Page:
-    size = len(coverage.counts)
-    passed = fail_under is None or 100 * coverage.exercised >= fail_under * size or not size
+def coverage_page(gate: Gate, traces: Iterable[Trace], fail_under: float | None) -> Page:
+    counts, total = _measure(gate, traces)
+    size, exercised = len(counts), sum(count.is_exercised for count in counts)
+    # Rounded down, so that only full coverage reads 100.
+    percent = 1000 * exercised // size / 10 if size else 100.0
+    passed = fail_under is None or 100 * exercised >= fail_under * size or not size
     groups = []
     for heading, wanted in (("Not exercised", False), ("Exercised", True)):
-        rows = [_row(count) for count in coverage.counts if count.is_exercised == wanted]
+        rows = [_row(count) for count in counts if count.is_exercised == wanted]
         table = [("Reached", "Tripped", "Entry"), *rows]
         groups.append(Group(f"{heading} ({len(rows):,})", table=table, colour=None if wanted else "yellow"))
-    summary = f"{coverage.exercised:,} of {size:,} exercised ({coverage.percent:g}%)"
-    closing = [Line(f"Entries: {summary} by {counted(coverage.traces, 'trace')}.")]
+    summary = f"{exercised:,} of {size:,} exercised ({percent:g}%)"
+    closing = [Line(f"Entries: {summary} by {counted(total, 'trace')}.")]
     if fail_under is not None:
         closing.append(Line(f"{'PASSED: at least' if passed else 'FAILED: under'} {fail_under:g}%."))
     data = {
         "passed": passed,
-        "traces": coverage.traces,
-        "exercised": coverage.exercised,
-        "percent": coverage.percent,
-        "entries": list(map(_data, coverage.counts)),
+        "traces": total,
+        "exercised": exercised,
+        "percent": percent,
+        "entries": list(map(_data, counts)),
     }
-    return Page(f"Coverage of the policy {name}", groups, closing, passed, data)
+    return Page(
+        f"Coverage of the policy {gate.policy.stamp.name}", groups, closing, passed, data, [gate.scanner]
+    )
 
 
 def _row(count: Count) -> tuple[str, str, str]:
