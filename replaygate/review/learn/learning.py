@@ -104,9 +104,9 @@ def _runs_commands(tool: str, calls: list[Call]) -> bool:
 def _keys_in(calls: list[Call], names: KeyNames) -> list[str]:
     """Those that hold text wherever they are given."""
     holds_text: dict[str, bool] = {}
-    for place in (place for call in calls for place in names.places(call.arguments)):
-        entry = names.entry_for(place.owner) or ""
-        is_text = all(type(item.value) is str for item in items_of(place))
+    for node in (node for call in calls for node in names.nodes(call.arguments)):
+        entry = names.entry_for(node.owner) or ""
+        is_text = all(type(item.value) is str for item in items_of(node))
         holds_text[entry] = holds_text.get(entry, True) and is_text
     return sorted(entry for entry, is_text in holds_text.items() if is_text)
 

@@ -20,6 +20,8 @@ ANNOTATIONS = frozenset(
 LOOP = "$loop"
 """Replaces a reference to an enclosing schema. Its value is how many references lie between them."""
 UNRESOLVED = "$ref"
+ABSENT = object()
+"""As a value for `sample_of`: leave the key out."""
 
 _ONE = frozenset(
     """additionalItems additionalProperties contains else if items not propertyNames then unevaluatedItems
@@ -117,13 +119,6 @@ def descriptions_in(schema: JsonObject) -> str:
     """A paragraph for each, after the path that it describes."""
     described = ((path_text(path), part.get("description")) for path, part in subschemas(schema))
     return "\n\n".join(f"{name}: {text}" if name else str(text) for name, text in described if text)
-
-
-class _Absent:
-    """As a value for `sample_of`: leave the key out."""
-
-
-ABSENT = _Absent()
 
 
 def sample_of(schema: JsonObject, path: Path | None = None, value: Json = None) -> Json:

@@ -78,9 +78,8 @@ class SqlSection(KeyedSection[SqlOptions]):
         names = KeyNames(self.options.arguments)
         calls = (call for call in trace.calls if in_scope(self.options.tools, call.name))
         kinds: set[str] = set()
-        for query in (
-            item for call in calls for place in names.places(call.arguments) for item in items_of(place)
-        ):
+        nodes = (node for call in calls for node in names.nodes(call.arguments))
+        for query in (item for node in nodes for item in items_of(node)):
             with suppress(UndecidableError):
                 kinds.update(statement_kinds(str(query.value), self.options.dialect))
         return kinds
