@@ -7,8 +7,7 @@ from typing import Any, cast
 
 import re2
 
-from replaygate.inspectors.patternset import matcher as matcher
-from replaygate.inspectors.patternset import re2_options
+from replaygate.inspectors.patternset import matcher, re2_options
 
 
 class _Lazy:

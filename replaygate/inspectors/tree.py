@@ -71,9 +71,6 @@ class Node(Struct):
         return path_of(reversed(steps))
 
 
-Place = Node
-
-
 def flatten(*arguments: JsonObject) -> Leaves:
     inner_keys: set[str] = set()
     texts = []

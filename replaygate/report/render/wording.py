@@ -20,9 +20,6 @@ def finding_location(finding: Finding) -> str:
     return ", ".join(parts)
 
 
-finding_place = finding_location
-
-
 def located(label: str, finding: Finding) -> str:
     location = finding_location(finding)
     return f"{label} at {location}" if location else label
