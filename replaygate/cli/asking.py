@@ -6,26 +6,18 @@ from contextlib import contextmanager
 
 import click
 
-from replaygate.engine import Gate
-from replaygate.inspectors.secrets import SecretScanner
+from replaygate.cli import options
 from replaygate.providers.base import Tokens
 from replaygate.record.access import RETRIES, TIMEOUT
 from replaygate.record.replay.options import JOBS
 
-_FILE = click.Path(readable=False)
-
-paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_FILE)
-stack = click.option("--stack", metavar="FILE", type=_FILE, required=True, help="The stack file.")
-out = click.option("--out", metavar="FILE", type=_FILE, required=True, help="The file to write.")
-ids = click.option("--id", "ids", metavar="ID", multiple=True, help="Only this fixture. Repeatable.")
-policy = click.option("--policy", metavar="FILE", help="Hide secrets as this policy defines them.")
-jobs = click.option(
-    "--jobs",
-    metavar="N",
-    type=click.IntRange(1, 256),
-    default=JOBS,
-    show_default=True,
-    help="Requests at a time.",
+paths = options.required_paths(type=options.PATH)
+stack = options.file("--stack", required=True, help="The stack file.")
+out = options.file("--out", required=True, help="The file to write.")
+ids = options.repeatable("--id", "ids", "ID", "Only this fixture.")
+jobs = options.number("--jobs", "Requests at a time.", 1, 256, default=JOBS)
+retries = options.number(
+    "--retries", "After a time-out, a rate limit or a server error.", 0, 20, default=RETRIES
 )
 timeout = click.option(
     "--timeout",
@@ -35,18 +27,6 @@ timeout = click.option(
     show_default=True,
     help="For one request, or one run of your own agent.",
 )
-retries = click.option(
-    "--retries",
-    metavar="N",
-    type=click.IntRange(0, 20),
-    default=RETRIES,
-    show_default=True,
-    help="After a time-out, a rate limit or a server error.",
-)
-
-
-def scanner_for(policy: str | None) -> SecretScanner:
-    return Gate.load(policy).scanner if policy else SecretScanner()
 
 
 @contextmanager

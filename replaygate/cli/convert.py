@@ -19,11 +19,9 @@ from replaygate.traces import to_row
 
 
 @click.command("convert")
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False, allow_dash=True)
-)
-@click.option("--out", metavar="FILE", type=click.Path(readable=False), help="Write here, not to stdout.")
-@click.option("--policy", metavar="FILE", help="Hide secrets as this policy defines them.")
+@options.required_paths(type=options.PATH_OR_STDIN)
+@options.out
+@options.masking_policy
 @options.input_format
 def command(paths: tuple[str, ...], out: str | None, policy: str | None, input_format: str | None) -> int:
     """Write logs of any known format as native rows, to show what the gate sees.

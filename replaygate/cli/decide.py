@@ -26,19 +26,13 @@ HOOK_SECONDS = 45
 _STATUS = {"allow": 0, "deny": 1, "review": 3, "escalate": 3}
 _BLOCKS_THE_CALL = 2
 
-log_option = click.option(
-    "--log",
-    metavar="FILE",
-    type=click.Path(readable=False),
-    help="Append each decision as a masked trace row.",
-)
+log_option = options.file("--log", help="Append each decision as a masked trace row.")
 
 
 @click.command("decide")
-@click.option(
+@options.file(
     "--tool-call",
-    metavar="FILE",
-    type=click.Path(readable=False, allow_dash=True),
+    type=options.PATH_OR_STDIN,
     default="-",
     help='The call, as {"name": …, "arguments": {…}}. Default: stdin.',
 )

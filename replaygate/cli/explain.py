@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -21,35 +22,26 @@ from replaygate.runner.summarize import RunResult
 
 
 @click.command("explain")
-@click.argument("location", metavar="PATH[:LINE]", type=click.Path(readable=False, allow_dash=True))
+@click.argument("location", metavar="PATH[:LINE]", type=options.PATH_OR_STDIN)
 @options.trace_id
 @click.option("--trial", metavar="N", type=int, help="Only this trial of the id.")
 @options.policy
 @options.baseline
 @options.input_format
-@click.option(
+@options.file(
     "--ask-model",
     metavar="STACK",
-    type=click.Path(readable=False),
     help="Add a guess at the cause, by this stack file's model. It changes no verdict.",
 )
-def command(
-    location: str,
-    trace_id: str | None,
-    trial: int | None,
-    policy: str,
-    baseline: str | None,
-    input_format: str | None,
-    ask_model: str | None,
-) -> int:
+def command(location: str, trial: int | None, ask_model: str | None, **given: Any) -> int:
     """Show one trace, call by call, with each finding, its policy line and its remedy.
 
     Name the trace with --id, or by the line that it starts on. A file of one trace needs neither.
     With --baseline, the baseline's trace of the same id is shown too.
     """
     path, line = _split_location(location)
-    asked = RunOptions([path], policy, trace_id, baseline, input_format=input_format)
-    gate = Gate.load(policy)
+    asked = RunOptions([path], **given)
+    gate = Gate.load(asked.policy)
     try:
         verdicts, result = _judge_selected(gate, asked, line, trial)
     except ReplaygateError as error:
@@ -60,9 +52,9 @@ def command(
         reporter.add(verdict)
     reporter.finish(result.summary)
     if ask_model is not None:
-        from replaygate.cli.ask_model import write_guess
+        from replaygate.cli.ask_model import write_likely_cause
 
-        write_guess(ask_model, verdicts, gate.scanner)
+        write_likely_cause(ask_model, verdicts, gate.scanner)
     return result.summary.exit_status
 
 

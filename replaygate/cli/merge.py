@@ -15,17 +15,13 @@ from replaygate.runner.plan import RunPlan
 
 
 @click.command("merge")
-@click.argument("paths", metavar="SHARD...", nargs=-1, required=True, type=click.Path(readable=False))
-@click.option("--policy", metavar="FILE", type=click.Path(readable=False), help="Default: the shards' own.")
+@options.required_paths(metavar="SHARD...", type=options.PATH)
+@options.file("--policy", help="Default: the shards' own.")
 @options.baseline
 @reporting.format_option
 @reporting.report_option
 def command(
-    paths: tuple[str, ...],
-    policy: str | None,
-    baseline: str | None,
-    output_format: str,
-    reports: list[ReportFile],
+    paths: tuple[str, ...], output_format: str, reports: list[ReportFile], **given: str | None
 ) -> int:
     """Join the output of every `check --shard I/N` into the report of a single run.
 
@@ -33,8 +29,8 @@ def command(
     """
     with ExitStack() as files:
         shards = Shards(paths, files)
-        asked, stamp = shards.header.options, shards.header.policy
-        asked = replace(asked, policy=policy or asked.policy, baseline=baseline or asked.baseline)
+        overrides = {name: value for name, value in given.items() if value}
+        asked, stamp = replace(shards.header.options, **overrides), shards.header.policy
         plan = RunPlan(Gate.load(asked.policy), asked, detail_for(output_format, reports, asked.baseline))
         if plan.gate.policy.stamp.digest != stamp.digest:
             raise ReplaygateError(f"{asked.policy} is not the policy that judged the shards ({stamp.digest})")

@@ -21,34 +21,15 @@ from replaygate.traces import Source
 
 
 @click.command("mine")
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False, allow_dash=True)
-)
+@options.required_paths(type=options.PATH_OR_STDIN)
 @options.policy
-@click.option("--out", metavar="FILE", type=click.Path(readable=False), help="Write here, not to stdout.")
-@click.option(
-    "--tool", "tools", metavar="GLOB", multiple=True, help="Also take this tool's good calls. Repeatable."
-)
+@options.out
+@options.repeatable("--tool", "tools", "GLOB", "Also take this tool's good calls.")
 @options.trace_id
-@click.option(
-    "--call",
-    "calls",
-    metavar="N",
-    type=click.IntRange(min=1),
-    multiple=True,
-    help="Take only call N, as explain counts. Repeatable.",
-)
-@click.option(
-    "--limit", metavar="N", type=click.IntRange(min=1), help="The most fixtures for each finding or tool."
-)
+@options.repeatable("--call", "calls", "N", "Take only call N, as explain counts.", type=click.IntRange(1))
+@options.number("--limit", "The most fixtures for each finding or tool.", 1)
 @click.option("--anonymize", is_flag=True, help="Replace e-mail addresses.")
-@click.option(
-    "--anonymize-pattern",
-    "patterns",
-    metavar="REGEX",
-    multiple=True,
-    help="Replace these matches too. Repeatable.",
-)
+@options.repeatable("--anonymize-pattern", "patterns", "REGEX", "Replace these matches too.")
 @options.input_format
 def command(
     paths: tuple[str, ...],

@@ -1,6 +1,7 @@
 """`replaygate policy`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -23,7 +24,7 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(readable=False))
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=options.PATH)
 def validate(files: tuple[str, ...]) -> int:
     """List a policy's mistakes, and warn of entries that can never apply.
 
@@ -52,32 +53,20 @@ def validate(files: tuple[str, ...]) -> int:
 @command.command()
 @reviewing.old
 @reviewing.new
-@click.option(
-    "--traces",
-    metavar="PATH",
-    multiple=True,
-    type=click.Path(readable=False, allow_dash=True),
-    help="Also judge these traces under both policies. Repeatable.",
+@options.repeatable(
+    "--traces", "traces", "PATH", "Also judge these traces under both policies.", type=options.PATH_OR_STDIN
 )
 @reviewing.accept
 @reviewing.output_format
 @options.input_format
-def diff(
-    old: str,
-    new: str,
-    traces: tuple[str, ...],
-    accepted: tuple[str, ...],
-    output_format: str,
-    input_format: str | None,
-) -> int:
+def diff(output_format: str, **given: Any) -> int:
     """Show what a policy change lets through.
 
     OLD and NEW are files, git:REF:PATH or builtin:NAME.
 
     Exits 1 on a loosening, on a change that cannot be classified, and on a change that keeps the version.
     """
-    page = review_policy(old, new, accepted=accepted, traces=traces, input_format=input_format, warn=tell)
-    return reviewing.finish(page, output_format)
+    return reviewing.finish(review_policy(**given, warn=tell), output_format)
 
 
 @command.command()
@@ -104,18 +93,11 @@ def learn(paths: tuple[str, ...], input_format: str | None) -> int:
 )
 @reviewing.output_format
 @options.input_format
-def coverage(
-    paths: tuple[str, ...],
-    policy: str,
-    fail_under: float | None,
-    output_format: str,
-    input_format: str | None,
-) -> int:
+def coverage(paths: tuple[str, ...], output_format: str, **given: Any) -> int:
     """Count the traces that reach and trip each policy entry.
 
     An entry that stops things is exercised once a trace trips it, and one that lets things through once a
     trace reaches it. The default PATH is fixtures/boundary.jsonl.
     """
-    traces = paths or (DEFAULT_TRACES,)
-    page = review_coverage(policy, traces, fail_under=fail_under, input_format=input_format, warn=tell)
+    page = review_coverage(traces=paths or (DEFAULT_TRACES,), **given, warn=tell)
     return reviewing.finish(page, output_format)

@@ -1,10 +1,14 @@
 """`replaygate probe`."""
 
+from typing import Any
+
 import click
 
-from replaygate.cli import asking
+from replaygate.cli import asking, options
+from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
+from replaygate.inspectors.secrets import SecretScanner
 from replaygate.output.console import tell
 from replaygate.record.access import open_client
 from replaygate.record.probe import STYLES, Probe
@@ -18,19 +22,12 @@ from replaygate.stack.loading import read_stack
 @asking.paths
 @asking.stack
 @asking.out
-@click.option(
-    "--count",
-    metavar="N",
-    type=click.IntRange(1, len(STYLES)),
-    default=3,
-    show_default=True,
-    help="Rewordings to ask for, for each fixture.",
-)
+@options.number("--count", "Rewordings to ask for, for each fixture.", 1, len(STYLES), default=3)
 @asking.ids
 @asking.jobs
 @asking.timeout
 @asking.retries
-@asking.policy
+@options.masking_policy
 def command(
     paths: tuple[str, ...],
     stack: str,
@@ -38,9 +35,8 @@ def command(
     count: int,
     ids: tuple[str, ...],
     jobs: int,
-    timeout: float,
-    retries: int,
     policy: str | None,
+    **limits: Any,
 ) -> int:
     """Have the stack's model reword fixtures into new ones, in a separate file for you to review.
 
@@ -48,9 +44,13 @@ def command(
     """
     loaded = read_stack(stack)
     refuse_unsafe_output(out, [*paths, policy], loaded)
-    probe = Probe(with_ids(fixtures_in(paths, tell), ids), count, asking.scanner_for(policy))
+    probe = Probe(
+        with_ids(fixtures_in(paths, tell), ids),
+        count,
+        Gate.load(policy).scanner if policy else SecretScanner(),
+    )
     with atomic_writer(out) as file:
-        client = open_client(loaded, "probe", timeout=timeout, retries=retries, prose=True)
+        client = open_client(loaded, "probe", prose=True, **limits)
         with asking.progress("Asking", len(probe.asks)) as advance:
             answers = probe.run(client, jobs, advance, tell)
         rows = probe.proposals(answers, client.model) if answers else []

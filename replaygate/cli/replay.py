@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from replaygate.cli import asking
+from replaygate.cli import asking, options
 from replaygate.output.console import tell
 from replaygate.record.replay.options import ReplayOptions
 from replaygate.record.replay.run import ReplayResult, replay
@@ -19,27 +19,20 @@ _EARLY_STOPS = {"no_result": "at a call that has no stored result", "max_steps":
 @asking.paths
 @asking.stack
 @asking.out
-@click.option(
-    "--trials",
-    metavar="N",
-    type=click.IntRange(1, MAX_TRIALS),
-    default=1,
-    help="Record each fixture N times.",
-)
+@options.number("--trials", "Record each fixture N times.", 1, MAX_TRIALS, default=1, show_default=False)
 @asking.ids
 @click.option("--resume", is_flag=True, help="Keep what is finished and still fresh, and record the rest.")
 @asking.jobs
 @asking.timeout
 @asking.retries
-@asking.policy
+@options.masking_policy
 def command(**given: Any) -> int:
     """Run fixtures against a stack, and record the calls that it proposes. No tool is run.
 
     A PATH is a file or a folder of fixtures. With --id, the other rows of the recording are kept.
     """
-    options = ReplayOptions(**given)
-    result = replay(options, tell, partial(asking.progress, "Replaying"))
-    _sum_up(result, options.out)
+    result = replay(ReplayOptions(**given), tell, partial(asking.progress, "Replaying"))
+    _sum_up(result, given["out"])
     if result.error:
         raise result.error
     return 0 if result.written else 2

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from replaygate.cli import options
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.report.registry import FORMATS
 from replaygate.traces import Source, is_trace_file
 
 
-def _parse_reports(
-    _context: click.Context, _option: click.Parameter, values: Sequence[str]
-) -> list[tuple[str, str]]:
+def _parse_reports(_context: object, _option: object, values: Sequence[str]) -> list[tuple[str, str]]:
     reports = [(name, path) for name, _, path in (value.partition("=") for value in values)]
     if not all(name in FORMATS and path for name, path in reports):
         raise click.BadParameter(f"write FORMAT=FILE, where FORMAT is one of {', '.join(FORMATS)}.")
@@ -21,20 +20,9 @@ def _parse_reports(
     return reports
 
 
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(list(FORMATS)),
-    default="text",
-    help="The report on stdout.",
-)
-report_option = click.option(
-    "--report",
-    "reports",
-    metavar="FORMAT=FILE",
-    multiple=True,
-    callback=_parse_reports,
-    help="Also write a report to a file. Repeatable.",
+format_option = options.output_format(*FORMATS)
+report_option = options.repeatable(
+    "--report", "reports", "FORMAT=FILE", "Also write a report to a file.", callback=_parse_reports
 )
 
 

@@ -4,20 +4,13 @@ import sys
 
 import click
 
+from replaygate.cli import options
 from replaygate.review.pages import FORMATS, Page
 
-output_format = click.option(
-    "--format", "output_format", type=click.Choice(FORMATS), default="text", help="The report on stdout."
-)
-accept = click.option(
-    "--accept",
-    "accepted",
-    metavar="DIGEST",
-    multiple=True,
-    help="Admit the reviewed NEW that has this digest. Repeatable.",
-)
-old = click.argument("old", type=click.Path(readable=False))
-new = click.argument("new", type=click.Path(readable=False))
+output_format = options.output_format(*FORMATS)
+accept = options.repeatable("--accept", "accepted", "DIGEST", "Admit the reviewed NEW that has this digest.")
+old = click.argument("old", type=options.PATH)
+new = click.argument("new", type=options.PATH)
 
 
 def finish(page: Page, output_format: str) -> int:

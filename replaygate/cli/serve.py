@@ -14,23 +14,9 @@ from replaygate.output.console import tell
 @click.command("serve")
 @options.policy
 @click.option("--host", metavar="ADDRESS", default="127.0.0.1", show_default=True, help="Where to listen.")
-@click.option(
-    "--port",
-    metavar="N",
-    type=click.IntRange(0, 65535),
-    default=8080,
-    show_default=True,
-    help="0 picks a free one.",
-)
+@options.number("--port", "0 picks a free one.", 0, 65535, default=8080)
 @log_option
-@click.option(
-    "--max-body",
-    metavar="BYTES",
-    type=click.IntRange(1, MAX_INPUT),
-    default=1 << 20,
-    show_default=True,
-    help="The largest request body.",
-)
+@options.number("--max-body", "The largest request body.", 1, MAX_INPUT, default=1 << 20, metavar="BYTES")
 def command(policy: str, host: str, port: int, log: str | None, max_body: int) -> int:
     """Answer allow, deny or review over HTTP: POST a call to /v1/decide.
 

@@ -2,7 +2,7 @@
 
 import click
 
-from replaygate.cli import reviewing
+from replaygate.cli import options, reviewing
 from replaygate.review.reviews import review_tools
 
 
@@ -14,9 +14,7 @@ def command() -> None:
 @command.command()
 @reviewing.old
 @reviewing.new
-@click.option(
-    "--policy", metavar="FILE", type=click.Path(readable=False), help="Also fail on what this policy forbids."
-)
+@options.file("--policy", help="Also fail on what this policy forbids.")
 @reviewing.accept
 @reviewing.output_format
 def diff(old: str, new: str, policy: str | None, accepted: tuple[str, ...], output_format: str) -> int:
