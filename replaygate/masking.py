@@ -137,6 +137,3 @@ def _arguments(call: Call, marked: _Marked, mask: _Mask) -> Iterator[tuple[str, 
 def _masked_json(value: Json, mask: _Mask) -> str:
     """Strings are masked before they are escaped, as escaping would change a secret's spelling."""
     return json.dumps(map_strings(value, mask, mask), ensure_ascii=False)
-
-
-seal = masked_verdict

@@ -110,7 +110,7 @@ def _with_advice(part: Part, cause: str, digest: str) -> Part:
 
 
 def _first(title: str, path: str, digest: str, accepted: str) -> Part:
-    """A file that no commit holds would count as the first for ever, whatever became of it."""
+    """A file that no commit holds would count as the first forever, whatever became of it."""
     if path.startswith("builtin:") or stored_path("HEAD", path):
         return Part(title, 0, f"There is no earlier {path} to compare with. Review all of it.")
     cause = f"Git holds no file at {path}, so it can never be compared with the base commit's."

@@ -14,7 +14,7 @@ from replaygate.report.render.wording import trace_name
 from replaygate.stack.loading import read_stack
 
 
-def write_guess(stack: str, verdicts: Sequence[Verdict], scanner: SecretScanner) -> None:
+def write_likely_cause(stack: str, verdicts: Sequence[Verdict], scanner: SecretScanner) -> None:
     """For the first verdict that fails. No outcome of this, not even an error, changes the exit status."""
     verdict = next((each for each in verdicts if not each.passed), None)
     if verdict is None:

@@ -1,5 +1,7 @@
 """`replaygate check`."""
 
+from typing import Any
+
 import click
 
 from replaygate.cli import options, reporting
@@ -18,43 +20,29 @@ from replaygate.runner.plan import RunPlan
 @options.policy
 @options.trace_id
 @options.baseline
-@click.option(
-    "--stack", metavar="FILE", type=click.Path(), help="Every trace must be a recording of this stack."
-)
+@options.file("--stack", type=click.Path(), help="Every trace must be a recording of this stack.")
 @click.option("--no-stack", is_flag=True, help="Do not compare recordings with their stack and fixtures.")
 @reporting.format_option
 @reporting.report_option
 @options.input_format
-@click.option(
-    "--jobs", metavar="N", type=click.IntRange(min=1), help="Processes to use. Default: by input size."
-)
+@options.number("--jobs", "Processes to use. Default: by input size.", 1)
 @click.option("--shard", metavar="I/N", help="Judge one of N shares of the input, for `replaygate merge`.")
 @click.option("--scheduler", metavar="ADDRESS", help="Judge on this dask.distributed cluster.")
 def command(
-    paths: tuple[str, ...],
-    policy: str,
-    trace_id: str | None,
-    baseline: str | None,
-    stack: str | None,
-    no_stack: bool,
-    output_format: str,
-    reports: list[ReportFile],
-    input_format: str | None,
-    jobs: int | None,
-    shard: str | None,
-    scheduler: str | None,
+    paths: tuple[str, ...], output_format: str, reports: list[ReportFile], shard: str | None, **given: Any
 ) -> int:
     """Judge recorded traces against a policy.
 
     A PATH is a file, a folder, or - for stdin. The default is fixtures/boundary.jsonl.
     """
-    if stack and no_stack:
+    asked = RunOptions(paths or (DEFAULT_TRACES,), **given)
+    if asked.stack and asked.no_stack:
         raise click.UsageError("--stack and --no-stack exclude each other.")
-    paths = paths or (DEFAULT_TRACES,)
-    asked = RunOptions(paths, policy, trace_id, baseline, stack, no_stack, input_format, jobs, scheduler)
-    plan = RunPlan(Gate.load(policy), asked, detail_for(output_format, reports, baseline), with_progress)
-    sources = find_inputs(paths, lambda line: tell(line, plan.gate.scanner))
-    reporting.refuse_overwriting([policy, baseline, stack, *sources], [path for _, path in reports])
+    gate = Gate.load(asked.policy)
+    plan = RunPlan(gate, asked, detail_for(output_format, reports, asked.baseline), with_progress)
+    sources = find_inputs(asked.paths, lambda line: tell(line, gate.scanner))
+    inputs = asked.policy, asked.baseline, asked.stack, *sources
+    reporting.refuse_overwriting(inputs, [path for _, path in reports])
     if shard is not None:
         from replaygate.cli.sharding import write_shard
 

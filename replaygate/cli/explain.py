@@ -73,6 +73,5 @@ def _judge_selected(
 
 def _split_location(location: str) -> tuple[str, int | None]:
     path, _, line = location.rpartition(":")
-    return (
-        (path, int(line)) if path and line.isdecimal() and not os.path.exists(location) else (location, None)
-    )
+    has_line = path and line.isdecimal() and not os.path.exists(location)
+    return (path, int(line)) if has_line else (location, None)

@@ -10,6 +10,7 @@ from string import Template
 
 import click
 
+from replaygate.cli import options
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.report.render.repository import Repository
@@ -31,13 +32,12 @@ def _valid_action(_context: click.Context, _option: click.Parameter, value: str 
 
 
 @click.command("init")
-@click.option(
+@options.repeatable(
     "--from",
     "logs",
-    metavar="LOGS",
-    multiple=True,
-    type=click.Path(readable=False, allow_dash=True),
-    help="Learn the policy and mine the fixtures from this file or folder of known-good logs. Repeatable.",
+    "LOGS",
+    "Learn the policy and mine the fixtures from this file or folder of known-good logs.",
+    type=options.PATH_OR_STDIN,
 )
 @click.option(
     "--action",

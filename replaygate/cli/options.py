@@ -20,7 +20,7 @@ file = partial(click.option, metavar="FILE", type=PATH)
 
 def number(name: str, meaning: str, low: int, high: int | None = None, **more: Any) -> Decorator:
     """A whole number in a range. The help shows its default, if it has one."""
-    defaults = {"metavar": "N", "show_default": True, "type": click.IntRange(low, high)}
+    defaults: dict[str, Any] = {"metavar": "N", "show_default": True, "type": click.IntRange(low, high)}
     return click.option(name, help=meaning, **(defaults | more))
 
 

@@ -13,6 +13,8 @@ from replaygate.pytest_plugin import settings, texts
 from replaygate.pytest_plugin.recorded import RecordedRun
 from replaygate.traces import Source, find_sources
 
+_COLLECTION = pytest.StashKey["TraceCollection"]()
+
 
 class GateTest(pytest.Item):
     def __init__(self, *, run: RecordedRun, **node: Any) -> None:
@@ -50,12 +52,8 @@ def _tests(parent: pytest.Collector, run: RecordedRun, verdicts: Sequence[Verdic
 
 
 class TraceFile(pytest.File):
-    def __init__(self, *, collection: "TraceCollection", **node: Any) -> None:
-        super().__init__(**node)
-        self._collection = collection
-
     def collect(self) -> Iterator[TraceTest]:
-        collection = self._collection
+        collection = self.config.stash[_COLLECTION]
         collection.was_reached = True
         run = collection.run
         if run.errors and not run.by_file and collection.is_by_node_id:
@@ -65,13 +63,10 @@ class TraceFile(pytest.File):
 
 
 class RestOfRun(pytest.Collector):
-    def __init__(self, *, collection: "TraceCollection", **node: Any) -> None:
-        super().__init__(**node)
-        self._collection = collection
-
     def collect(self) -> Iterator[GateTest]:
-        run = self._collection.run
-        if not self._collection.is_by_node_id:
+        collection = self.config.stash[_COLLECTION]
+        run = collection.run
+        if not collection.is_by_node_id:
             yield from _tests(self, run, run.absent)
         if run.errors:
             yield ErrorsTest.from_parent(self, name="run[errors]", run=run)
@@ -82,6 +77,7 @@ class TraceCollection:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        config.stash[_COLLECTION] = self
         self._summary: list[str] = []
         self.was_reached = False
         """Pytest's own search came upon a trace file."""
@@ -114,7 +110,7 @@ class TraceCollection:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> TraceFile | None:
         if file_path not in self.files:
             return None
-        return TraceFile.from_parent(parent, path=file_path, collection=self)
+        return TraceFile.from_parent(parent, path=file_path)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -126,18 +122,18 @@ class TraceCollection:
             for path in [path for path in self.files if path not in found]:
                 items += session.genitems(self._outside_the_search(session, path))
         if self.wants_every_file or self.was_reached:
-            rest = RestOfRun.from_parent(session, name="replaygate", nodeid="replaygate", collection=self)
+            rest = RestOfRun.from_parent(session, name="replaygate", nodeid="replaygate")
             items += session.genitems(rest)
         errors = [item for item in items if isinstance(item, ErrorsTest)]
         yield
-        # As under `check --id`, one trace does not pass while a row that may be its twin cannot be read.
+        # As under `check --id`, one trace does not pass while a row that may be its duplicate cannot be read.
         if any(isinstance(item, TraceTest) for item in items):
             items += [item for item in errors if item not in items]
 
     def _outside_the_search(self, session: pytest.Session, path: Path) -> TraceFile:
         root = self._config.rootpath
         nodeid = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-        return TraceFile.from_parent(session, path=path, nodeid=nodeid, collection=self)
+        return TraceFile.from_parent(session, path=path, nodeid=nodeid)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -51,7 +51,7 @@ def test_any_number_of_processes_gives_the_same_bytes(logs, jobs):
 
 
 def test_too_many_blank_lines_end_a_file_however_it_is_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr("replaygate.traces.containers.MAX_BLANK_LINES", 20_000)
+    monkeypatch.setattr("replaygate.traces.io.lines.MAX_BLANK_LINES", 20_000)
     path = write_rows(tmp_path / "rows.jsonl", rows(100))
     path.write_text(path.read_text() + "\n" * 20_001 + path.read_text())
     merged = replaygate("merge", *shards(tmp_path, path, 2, "--jobs", 1))

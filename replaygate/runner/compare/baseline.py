@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from tempfile import TemporaryFile
 
 from replaygate.baseline.noise import NoiseTests
 from replaygate.baseline.noisy_status import apply_noise_tests, noisy_entries
@@ -13,7 +14,7 @@ from replaygate.model.summary import BaselineSummary
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.runner.compare.baseline_steps import BaselineSteps
 from replaygate.runner.compare.snapshots import snapshot
-from replaygate.runner.compare.spool import Spool, open_spool
+from replaygate.runner.compare.spool import Spool
 from replaygate.runner.events import Compared, Event, Note, SkippedFile
 from replaygate.runner.judging import Request, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
@@ -31,16 +32,16 @@ def compare_with_baseline(
     if name != "-" and os.path.realpath(name) in map(os.path.realpath, plan.options.paths):
         notes.append("The baseline is also what is being checked, so nothing in it can be new.")
     yield from map(Note, notes)
-    with snapshot(name) as (sources, skipped), open_spool() as pending, open_spool() as baseline_spool:
+    with snapshot(name) as (sources, skipped), TemporaryFile() as pending, TemporaryFile() as steps:
         yield from map(SkippedFile, skipped)
-        comparison = _Comparison(plan, sources, Pairing(noisy, waivers), waivers, pending)
+        comparison = _Comparison(plan, sources, Pairing(noisy, waivers), waivers, Spool(pending))
         codes = yield from comparison.read_baseline()
         if codes is None:
             # Every known finding would be reported as new.
             yield ReplaygateError(f"the baseline {name} gave no trace, so nothing was judged")
         else:
             yield from comparison.read_candidate(events)
-            yield from comparison.final_verdicts(name, codes, baseline_spool)
+            yield from comparison.final_verdicts(name, codes, Spool(steps))
 
 
 class _Comparison:

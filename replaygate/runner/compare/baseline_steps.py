@@ -34,9 +34,8 @@ class BaselineSteps:
             if isinstance(outcome, Verdict) and not outcome.id_is_place:
                 failures = {(finding.code, finding.rule) for finding in outcome.findings}
                 failures |= set() if outcome.calls else {(IDLE, None)}
-                self._trials[outcome.key].append(
-                    _Trial(outcome.trial, frozenset(failures), spool.add(outcome))
-                )
+                trial = _Trial(outcome.trial, frozenset(failures), spool.add(outcome))
+                self._trials[outcome.key].append(trial)
 
     def best_match(self, verdict: Verdict) -> Verdict | None:
         """Prefers a trial without this trace's failures, which shows the change, then the same number."""

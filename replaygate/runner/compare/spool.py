@@ -1,19 +1,16 @@
 """Verdicts that wait in a temporary file, so that a run of any size stays out of memory."""
 
-import os
 import pickle
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import BinaryIO
+from typing import IO
 
 from replaygate.model.verdict import Verdict
 
 
 class Spool:
-    """Add every verdict before reading any back."""
+    """Takes an empty temporary file. Add every verdict before reading any back."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._size = 0
 
@@ -24,7 +21,7 @@ class Spool:
         return offset
 
     def at(self, offset: int) -> Verdict:
-        self._file.seek(offset, os.SEEK_SET)
+        self._file.seek(offset)
         verdict: Verdict = pickle.load(self._file)
         return verdict
 
@@ -32,9 +29,3 @@ class Spool:
         self._file.seek(0)
         while self._file.tell() < self._size:
             yield pickle.load(self._file)
-
-
-@contextmanager
-def open_spool() -> Iterator[Spool]:
-    with tempfile.TemporaryFile() as file:
-        yield Spool(file)

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
-from typing import TypeAlias
 
 from replaygate.engine import Gate
 from replaygate.errors import InputError
@@ -19,8 +18,6 @@ from replaygate.traces import Piece, Source
 
 BYTES_WORTH_A_WORKER = 6 << 20
 _TASKS_AHEAD = 3
-
-JudgedPart: TypeAlias = tuple[Part, Iterable[Outcome]]
 
 
 def judge_sources(
@@ -58,7 +55,7 @@ def open_workers(
 
 def judge_parts(
     gate: Gate, parts: Iterable[Part], request: Request, workers: Workers | None, task_bytes: int | None
-) -> Iterator[JudgedPart]:
+) -> Iterator[tuple[Part, Iterable[Outcome]]]:
     """Take each part's outcomes before asking for the next part."""
     read_to_the_end: set[int] = set()
     wanted = (part for part in parts if part.file_number not in read_to_the_end)

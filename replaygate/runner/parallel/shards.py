@@ -26,6 +26,7 @@ from replaygate.text import decode
 from replaygate.traces import Piece, Source, unreadable
 
 _Line = TypeVar("_Line")
+_SAME_IN_EVERY_SHARD = {"of": "number of shards", "policy": "policy", "input": "input", "options": "options"}
 _DIGEST = re.compile("[0-9a-f]{16}")
 
 
@@ -140,12 +141,7 @@ class Shards:
         self.header = first = headers[0]
         seen: dict[int, str] = {}
         for path, header in zip(paths, headers, strict=True):
-            for field, what in (
-                ("of", "number of shards"),
-                ("policy", "policy"),
-                ("input", "input"),
-                ("options", "options"),
-            ):
+            for field, what in _SAME_IN_EVERY_SHARD.items():
                 if getattr(header, field) != getattr(first, field):
                     raise ReplaygateError(f"{path} and {paths[0]} are not of one run: they differ in {what}")
             if header.shard in seen:
