@@ -6,13 +6,14 @@ from pathlib import Path
 
 from replaygate.errors import ReplaygateError
 from replaygate.locations import Location
+from replaygate.runner.inputs import skipped_line
 from replaygate.stack.fingerprint import watched_files
 from replaygate.stack.fixtures import Fixture, read_fixtures
 from replaygate.stack.loading import Stack
 
 
 def fixtures_in(paths: Sequence[str], notify: Callable[[str], None]) -> list[Fixture]:
-    return read_fixtures(paths, lambda path: notify(f"skipped {path}: it is no trace file"))
+    return read_fixtures(paths, lambda path: notify(skipped_line(path)))
 
 
 def with_ids(fixtures: list[Fixture], ids: Sequence[str]) -> list[Fixture]:

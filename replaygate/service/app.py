@@ -56,10 +56,10 @@ class Service:
     """The deciding endpoint, as an ASGI application. Raises ReplaygateError if it cannot start."""
 
     def __init__(
-        self, policy: str, token: str, tell: Callable[[str], None], *, log: str | None, max_body: int
+        self, policy: str, token: str, notify: Callable[[str], None], *, log: str | None, max_body: int
     ) -> None:
         self._policy, self._token, self._logs = policy, os.fsencode(token), log is not None
-        self._max_body, self._notify = max_body, tell
+        self._max_body, self._notify = max_body, notify
         self.checker = self._load()
         self.reload_failed = False
         self._log = None if log is None else _Log(log)

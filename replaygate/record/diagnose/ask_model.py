@@ -58,6 +58,3 @@ def _transcript(steps: Sequence[Step], end: int) -> list[str]:
         if step.result is not None:
             lines.append(f"result: {step.result}")
     return [" ".join(line.split())[:MAX_STEP] for line in lines]
-
-
-guess = ask_for_cause

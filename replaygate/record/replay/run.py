@@ -3,14 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from types import SimpleNamespace
-from typing import Any
+from contextlib import AbstractContextManager
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from replaygate.providers.base import Tokens
-from replaygate.record.replay.options import JOBS as _JOBS
 from replaygate.record.replay.options import ReplayOptions
 from replaygate.record.replay.output import Journal, recorded_row, write_recording
 from replaygate.record.replay.plan import Plan, make_plan
@@ -73,23 +70,3 @@ def _write(plan: Plan, trials: list[Trial], journal: Journal, notify: Callable[[
         journal.remove()
     if fingerprint(plan.stack) != plan.recording.stack_fingerprint:
         notify("warning: a watched file changed during the run, so the recording is already stale")
-
-
-JOBS = _JOBS
-Totals = ReplayResult
-
-
-class Replay:
-    """The earlier interface, kept until the command line calls `replay`."""
-
-    def __init__(self, options: ReplayOptions, _: object, notify: Callable[[str], None]) -> None:
-        plan = make_plan(options, lambda _: None)
-        self._options, self._notify = options, notify
-        self.totals: Any = SimpleNamespace(wanted=len(plan.pending), reused=0, recorded=0, tokens=None)
-
-    def run(self, advance: Callable[[], None]) -> bool:
-        result = replay(self._options, self._notify, lambda _: nullcontext(advance))
-        vars(self.totals).update(structs.asdict(result))
-        if result.error:
-            raise result.error
-        return result.written
