@@ -132,7 +132,7 @@ def _is_assignment(name: str, separator: re.Match[str], found: re.Match[str], va
     if (separator["space"] or separator["comma"] or separator["below"]) and not name.startswith("-"):
         if is_ambiguous(name):
             return False
-        # Only a value that is clearly generated can be distinguished from the next word of a sentence or list.
+        # Only a clearly generated value can be distinguished from the next word of a sentence or list.
         mixed_case = value not in (value.lower(), value.upper())
         generated = is_opaque(value) and (mixed_case or (separator["space"] and _HEX_KEY.fullmatch(value)))
         return bool(generated or found["scheme"] or found["bare_scheme"] or name.lower() == "bearer")
