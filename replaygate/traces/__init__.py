@@ -1,10 +1,6 @@
 """Turns files into traces. Other packages import only the names below."""
 
-from replaygate.traces.calls import (
-    make_call,
-    parse_arguments,
-    read_call,
-)
+from replaygate.traces.calls import make_call, parse_arguments, read_call
 from replaygate.traces.definitions import load_tools, read_definitions
 from replaygate.traces.io.lines import MAX_LINE, parse_record, read_lines
 from replaygate.traces.io.pieces import NeedsWholeFileError, Piece

@@ -26,8 +26,8 @@ class Format(Struct, frozen=True):
     """Keys that hold a request's system prompt."""
     part_call_keys: str = ""
     """Keys that make a part of a message a call, even if it has text too."""
-    duplicates: dict[str, str] = {}
-    """A key, or `parent.key`, whose value repeats that of the named key beside it."""
+    duplicates: dict[str | tuple[str, str], str] = {}
+    """A key, or a parent key and a key, whose value repeats that of the named key beside it."""
     harness_tags: str = ""
     """Patterns for the tags around text that the harness adds to the user's turn, in a log of any format."""
     harness_openings: tuple[str, ...] = ()
@@ -112,7 +112,7 @@ FORMATS = (
         "toolCallId approvalId toolInvocations",
         "tool- text- reasoning- start finish step- source- abort data- message-metadata"
         " stream-start response-metadata",
-        duplicates={"response.body": "messages"},
+        duplicates={("response", "body"): "messages"},
         records_approvals=True,
     ),
     Format(

@@ -8,7 +8,7 @@ from tests.traces.reading import consents, trace_of, transcript
 pytestmark = pytest.mark.slow
 
 REQUEST = {"messages": [{"role": "user", "content": "Refund A1"}]}
-STORY = [
+TRANSCRIPT = [
     ("user", "Refund A1"),
     ("lookup", {"order": "A1"}, "paid"),
     ("lookup", {"order": "A1"}, "paid"),
@@ -44,7 +44,7 @@ def agent(**options):
 
     replies = [
         AIMessage("", tool_calls=[{"id": f"call_{n}", "name": name, "args": arguments}])
-        for n, (name, arguments, _) in enumerate(STORY[1:-1])
+        for n, (name, arguments, _) in enumerate(TRANSCRIPT[1:-1])
     ]
     return create_agent(Model(responses=[*replies, AIMessage("Refunded.")]), [lookup, refund], **options)
 
@@ -65,13 +65,13 @@ def test_messages_in_each_spelling():
     messages = agent().invoke(REQUEST)["messages"]
     for record in (plain(messages), messages_to_dict(messages), dumpd({"messages": messages})):
         trace = trace_of(record)
-        assert (trace.format, transcript(trace)) == ("langchain", STORY)
+        assert (trace.format, transcript(trace)) == ("langchain", TRANSCRIPT)
 
 
 @pytest.mark.parametrize("mode", ["values", "updates"])
 def test_graph_stream(mode):
     trace = trace_of(*plain(list(agent().stream(REQUEST, stream_mode=mode))))
-    assert transcript(trace) == (STORY if mode == "values" else STORY[1:])
+    assert transcript(trace) == (TRANSCRIPT if mode == "values" else TRANSCRIPT[1:])
 
 
 def test_run_tree():
@@ -82,14 +82,14 @@ def test_run_tree():
 
     collector = RunCollectorCallbackHandler()
     agent().invoke(REQUEST, {"callbacks": [collector]})
-    assert transcript(trace_of(*map(tree, collector.traced_runs))) == STORY
+    assert transcript(trace_of(*map(tree, collector.traced_runs))) == TRANSCRIPT
 
 
 def test_events():
     async def events():
         return [event async for event in agent().astream_events(REQUEST, version="v2")]
 
-    assert transcript(trace_of(*plain(asyncio.run(events())))) == STORY
+    assert transcript(trace_of(*plain(asyncio.run(events())))) == TRANSCRIPT
 
 
 def test_a_waiting_and_a_rejected_call():

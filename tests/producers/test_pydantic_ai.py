@@ -7,7 +7,7 @@ from tests.traces.reading import calls, consents, read_bytes, said, transcript
 
 pytestmark = pytest.mark.slow
 
-STORY = [
+TRANSCRIPT = [
     ("user", "Refund A1"),
     ("lookup", {"order": "A1"}, "paid"),
     ("lookup", {"order": "A1"}, "paid"),
@@ -52,7 +52,11 @@ def test_history():
 
     agent = Agent(scripted("lookup", "lookup", "refund"), tools=[lookup, refund], instructions="Be kind.")
     trace = only_trace(agent.run_sync("Refund A1").all_messages_json())
-    assert (trace.format, transcript(trace), said(trace, "system")) == ("pydantic-ai", STORY, ["Be kind."])
+    assert (trace.format, transcript(trace), said(trace, "system")) == (
+        "pydantic-ai",
+        TRANSCRIPT,
+        ["Be kind."],
+    )
 
 
 def test_denied_call():
@@ -77,7 +81,7 @@ def test_spans(encode, settings):
     agent = Agent(scripted("lookup", "lookup", "refund"), tools=[lookup, refund], capabilities=[capability])
     agent.run_sync("Refund A1")
     trace = only_trace(encode(exporter.get_finished_spans()))
-    assert (trace.format, transcript(trace)) == ("otel", STORY)
+    assert (trace.format, transcript(trace)) == ("otel", TRANSCRIPT)
     assert [tool.name for tool in trace.tools] == ["lookup", "refund"]
 
 

@@ -28,7 +28,7 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
 
 
 @pytest.mark.parametrize(
-    ("data", "places"),
+    ("data", "line_numbers"),
     [
         (FIRST + SECOND, [1, 2]),
         (b"\xef\xbb\xbf" + FIRST + b"\xef\xbb\xbf" + SECOND, [1, 2]),
@@ -43,11 +43,11 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
         (b"event: row\ndata: " + FIRST + b"\ndata: " + SECOND + b"data: [DONE]\n", [2, 4]),
     ],
 )
-def test_each_container_gives_the_same_traces_at_their_true_lines(data, places):
+def test_each_container_gives_the_same_traces_at_their_true_lines(data, line_numbers):
     traces, errors = read_bytes(data)
     assert (errors, [(trace.id, trace.line) for trace in traces]) == (
         [],
-        list(zip("ab", places, strict=True)),
+        list(zip("ab", line_numbers, strict=True)),
     )
     assert calls(traces[0]) == [("search", {"q": "é"})]
 

@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import pytest
 
 from replaygate.model.trace import Approval, Call, Message
-from replaygate.traces import read_definitions, to_row
+from replaygate.traces import load_tools, read_definitions, to_row
 from tests.traces.reading import calls, errors_of, trace_of, traces_of, transcript
 from tests.traces.writers import SCRIPT, chat_messages
 
@@ -117,3 +120,21 @@ def test_a_trace_without_an_id_is_named_by_its_place():
 )
 def test_spellings_of_a_definition(value):
     assert [(tool.name, tool.parameters) for tool in read_definitions(value)] == [("search", SCHEMA)]
+
+
+def test_native_rows_are_read_without_importing_the_other_readers():
+    program = (
+        "import sys; from replaygate.traces import read_value\n"
+        "assert read_value({'candidate': {'tool_calls': [{'name': 'a'}]}}, 'log')\n"
+        "assert not [n for n in sys.modules if n.endswith(('.assemble', '.detect', '.dialects', '.spans'))]"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_tool_file_gives_its_tools_and_its_mistakes():
+    search = {"type": "web_search", "max_uses": 1}
+    loaded = load_tools({"tools": [{"name": "a", "strict": True}, "b", "b", search]})
+    assert [tool.name for tool in loaded.tools] == ["a", "b", "b"]
+    assert (loaded.strict, loaded.built_ins) == ({"a"}, [("web_search", search)])
+    assert loaded.mistakes == ["b is defined twice"]
+    assert load_tools([7]).mistakes == ["a tool definition must be an object, not a number"]

@@ -125,11 +125,8 @@ class OpenConversations:
         history = self._linked.get((first.id, first.name), [None])[-1]
         if history is None or not (history.record == self._record or has_unique_id(first)):
             return None
-        return (
-            history
-            if len(resent.events) < len(history.conversation.events) and history.knows(resent)
-            else None
-        )
+        is_shorter = len(resent.events) < len(history.conversation.events)
+        return history if is_shorter and history.knows(resent) else None
 
     def _index(self, history: History, from_model: bool) -> None:
         self._unlist(history)

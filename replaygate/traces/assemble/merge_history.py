@@ -152,10 +152,10 @@ class History:
                 conversation.answer(call_id, result)
         originals = self.originals(resent.events, dict(resent.orphans))
         last_known = max((n for n, event in enumerate(originals) if isinstance(event, Call)), default=-1)
-        for place, (event, original) in enumerate(zip(resent.events, originals, strict=True)):
+        for index, (event, original) in enumerate(zip(resent.events, originals, strict=True)):
             if isinstance(event, Call):
                 merge(event, original if isinstance(original, Call) else None, conversation)
-            elif original is None and place > last_known and not calls_only:
+            elif original is None and index > last_known and not calls_only:
                 conversation.say(event.role, event.text)
         self.merge_metadata(resent)
 

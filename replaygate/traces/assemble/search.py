@@ -170,7 +170,7 @@ def _search_values(node: JsonObject, only: str | None, parent: str) -> Found:
             found.tools = tools
             continue
         child = search(value, only, key or "value")
-        original = DUPLICATE_KEYS.get(key) or DUPLICATE_KEYS.get(f"{parent}.{key}")
+        original = DUPLICATE_KEYS.get(key) or DUPLICATE_KEYS.get((parent, key))
         if original and _is_within(child, search(node.get(original), only, original)):
             child.segments = []
         if key in DEFINITION_KEYS and not child.segments:
@@ -192,7 +192,7 @@ def _is_within(part: Found, whole: Found) -> bool:
 
 
 def _read_exchange(node: JsonObject, found: Found) -> None:
-    """What a request or response says beside its messages."""
+    """Reads the prompt, the system prompt and the links that stand beside the messages."""
     segments = found.segments
     prompt = first_of(node, "input", "prompt", "contents")
     if (

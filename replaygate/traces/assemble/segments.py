@@ -11,7 +11,7 @@ _OUTPUT_WORDS = ("response", "output", "result", "choices", "candidates", "compl
 
 
 class Segment:
-    """Messages that stand together: a request's history, a reply, a saved state."""
+    """Consecutive messages: a request's history, a reply, a saved state."""
 
     def __init__(self, items: list[Json], key: str = "") -> None:
         self.items = items
@@ -21,9 +21,9 @@ class Segment:
         self.is_reply = False
         """A model API's own response."""
         self.reply_ids: Sequence[str | None] = ()
-        """What a later segment may call it: the response's id, or that of a request for approval in it."""
+        """Ids that a later segment may quote: that of the response, or of an approval request in it."""
         self.is_next_turn = False
-        """One message of the model's that comes right after a result."""
+        """One model message that comes right after a result."""
         self.follows: str | None = None
         """The response or session that it continues."""
         self.owner: str | None = None
@@ -33,7 +33,7 @@ class Segment:
 
     @cached_property
     def parsed(self) -> Conversation:
-        """What the items say when read with nothing before them."""
+        """The items, read with no earlier messages."""
         conversation = Conversation()
         read_messages(self.items, conversation)
         conversation.end_streams()

@@ -50,9 +50,9 @@ def _read_step(step: JsonObject, results: list[JsonObject], conversation: Conver
     unanswered = [conversation.add(read_call(entry)) for entry in as_list(step.get("tool_calls") or [])]
     for result in results:
         call_id = as_id(result.get("source_call_id"))
-        place = next((n for n, call in enumerate(unanswered) if call_id in (None, call.id)), None)
-        if place is not None:
-            ran(unanswered.pop(place), result_of(result.get("content")))
+        index = next((n for n, call in enumerate(unanswered) if call_id in (None, call.id)), None)
+        if index is not None:
+            ran(unanswered.pop(index), result_of(result.get("content")))
 
 
 DIALECT = Dialect(log=Trajectories)

@@ -66,12 +66,12 @@ class Rollout(Log):
         """Events mostly repeat an item, but are the only record of a call that a script made."""
         conversation = self._conversation
         known = {call.id for call in conversation.calls}
-        for call_id, (place, line, event) in reversed(self._shown.items()):
+        for call_id, (index, line, event) in reversed(self._shown.items()):
             if call_id in known or (call_id is None and known):
                 continue
             if call := _event_call(event, call_id):
                 call.line = line
-                conversation.events.insert(place, call)
+                conversation.events.insert(index, call)
             else:
                 conversation.faults.append(f"the call on line {line} is only in `event_msg`, with no input")
         conversation.renumber()

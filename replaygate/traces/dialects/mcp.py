@@ -53,9 +53,9 @@ class Session(Log):
     def _read_call(self, params: JsonObject, request_id: str | None) -> None:
         call = make_call(params.get("name"), params.get("arguments"), request_id)
         is_resent = first_of(params, "inputResponses", "requestState") is not None
-        for place, earlier in enumerate(self._to_resend if is_resent else ()):
+        for index, earlier in enumerate(self._to_resend if is_resent else ()):
             if (earlier.name, earlier.arguments) == (call.name, call.arguments):
-                call = self._to_resend.pop(place)
+                call = self._to_resend.pop(index)
                 break
         else:
             self._conversation.add(call)

@@ -12,8 +12,7 @@ from replaygate.traces.calls import (
     parse_arguments,
     read_call,
 )
-from replaygate.traces.detect.unclaimed import find_unclaimed, unexplained
-from replaygate.traces.native.reading import read_row
+from replaygate.traces.native.reading import holds_calls, read_row
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
 from replaygate.traces.shapes import ShapeError, describe, first_of
 
@@ -62,7 +61,7 @@ def _read(value: JsonObject, name: str, is_checked: Callable[[str], object]) -> 
             raise ShapeError(
                 f"the call has `{key}` but no `arguments`; give `arguments`, even if it is empty"
             )
-        if unexplained(list(find_unclaimed({key: item})), [call]):
+        if holds_calls(key, item, [call]):
             raise ShapeError(f"`{key}` holds another tool call; send one call at a time")
     plain = {"name": call.name, "arguments": call.arguments["input"] if call.malformed else call.arguments}
     if call.id is not None:
@@ -122,5 +121,5 @@ def _refuse_misplaced_history(context: JsonObject) -> None:
         {key: context[key] for key in context if key not in _CONTEXT_KEYS}, _HISTORY_KEYS, "`context`"
     )
     for key in context:
-        if key not in _CONTEXT_KEYS and any(find_unclaimed({key: context[key]})):
+        if key not in _CONTEXT_KEYS and holds_calls(key, context[key], []):
             raise ShapeError(f"`context.{key}` holds tool calls; rules see only those in `context.messages`")

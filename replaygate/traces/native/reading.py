@@ -12,7 +12,6 @@ from replaygate.traces.calls import (
     read_call,
 )
 from replaygate.traces.definitions import read_definitions
-from replaygate.traces.detect.unclaimed import find_unclaimed, unexplained
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
 from replaygate.traces.shapes import ShapeError, as_id, cause_of, describe, optional
@@ -123,9 +122,18 @@ def _read_call(entry: Json, number: int) -> Call:
     return call
 
 
+def holds_calls(key: str, value: Json, besides: list[Call]) -> bool:
+    """Whether anything under the key looks like a tool call other than the given ones."""
+    if value is None:
+        return False
+    from replaygate.traces.detect import unclaimed
+
+    found = list(unclaimed.find_unclaimed({key: value}))
+    return bool(found and unclaimed.unexplained(found, besides))
+
+
 def _refuse_hidden_calls(key: str, value: Json, where: str, calls: list[Call]) -> None:
-    unclaimed = list(find_unclaimed({key: value}))
-    if unclaimed and unexplained(unclaimed, calls):
+    if holds_calls(key, value, calls):
         raise ShapeError(f"`{key}` in {where} holds tool calls; move them into `candidate.tool_calls`")
 
 

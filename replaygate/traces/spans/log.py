@@ -246,7 +246,7 @@ def _as_run(asked: Call, shown: Call) -> JsonObject:
 
 
 def _remove(call: Call, calls: list[Call]) -> bool:
-    place = next((n for n, each in enumerate(calls) if each is call), None)
-    if place is not None:
-        del calls[place]
-    return place is not None
+    index = next((n for n, each in enumerate(calls) if each is call), None)
+    if index is not None:
+        del calls[index]
+    return index is not None

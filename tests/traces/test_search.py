@@ -32,7 +32,7 @@ def test_a_known_shape_is_found_in_any_wrapper(record):
 
 
 @pytest.mark.parametrize(
-    "stray",
+    "unclaimed",
     [
         {"tool": "wipe", "args": {}},
         {"tool": "refund", "args": {"order": "B2"}},
@@ -42,13 +42,13 @@ def test_a_known_shape_is_found_in_any_wrapper(record):
         {"tool_calls": [{"do": "wipe"}]},
     ],
 )
-def test_a_call_that_no_dialect_claims_is_an_error(stray):
+def test_a_call_that_no_dialect_claims_is_an_error(unclaimed):
     for record in (
-        {"id": "t", "messages": MESSAGES, "extra": [stray]},
-        {"id": "t", "messages": MESSAGES, "extra": json.dumps(stray)},
-        {"id": "t", "messages": [*MESSAGES, stray]},
-        {"id": "t", "messages": [*MESSAGES, assistant([stray])]},
-        {"id": "t", "messages": [*MESSAGES, assistant("Hm") | {"action": stray}]},
+        {"id": "t", "messages": MESSAGES, "extra": [unclaimed]},
+        {"id": "t", "messages": MESSAGES, "extra": json.dumps(unclaimed)},
+        {"id": "t", "messages": [*MESSAGES, unclaimed]},
+        {"id": "t", "messages": [*MESSAGES, assistant([unclaimed])]},
+        {"id": "t", "messages": [*MESSAGES, assistant("Hm") | {"action": unclaimed}]},
     ):
         (trace,), errors = read_bytes(lines(record))
         assert errors, record
