@@ -1,7 +1,6 @@
 """Sends a run's parts to workers, and gives back their outcomes in input order."""
 
 import os
-import pickle
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -97,6 +96,8 @@ def _submitted(
     if workers is None:
         yield from ((batch, None) for batch in batches)
         return
+    import pickle  # A run without workers starts sooner without it.
+
     policy = pickle.dumps(gate.policy)
     ahead: deque[tuple[list[Part], Pending | None]] = deque()
     for batch in batches:

@@ -1,7 +1,6 @@
 """What runs in a worker, on this machine or on a cluster."""
 
 import os
-import pickle
 import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -22,7 +21,7 @@ PartResult: TypeAlias = list[Outcome] | None
 
 class Task(Struct, frozen=True):
     policy: bytes
-    """Pickled, and compiled by each worker, because a compiled policy cannot be pickled."""
+    """Each worker compiles it again, because a compiled policy cannot be pickled."""
     request: Request
     folder: str
     """Where relative paths start."""
@@ -52,6 +51,8 @@ def judge_alone(gate: Gate, part: Part, request: Request) -> PartResult:
 
 @lru_cache(maxsize=64)
 def _compiled(policy: bytes, _thread: int) -> Gate:
+    import pickle
+
     return Gate(pickle.loads(policy))
 
 
