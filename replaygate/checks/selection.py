@@ -47,8 +47,6 @@ class KeyNames:
             if named and node.value is not None and not _is_json_text_in_payload(node):
                 yield node
 
-    places = nodes
-
     def in_call(self, call: Call, leaves: Leaves) -> list[Node]:
         """`nodes`, with no walk for a call that has none of the keys."""
         return list(self.nodes(call.arguments)) if self.any_in(leaves.keys) else []

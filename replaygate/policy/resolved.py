@@ -23,13 +23,16 @@ class ResolvedPolicy(Sections):
         self.root = root
         self.settings: JsonObject = root.plain()
         """Only what is written, with no defaults. It gives the digest; read a setting from its section."""
-        for name in SECTIONS.keys() & self.settings.keys():
-            # JSON Schema takes 2.0 for a whole number, so the conversion must too.
-            setattr(self, name, msgspec.convert(self.settings[name], SECTIONS[name], strict=False))
         self.mistakes = mistakes
         """Found while loading. Invalid settings are left out, so that compiling can find the rest."""
         self.is_gatekeeper = is_gatekeeper
         self._lines: dict[tuple[str, str | None, str | None], PolicyLine] = {}
+        for name in SECTIONS.keys() & self.settings.keys():
+            try:
+                # JSON Schema takes 2.0 for a whole number, so the conversion must too.
+                setattr(self, name, msgspec.convert(self.settings[name], SECTIONS[name], strict=False))
+            except msgspec.ValidationError as error:
+                mistakes.append(self.mistake(f"{name} has a value that cannot be used: {error}", name))
 
     @property
     def file(self) -> str:

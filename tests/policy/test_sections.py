@@ -14,6 +14,7 @@ from replaygate.checks import rules
 from replaygate.checks.base import Check
 from replaygate.checks.registry import check_class
 from replaygate.checks.rules.rule import Rule
+from replaygate.errors import PolicyError
 from replaygate.policy.loading import SCHEMA_FILE, read_policy
 from replaygate.policy.sections import CALL_SECTIONS, CONDITIONS, SECTIONS, Conditions
 from tests.support import gate, write_policy
@@ -145,3 +146,8 @@ def test_an_absent_section_is_none_or_empty_and_a_present_one_has_its_defaults()
 def test_a_whole_number_may_be_written_with_a_point():
     policy = gate(rules=[{"id": "few", "max_calls": 2.0}], judge={"max_tokens": 64.0}).policy
     assert (repr(policy.rules[0].max_calls), repr(policy.judge.max_tokens)) == ("2", "64")
+
+
+def test_a_number_too_large_to_be_exact_is_a_mistake_with_a_line():
+    with pytest.raises(PolicyError, match=r"policy.json:\d+: rules has a value .*max_calls"):
+        gate(rules=[{"id": "few", "max_calls": 1e30}])

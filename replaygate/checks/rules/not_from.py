@@ -3,9 +3,7 @@
 import re
 
 from replaygate.checks.rules.provenance import ProvenanceRule
-from replaygate.checks.rules.rule import (
-    named,
-)
+from replaygate.checks.rules.rule import named
 from replaygate.inspectors.tokens import TokenSearch
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Evidence

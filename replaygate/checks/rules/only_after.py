@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from replaygate.checks.rules.order import Earlier, OrderRule, Values
-from replaygate.checks.rules.rule import (
-    named,
-)
+from replaygate.checks.rules.rule import named
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Evidence, Finding
 

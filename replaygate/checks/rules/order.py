@@ -4,13 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from math import prod
 
-from replaygate.checks.rules.rule import (
-    NumberedCalls,
-    Rule,
-    as_text,
-    ran,
-    tool_matcher,
-)
+from replaygate.checks.rules.rule import NumberedCalls, Rule, as_text, ran, tool_matcher
 from replaygate.checks.selection import KeyNames
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.keys import fold

@@ -2,12 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import (
-    NumberedCalls,
-    Rule,
-    as_text,
-    tool_matcher,
-)
+from replaygate.checks.rules.rule import NumberedCalls, Rule, as_text, tool_matcher
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.tokens import TokenSearch
 from replaygate.inspectors.tree import Steps, path_of, scalars_under, without_indexes
