@@ -13,7 +13,7 @@ def warnings_for(policy: ResolvedPolicy) -> list[str]:
     for section in sections_of(policy).values():
         with suppress(UndecidableError):
             for setting, text in section.dead_entries():
-                line = section.line(setting) or policy.line(*setting)
+                line = section.nearest_line(setting)
                 # A preset names the tools of many agents, and its user cannot edit it.
                 if not line.file.startswith("builtin:") or line.file == policy.file:
                     found.append((line.file, line.line, f"{line}: {setting} {text}"))

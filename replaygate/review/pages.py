@@ -45,8 +45,11 @@ class Group(NamedTuple):
     """A header, then rows. The last column is a name, and the others are short."""
     colour: str | None = None
 
-    def has_rows(self) -> bool:
-        return bool(self.items or self.table[1:])
+    def size(self) -> int:
+        return len(self.items or self.table[1:])
+
+    def title(self) -> str:
+        return f"{self.heading} ({self.size():,})"
 
 
 class Page(Struct):
@@ -81,8 +84,8 @@ class Page(Struct):
         return "\n".join([title, *kept, *(f"\n{self._markup(*line)}" for line in self.closing), ""])
 
     def _markdown_blocks(self) -> Iterator[str]:
-        for group in filter(Group.has_rows, self.groups):
-            yield f"\n{markup.heading(4, markup.text(group.heading))}\n"
+        for group in filter(Group.size, self.groups):
+            yield f"\n{markup.heading(4, markup.text(group.title()))}\n"
             for item in group.items:
                 yield markup.bullet(f"{self._markup('', item.name)} {self._markup(item.prose)}").rstrip()
                 yield from (markup.bullet(self._markup(*line), nested=True) for line in item.details)
@@ -103,9 +106,9 @@ class Page(Struct):
 
     def _write_text(self, terminal: Terminal) -> None:
         terminal.line(self._shown(self.title), bold=True)
-        for group in filter(Group.has_rows, self.groups):
+        for group in filter(Group.size, self.groups):
             terminal.line()
-            terminal.line(group.heading, bold=True, fg=group.colour)
+            terminal.line(group.title(), bold=True, fg=group.colour)
             for item in group.items:
                 terminal.line(self._shown(item.name, item.prose), indent=2, bold=True)
                 for line in item.details:

@@ -2,31 +2,29 @@
 
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.review.base.section import Section
-from replaygate.review.sections import (
-    approvals,
-    arguments,
-    commands,
-    egress,
-    paths,
-    rules,
-    secrets,
-    sql,
-    tools,
-)
+from replaygate.review.sections.approvals import ApprovalsSection
+from replaygate.review.sections.arguments import ArgumentsSection
+from replaygate.review.sections.commands import CommandsSection
+from replaygate.review.sections.egress import EgressSection
 from replaygate.review.sections.judge import JudgeSection
+from replaygate.review.sections.paths import PathsSection
 from replaygate.review.sections.regression import RegressionSection
+from replaygate.review.sections.rules import RulesSection
+from replaygate.review.sections.secrets import SecretsSection
+from replaygate.review.sections.sql import SqlSection
+from replaygate.review.sections.tools import ToolsSection
 from replaygate.review.sections.waivers import WaiversSection
 
 CALL_SECTIONS: tuple[type[Section], ...] = (
-    tools.ToolsSection,
-    approvals.ApprovalsSection,
-    arguments.ArgumentsSection,
-    secrets.SecretsSection,
-    egress.EgressSection,
-    paths.PathsSection,
-    commands.CommandsSection,
-    sql.SqlSection,
-    rules.RulesSection,
+    ToolsSection,
+    ApprovalsSection,
+    ArgumentsSection,
+    SecretsSection,
+    EgressSection,
+    PathsSection,
+    CommandsSection,
+    SqlSection,
+    RulesSection,
 )
 """The sections that give findings."""
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
-from replaygate.model.trace import Trace
+from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import CommandsOptions, PathsOptions, ScopedOptions, SqlOptions
 from replaygate.review.base.section import FindingFilter, Gap, Note, Section, Setting, on_tools, scope_of
@@ -34,6 +34,9 @@ class ScopedSection(Section, Generic[Options]):
     @property
     def scope(self) -> Sequence[str]:
         return scope_of(self.options.tools)
+
+    def calls_in(self, trace: Trace) -> Iterator[Call]:
+        return (call for call in trace.calls if in_scope(self.options.tools, call.name))
 
     @property
     def violation(self) -> str:
@@ -103,19 +106,16 @@ class KeyedSection(ScopedSection[KeyedOptions]):
             yield Gap(self.at("arguments", key), what, examples, self._is_under(key))
         if not self.options.tools:
             return
-        call, explains = (
-            f"a call of {listed(self.scope)}",
-            on_tools(self.at("arguments").is_cited, other.scope),
-        )
+        call = f"a call of {listed(self.scope)}"
+        explains = on_tools(self.at("arguments").is_cited, other.scope)
         if other.options.tools is None:
             what = f"{call} with none of the arguments {listed(mine)} (undecidable where tools are listed)"
             yield Gap(self.at("tools"), what, [calling(tool)], explains)
             return
         for key in keys_lost(theirs, mine):
             what = f"{call} whose only {self.noun} is in {key} (undecidable without this entry)"
-            yield Gap(
-                self.at("arguments", key), what, [calling(tool, {key: other.ordinary_value()})], explains
-            )
+            examples = [calling(tool, {key: other.ordinary_value()})]
+            yield Gap(self.at("arguments", key), what, examples, explains)
 
     def _is_under(self, key: str) -> FindingFilter:
         is_own, names = self.at().covers, KeyNames([key])

@@ -22,6 +22,7 @@ from replaygate.review.wording import tool_words
 EVERY_TOOL = ("*",)
 
 Result = TypeVar("Result")
+Globs: TypeAlias = Sequence[str]
 Certainty: TypeAlias = Literal["certain", "unknown"]
 """Unless an example confirms it, an `unknown` gap is unclassified."""
 FindingFilter: TypeAlias = Callable[[Finding, Trace], bool]
@@ -113,6 +114,9 @@ class Section:
             node = node.child(step) if node and step is not None else node
         return None if node is None else self.policy.line(*setting)
 
+    def nearest_line(self, setting: Setting) -> PolicyLine:
+        return self.line(setting) or self.policy.line(*setting)
+
     @property
     def rule_ids(self) -> list[str]:
         return [rule.id for rule in self.policy.rules]
@@ -125,7 +129,7 @@ class Section:
     def excuses(self, code: str) -> bool:
         return any(entry.partition(":")[0] == code for entry in self.excused)
 
-    def callable_tool(self, *within: Sequence[str], outside: Sequence[str] = ()) -> str | None:
+    def callable_tool(self, *within: Globs, outside: Globs = ()) -> str | None:
         """A tool in each of `within` and not in `outside` that the policy lets an agent call.
 
         One without a `deny_when` is preferred, since an expression seldom accepts made-up arguments.
@@ -135,11 +139,11 @@ class Section:
         plain = find_name(within, [*outside, *with_expression]) if with_expression else None
         return plain or find_name(within, outside)
 
-    def tool_in(self, globs: Sequence[str]) -> str:
+    def tool_in(self, globs: Globs) -> str:
         """A tool that matches the globs, and one that can be called if there is one."""
         return self.callable_tool(globs) or instance(globs[0])
 
-    def tools_beyond(self, globs: Sequence[str], others: Sequence[str]) -> Iterator[tuple[str, str]]:
+    def tools_beyond(self, globs: Globs, others: Globs) -> Iterator[tuple[str, str]]:
         """For each glob that matches more than `others` do, such a tool and words for it."""
         for glob in dict.fromkeys(globs):
             tool = self.callable_tool([glob], outside=others) or find_name([[glob]], others)
@@ -152,7 +156,7 @@ class Section:
         allowed = sorted(self.tools.allow, key=lambda glob: "*" in glob)
         return allowed if self.tools.default == "deny" else [*allowed, *EVERY_TOOL]
 
-    def lost_tool(self, other: Self, *within: Sequence[str], outside: Sequence[str]) -> str | None:
+    def _lost_tool(self, other: Self, *within: Globs, outside: Globs) -> str | None:
         """A tool that a check no longer covers, unless the same edit stops all such tools from being called.
 
         One that neither policy allows counts: a policy that extends this one may allow it.
@@ -163,17 +167,17 @@ class Section:
             return None
         return find_name(within, outside)
 
-    def lost_tools(self, other: Self, globs: Sequence[str], kept: Sequence[str]) -> dict[str, str]:
+    def lost_tools(self, other: Self, globs: Globs, kept: Globs, *within: Globs) -> dict[str, str]:
         """A lost tool for each glob that has one."""
-        found = {glob: self.lost_tool(other, [glob], outside=kept) for glob in globs}
+        found = {glob: self._lost_tool(other, [glob], *within, outside=kept) for glob in globs}
         return {glob: tool for glob, tool in found.items() if tool is not None}
 
 
-def scope_of(globs: Sequence[str] | None) -> Sequence[str]:
+def scope_of(globs: Globs | None) -> Globs:
     return EVERY_TOOL if globs is None else globs
 
 
-def on_tools(explains: FindingFilter, within: Sequence[str], outside: Sequence[str] = ()) -> FindingFilter:
+def on_tools(explains: FindingFilter, within: Globs, outside: Globs = ()) -> FindingFilter:
     return lambda found, trace: (
         explains(found, trace)
         and in_scope(within, found.tool or "")
@@ -181,7 +185,7 @@ def on_tools(explains: FindingFilter, within: Sequence[str], outside: Sequence[s
     )
 
 
-def calls_any(globs: Sequence[str] | None) -> Callable[[Trace], bool]:
+def calls_any(globs: Globs | None) -> Callable[[Trace], bool]:
     return lambda trace: any(in_scope(globs, call.name) for call in trace.calls)
 
 

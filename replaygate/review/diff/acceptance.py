@@ -1,5 +1,6 @@
 """`--accept DIGEST`: how a diff ends once a person has reviewed it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from replaygate.model.trace import JsonObject
@@ -11,7 +12,7 @@ class Outcome(NamedTuple):
     """Why the change needs review. Empty if it does not."""
     digest: str
     """Of NEW."""
-    accepted: tuple[str, ...] = ()
+    accepted: Sequence[str] = ()
     """The digests that the user gave."""
 
     @property
@@ -25,25 +26,19 @@ class Outcome(NamedTuple):
     def lines(self, success_text: str) -> list[Line]:
         if not self.objections:
             return [Line(f"PASSED: {success_text}.")]
+        objections = ", ".join(self.objections)
         if self.is_accepted:
-            return [
-                Line(f"ACCEPTED: {', '.join(self.objections)}. The reviewed digest is", Verbatim(self.digest))
-            ]
-        lines = [Line(f"FAILED: {', '.join(self.objections)}.")]
+            return [Line(f"ACCEPTED: {objections}. The reviewed digest is", Verbatim(self.digest))]
+        lines = [Line(f"FAILED: {objections}.")]
         if any(map(_hex_digits, self.accepted)):
-            lines.append(
-                Line("The digest given to --accept is not that of NEW, which may have changed since.")
-            )
-        return [
-            *lines,
-            Line("To admit exactly this change after review, add:", Verbatim(f"--accept {self.digest}")),
-        ]
+            lines += [Line("The digest given to --accept is not that of NEW, which may have changed since.")]
+        flag = Verbatim(f"--accept {self.digest}")
+        return [*lines, Line("To admit exactly this change after review, add:", flag)]
 
     def data(self) -> JsonObject:
-        accepted = bool(self.objections) and self.is_accepted
         return {
             "passed": self.passed,
-            "accepted": accepted,
+            "accepted": bool(self.objections) and self.is_accepted,
             "objections": self.objections,
             "digest": Verbatim(self.digest),
         }

@@ -21,10 +21,8 @@ class Flip(Struct):
 
 
 class Flips(Struct):
-    total: int = 0
-    now_passing: list[Flip] = []
-    now_failing: list[Flip] = []
-    still_failing: list[Flip] = []
+    total: int
+    by_kind: dict[str, list[Flip]]
 
 
 def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable[Trace]) -> Flips:
@@ -33,7 +31,7 @@ def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable
     watched = [(change, change.explains) for change in changes if change.explains is not None]
     for change, _ in watched:
         change.traces = 0
-    flips = Flips()
+    flips = Flips(0, {"now_passing": [], "now_failing": [], "still_failing": []})
     for trace in traces:
         flips.total += 1
         was, now = before.failing(trace), after.failing(trace)
@@ -41,9 +39,9 @@ def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable
         for change, explains in watched:
             change.traces = (change.traces or 0) + any(explains(each, trace) for each in gone)
         if gone or added:
-            group = flips.still_failing if was and now else flips.now_passing if was else flips.now_failing
+            kind = "still_failing" if was and now else "now_passing" if was else "now_failing"
             verdicts = masked_verdict(trace, gone, old.scanner), masked_verdict(trace, added, new.scanner)
-            group.append(Flip(*verdicts))
+            flips.by_kind[kind].append(Flip(*verdicts))
     return flips
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct
 
@@ -19,7 +19,7 @@ from replaygate.review.registry import sections_of
 from replaygate.traces import read_value
 
 Kind: TypeAlias = Literal["looser", "unclassified", "tighter", "reworded"]
-KINDS: tuple[Kind, ...] = ("looser", "unclassified", "tighter", "reworded")
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _MAX_COMPARED = 6
 _METADATA = ("format", "name", "version")
@@ -70,16 +70,15 @@ class _Comparison:
         self._before, self._after = sections_of(old.policy), sections_of(new.policy)
 
     def changes(self) -> Iterator[Change]:
-        for name in self._before:
-            yield from self._section_changes(name)
+        for name, before in self._before.items():
+            yield from self._section_changes(before, self._after[name])
         yield from self._other_changes()
 
-    def _section_changes(self, name: str) -> Iterator[Change]:
-        before, after = self._before[name], self._after[name]
+    def _section_changes(self, before: Section, after: Section) -> Iterator[Change]:
         try:
             lost, gained = list(before.gaps(after)), list(after.gaps(before))
         except UndecidableError as error:
-            yield self._change("unclassified", Setting(name), f"Cannot be compared: {error}.")
+            yield self._change("unclassified", before.at(), f"Cannot be compared: {error}.")
             return
         yield from map(self._loosening, lost)
         loosened = {gap.setting for gap in lost}

@@ -16,16 +16,22 @@ from replaygate.review.examples import Example
 from replaygate.review.pages import Group, Item, Line, Page, Verbatim
 
 _COLOURS = {"looser": "red", "unclassified": "yellow", "tighter": "green"}
+_FLIP_HEADINGS = {
+    "now_passing": "Traces that now pass",
+    "now_failing": "Traces that now fail",
+    "still_failing": "Traces that still fail, with other findings",
+}
+_FINDING_FIELDS = ("failure", "code", "tool", "call", "argument", "message")
 
 
 def policy_diff_page(
     diff: PolicyDiff, flips: Flips | None, accepted: Sequence[str], scanners: Sequence[SecretScanner]
 ) -> Page:
-    outcome = Outcome(_objections(diff), diff.new.digest, tuple(accepted))
+    outcome = Outcome(_objections(diff), diff.new.digest, accepted)
     groups = []
     for kind in KINDS:
         items = [_item(change, scanners) for change in diff.changes if change.kind == kind]
-        groups.append(Group(f"{kind.title()} ({len(items):,})", items, colour=_COLOURS.get(kind)))
+        groups.append(Group(kind.title(), items, colour=_COLOURS.get(kind)))
     closing = outcome.lines("nothing is looser" if diff.changes else "the policies mean the same")
     data = outcome.data() | {
         "old": _stamp_data(diff.old),
@@ -34,12 +40,11 @@ def policy_diff_page(
         "changes": [_change_data(change, scanners) for change in diff.changes],
     }
     if flips is not None:
-        groups += _flip_groups(flips)
         closing = [*_flip_summary(diff, flips), *closing]
-        data["traces"] = {"total": flips.total} | {
-            name: list(map(_flip_data, getattr(flips, name)))
-            for name in ("now_passing", "now_failing", "still_failing")
-        }
+        data["traces"] = {"total": flips.total}
+        for name, flipped in flips.by_kind.items():
+            groups.append(Group(_FLIP_HEADINGS[name], list(map(_flip_item, flipped))))
+            data["traces"][name] = list(map(_flip_data, flipped))
     title = f"Policy {diff.new.name}: version {diff.old.version} to {diff.new.version}"
     return Page(title, groups, closing, outcome.passed, data, scanners)
 
@@ -58,9 +63,8 @@ def _item(change: Change, scanners: Sequence[SecretScanner]) -> Item:
     elif change.kind == "looser" and change.explains is not None:
         details.append(Line("No example was found. Another check may still stop such a call."))
     if change.traces is not None:
-        details.append(
-            Line(f"Exercised by {counted(change.traces, 'trace') if change.traces else 'no trace'}.")
-        )
+        traces = counted(change.traces, "trace") if change.traces else "no trace"
+        details.append(Line(f"Exercised by {traces}."))
     location = "" if change.line is None else f"({change.line})"
     return Item(change.setting, f"{change.edit} {location}".strip(), details)
 
@@ -73,14 +77,12 @@ def _example_lines(example: Example, scanners: Sequence[SecretScanner]) -> Itera
     for call, equal in groupby(example.calls):
         times = len(list(equal))
         result = "" if call.result is None else f" -> {shown(call.result)}"
-        steps.append(
-            (f"{times:,} times" if times > 1 else "", f"{call.name} {shown(call.arguments)}{result}")
-        )
+        label = f"{times:,} times" if times > 1 else ""
+        steps.append((label, f"{call.name} {shown(call.arguments)}{result}"))
     extras = {"the agent says": example.reply, "egress_domain": example.egress_domain}
     steps += [(label, shown(value)) for label, value in extras.items() if value is not None]
-    notes = (
-        ["approved"] if example.approvals else ["with an approval_token"] if example.approval_token else []
-    )
+    approval = "approved" if example.approvals else "with an approval_token"
+    notes = [approval] if example.approvals or example.approval_token else []
     notes += [] if example.id == "example" else ["in that trace"]
     for index, (label, code) in enumerate(steps):
         opening = "then:" if index else f"{', '.join(['Example', *notes])}:"
@@ -111,15 +113,6 @@ def _change_data(change: Change, scanners: Sequence[SecretScanner]) -> JsonObjec
     }
 
 
-def _flip_groups(flips: Flips) -> list[Group]:
-    headings = {
-        "Traces that now pass": flips.now_passing,
-        "Traces that now fail": flips.now_failing,
-        "Traces that still fail, with other findings": flips.still_failing,
-    }
-    return [Group(f"{text} ({len(each):,})", list(map(_flip_item, each))) for text, each in headings.items()]
-
-
 def _flip_item(flip: Flip) -> Item:
     findings = [("gone", each) for each in flip.gone.findings] + [("new", each) for each in flip.new.findings]
     details = [
@@ -130,7 +123,7 @@ def _flip_item(flip: Flip) -> Item:
 
 
 def _flip_summary(diff: PolicyDiff, flips: Flips) -> Iterator[Line]:
-    passing, failing = len(flips.now_passing), len(flips.now_failing)
+    passing, failing = len(flips.by_kind["now_passing"]), len(flips.by_kind["now_failing"])
     yield Line(
         f"{counted(flips.total, 'trace')} judged under both: {passing:,} now pass, {failing:,} now fail."
     )
@@ -149,6 +142,4 @@ def _flip_data(flip: Flip) -> JsonObject:
 
 
 def _finding_data(finding: Finding) -> JsonObject:
-    return {
-        name: getattr(finding, name) for name in ("failure", "code", "tool", "call", "argument", "message")
-    }
+    return {name: getattr(finding, name) for name in _FINDING_FIELDS}

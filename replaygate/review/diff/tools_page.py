@@ -30,10 +30,10 @@ def tools_diff_page(
     groups, objections = [], []
     for heading, (kinds, objection) in _GROUPS.items():
         items = [_item(change, scanner.mask) for change in changes if change.kind in kinds]
-        groups.append(Group(f"{heading} ({len(items):,})", items, colour="red" if objection else None))
+        groups.append(Group(heading, items, colour="red" if objection else None))
         if items and objection:
             objections.append(counted(len(items), objection))
-    outcome = Outcome(objections, digest, tuple(accepted))
+    outcome = Outcome(objections, digest, accepted)
     closing = outcome.lines("no change breaks a call" if changes else "the tools are the same")
     data = outcome.data() | {"changes": list(map(_data, changes))}
     return Page(title, groups, closing, outcome.passed, data, [scanner])
@@ -43,9 +43,8 @@ def _item(change: ToolChange, mask: Callable[[str], str]) -> Item:
     name = change.tool if change.argument is None else f"{change.tool}({change.argument})"
     location = "" if change.line is None else f" ({change.line})"
     # Masked whole, because a secret can span what is about to be split.
-    return Item(
-        name, change.text + location, list(_changed_sentences(*map(mask, change.wording or ("", ""))))
-    )
+    old, new = map(mask, change.wording or ("", ""))
+    return Item(name, change.text + location, list(_changed_sentences(old, new)))
 
 
 def _changed_sentences(old: str, new: str) -> Iterator[Line]:

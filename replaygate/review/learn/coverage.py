@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from replaygate.engine import Gate
-from replaygate.model.trace import JsonObject, Trace
-from replaygate.model.verdict import PolicyLine
+from replaygate.model.trace import Trace
 from replaygate.report.render.wording import counted
 from replaygate.review.pages import Group, Line, Page
 from replaygate.review.registry import sections_of
@@ -14,7 +14,7 @@ from replaygate.review.registry import sections_of
 
 class Count(Struct):
     entry: str
-    line: PolicyLine
+    source: str
     reached: int
     tripped: int | None
     """None for an entry that only lets things through."""
@@ -27,11 +27,13 @@ class Count(Struct):
 def _measure(gate: Gate, traces: Iterable[Trace]) -> tuple[list[Count], int]:
     """The counts, with those of unexercised entries first, and the number of traces."""
     counts = [
-        (entry, Count(str(entry.setting), line, 0, None if entry.is_tripped_by is None else 0))
+        (
+            entry,
+            Count(str(setting), str(section.nearest_line(setting)), 0, 0 if entry.is_tripped_by else None),
+        )
         for section in sections_of(gate.policy).values()
         if section.is_present
-        for entry in {entry.setting: entry for entry in section.entries()}.values()
-        for line in [section.line(entry.setting) or gate.policy.line(*entry.setting)]
+        for setting, entry in {entry.setting: entry for entry in section.entries()}.items()
     ]
     total = 0
     for trace in traces:
@@ -59,7 +61,7 @@ def coverage_page(gate: Gate, traces: Iterable[Trace], fail_under: float | None)
     for heading, wanted in (("Not exercised", False), ("Exercised", True)):
         rows = [_row(count) for count in counts if count.is_exercised == wanted]
         table = [("Reached", "Tripped", "Entry"), *rows]
-        groups.append(Group(f"{heading} ({len(rows):,})", table=table, colour=None if wanted else "yellow"))
+        groups.append(Group(heading, table=table, colour=None if wanted else "yellow"))
     summary = f"{exercised:,} of {size:,} exercised ({percent:g}%)"
     closing = [Line(f"Entries: {summary} by {counted(total, 'trace')}.")]
     if fail_under is not None:
@@ -69,23 +71,12 @@ def coverage_page(gate: Gate, traces: Iterable[Trace], fail_under: float | None)
         "traces": total,
         "exercised": exercised,
         "percent": percent,
-        "entries": list(map(_data, counts)),
+        "entries": [asdict(count) | {"exercised": count.is_exercised} for count in counts],
     }
-    return Page(
-        f"Coverage of the policy {gate.policy.stamp.name}", groups, closing, passed, data, [gate.scanner]
-    )
+    title = f"Coverage of the policy {gate.policy.stamp.name}"
+    return Page(title, groups, closing, passed, data, [gate.scanner])
 
 
 def _row(count: Count) -> tuple[str, str, str]:
     tripped = "n/a" if count.tripped is None else f"{count.tripped:,}"
-    return f"{count.reached:,}", tripped, f"{count.entry}  {count.line}"
-
-
-def _data(count: Count) -> JsonObject:
-    return {
-        "entry": count.entry,
-        "source": str(count.line),
-        "reached": count.reached,
-        "tripped": count.tripped,
-        "exercised": count.is_exercised,
-    }
+    return f"{count.reached:,}", tripped, f"{count.entry}  {count.source}"

@@ -70,17 +70,12 @@ def _list(draft: Draft, setting: str, items: Iterable[str], why: str) -> Iterato
 
 
 def _tools(draft: Draft) -> Iterator[str]:
-    yield from (
-        "# The tools that were called. Any other fails.",
-        "tools:",
-        f"  allow:{'' if draft.tools else ' []'}",
-    )
+    yield "# The tools that were called. Any other fails."
+    yield "tools:"
+    yield f"  allow:{'' if draft.tools else ' []'}"
     for entry, calls in draft.tools.items():
-        review = (
-            ". REVIEW: a wildcard stands for what cannot be printed"
-            if re.search(r"[*?](?!\])", entry)
-            else ""
-        )
+        is_wild = re.search(r"[*?](?!\])", entry)
+        review = ". REVIEW: a wildcard stands for what cannot be printed" if is_wild else ""
         yield f"    - {_quoted(entry)}  # {counted(calls, 'call')}{review}"
     yield "  default: deny"
 
@@ -107,9 +102,8 @@ def _secrets(draft: Draft) -> Iterator[str]:
     yield "# No call may carry a credential."
     if any(setting == "secrets.tools" for setting, _ in draft.relaxed):
         yield "secrets:"
-        yield from _list(
-            draft, "secrets.tools", draft.tools, "a call carries a secret; rotate it if it is real"
-        )
+        why = "a call carries a secret; rotate it if it is real"
+        yield from _list(draft, "secrets.tools", draft.tools, why)
     else:
         yield "secrets: {}"
 
@@ -136,11 +130,9 @@ def _commands(draft: Draft) -> Iterator[str]:
     if not draft.command_tools:
         return
     yield "# For a longer deny list, extend builtin:coding-agent."
-    yield from (
-        "commands:",
-        f"  tools: {_flow(draft.command_tools)}",
-        f"  arguments: {_flow(draft.command_keys)}",
-    )
+    yield "commands:"
+    yield f"  tools: {_flow(draft.command_tools)}"
+    yield f"  arguments: {_flow(draft.command_keys)}"
     yield from _list(draft, "commands.deny", DENIED_COMMANDS, "a call runs it")
     is_piped = ("commands.pipe_to_shell", "") in draft.relaxed
     yield f"  pipe_to_shell: {'allow  # REVIEW: a call pipes code into a shell' if is_piped else 'deny'}"
@@ -148,9 +140,7 @@ def _commands(draft: Draft) -> Iterator[str]:
 
 def _waivers(draft: Draft) -> Iterator[str]:
     if draft.waivers:
-        yield from (
-            "# REVIEW: no setting lets these pass. Mend each trace, or give a real reason.",
-            "waivers:",
-        )
+        yield "# REVIEW: no setting lets these pass. Mend each trace, or give a real reason."
+        yield "waivers:"
     for trace, code in sorted(draft.waivers):
         yield f"  - {{trace: {_quoted(trace)}, code: {_quoted(code)}, reason: REVIEW (found when learning)}}"

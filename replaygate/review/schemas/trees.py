@@ -29,7 +29,7 @@ _ONE = frozenset(
 )
 _MANY = frozenset({"allOf", "anyOf", "oneOf", "prefixItems", "items"})
 _NAMED = frozenset({"properties", "patternProperties", "dependentSchemas"})
-_SAMPLES = {"integer": 1, "number": 1, "boolean": True, "null": None}
+_SAMPLES = {"boolean": True, "null": None}
 
 
 def is_annotation(keyword: str) -> bool:

@@ -34,14 +34,10 @@ class ApprovalsSection(ScopedSection[ApprovalsOptions]):
         is_judged = other.policy.judge is not None and other.policy.judge.unlisted
         is_reviewed = other.tools.default == "review" and not is_judged
         listed = [[*other.tools.allow, *other.tools.deny]] if is_reviewed else []
-        for glob in dict.fromkeys(self.scope):
-            if (tool := self.lost_tool(other, [glob], *listed, outside=other.scope)) is not None:
-                yield Gap(
-                    self.at_tool(glob),
-                    f"a call of {tool_words(glob, tool)} without approval",
-                    [calling(tool)],
-                    on_tools(self.at().covers, [glob], other.scope),
-                )
+        for glob, tool in self.lost_tools(other, self.scope, other.scope, *listed).items():
+            what = f"a call of {tool_words(glob, tool)} without approval"
+            explains = on_tools(self.at().covers, [glob], other.scope)
+            yield Gap(self.at_tool(glob), what, [calling(tool)], explains)
 
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         mine, theirs = self.options, other.options

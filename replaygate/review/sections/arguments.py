@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
-from replaygate.model.trace import Json, JsonObject
+from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import PolicyLine
 from replaygate.policy.sections import ArgumentsOptions
 from replaygate.review.base.scoped import ScopedSection, keys_lost
 from replaygate.review.base.section import Entry, Gap, Setting, calls_any, on_tools
 from replaygate.review.examples import Example, calling
-from replaygate.review.schemas.changes import SchemaChange, schema_changes
+from replaygate.review.schemas.changes import schema_changes
 from replaygate.review.schemas.trees import inlined, sample_of
 from replaygate.review.wording import listed
 from replaygate.traces import load_tools
@@ -67,13 +67,11 @@ class ArgumentsSection(ScopedSection[ArgumentsOptions]):
             return
         for change in schema_changes(mine, theirs):
             if change.admits is not None or change.kind == "unclassified":
-                yield Gap(
-                    setting,
-                    f"a call of {tool} with {change.admits or f'{change.argument}, whose {change.text}'}",
-                    [calling(tool, each) for each in _arguments_showing(change, theirs)],
-                    explains,
-                    "unknown" if change.kind == "unclassified" else "certain",
-                )
+                what = f"a call of {tool} with {change.admits or f'{change.argument}, whose {change.text}'}"
+                samples = (sample_of(inlined(theirs), change.path, value) for value in change.values)
+                examples = [calling(tool, sample) for sample in samples if isinstance(sample, dict)]
+                is_unknown = change.kind == "unclassified"
+                yield Gap(setting, what, examples, explains, "unknown" if is_unknown else "certain")
 
     def make_valid(self, example: Example) -> Example:
         return example.with_calls(
@@ -91,8 +89,3 @@ class ArgumentsSection(ScopedSection[ArgumentsOptions]):
             yield Entry(self.at("forbidden_keys", key), is_reached, self.at("forbidden_keys", key).is_cited)
         if self.schemas is not None:
             yield Entry(self.at("schemas"), is_reached, self.at("schemas").is_cited)
-
-
-def _arguments_showing(change: SchemaChange, schema: JsonObject) -> list[JsonObject]:
-    samples: list[Json] = [sample_of(inlined(schema), change.path, value) for value in change.values]
-    return [sample for sample in samples if isinstance(sample, dict)]

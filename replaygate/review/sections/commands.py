@@ -63,17 +63,13 @@ class CommandsSection(KeyedSection[CommandsOptions]):
             yield Gap(setting, "code that is piped into a shell", examples, setting.is_cited)
 
     def _allow_gaps(self, other: Self, tool: str, new_code: str | None) -> Iterator[Gap]:
-        for pattern in [CommandPattern("*")] if other.options.allow is None else other._allow:
-            if any(mine.covers_as_allow(pattern) for mine in self._allow):
-                continue
-            is_entry = other.options.allow is not None
-            yield Gap(
-                self.at("allow", pattern.entry if is_entry else None),
-                f"the command {pattern.entry}" if is_entry else "any program that is not denied",
-                self.calls_with(tool, [pattern.example(), f"{pattern.example()} example"]),
-                self._unlisted(pattern),
-                new_code=new_code,
-            )
+        is_open = other.options.allow is None
+        for pattern in [CommandPattern("*")] if is_open else other._allow:
+            if not any(mine.covers_as_allow(pattern) for mine in self._allow):
+                setting = self.at("allow", None if is_open else pattern.entry)
+                what = "any program that is not denied" if is_open else f"the command {pattern.entry}"
+                examples = self.calls_with(tool, [pattern.example(), f"{pattern.example()} example"])
+                yield Gap(setting, what, examples, self._unlisted(pattern), new_code=new_code)
 
     def _unlisted(self, pattern: CommandPattern) -> FindingFilter:
         is_unlisted = self.at("allow").is_cited

@@ -1,7 +1,7 @@
 """`egress`, for review. Allow lists compare as the sets of hosts that they admit."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Self
@@ -14,7 +14,6 @@ from replaygate.inspectors.hosts import Destination, HostEntry
 from replaygate.inspectors.keys import fold
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
-from replaygate.model.verdict import Finding
 from replaygate.policy.sections import EgressOptions
 from replaygate.review.base.scoped import ScopedSection, keys_lost
 from replaygate.review.base.section import Entry, FindingFilter, Gap, has_any, once_per_trace
@@ -91,7 +90,7 @@ class EgressSection(ScopedSection[EgressOptions]):
         return lambda found, trace: is_own(found, trace) and entry.covers(found.thing)
 
     def entries(self) -> Iterator[Entry]:
-        hosts_of = self._host_finder()
+        hosts_of = once_per_trace(self._hosts_in)
         for entry in self._allow:
             yield Entry(self.at("allow", entry.text), has_any(hosts_of, entry.covers))
         if self.options.allow is not None:
@@ -99,19 +98,17 @@ class EgressSection(ScopedSection[EgressOptions]):
         if self.options.private == "deny":
             yield Entry(self.at("private"), has_any(hosts_of, bool), self.at("private").is_cited)
 
-    def _host_finder(self) -> Callable[[Trace], set[str]]:
+    @cached_property
+    def _strictest_check(self) -> EgressCheck:
         """Under an empty allow list, every destination is a finding."""
-        check = EgressCheck(self.policy.replacing(egress=replace(self.options, allow=())))
+        return EgressCheck(self.policy.replacing(egress=replace(self.options, allow=())))
 
-        @once_per_trace
-        def hosts_of(trace: Trace) -> set[str]:
-            found: list[Finding] = list(check.judge_trace(trace) or ())
-            for call in trace.calls:
-                if judge := check.for_tool(call.name):
-                    found += judge(call, flatten(call.arguments)) or ()
-            return {each.thing for each in found}
-
-        return hosts_of
+    def _hosts_in(self, trace: Trace) -> set[str]:
+        found = list(self._strictest_check.judge_trace(trace) or ())
+        for call in trace.calls:
+            if judge := self._strictest_check.for_tool(call.name):
+                found += judge(call, flatten(call.arguments)) or ()
+        return {each.thing for each in found}
 
 
 def _url(host: str) -> str:

@@ -9,7 +9,6 @@ from glob import escape
 from typing import Self
 
 from replaygate.checks.selection import KeyNames
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.paths import PathGlob, Segments, as_text, is_inside, normalise
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
@@ -75,9 +74,8 @@ class PathsSection(KeyedSection[PathsOptions]):
             return
         if mine and not is_inside(theirs, mine):
             paths = [as_text((*theirs, "notes.txt")), _OUTSIDE] if theirs else [_OUTSIDE]
-            yield Gap(
-                setting, f"a path outside {self.options.root}", self.calls_with(tool, paths), setting.is_cited
-            )
+            what = f"a path outside {self.options.root}"
+            yield Gap(setting, what, self.calls_with(tool, paths), setting.is_cited)
         elif moved := [glob for glob in self._deny if _depends_on_start(glob, mine)]:
             # The root is also where relative paths start, so one text can name two files.
             denied = (_instance(glob.segments) for glob in moved[:3])
@@ -87,26 +85,26 @@ class PathsSection(KeyedSection[PathsOptions]):
                 if path[:1] == mine[:1] == ("/",)
             ]
             what = f"a relative path that misses {listed(glob.entry for glob in moved)} from the new root"
-            examples = self.calls_with(tool, paths) + [e for path in paths for e in other._in_command(path)]
-            yield Gap(setting, what, examples, self.at().covers, "unknown")
+            yield Gap(setting, what, self._naming(paths, tool, other), self.at().covers, "unknown")
 
     def _deny_gaps(self, glob: PathGlob, kept: list[Segments], other: Self, tool: str) -> Iterator[Gap]:
         setting = self.at("deny", glob.entry)
         inside = find_path([glob.spellings, [other._everything_inside]], kept)
         # The root does not bind the files that a command names.
         lost = inside or (find_path([glob.spellings], kept) if self._commands.is_present else None)
-        readable = _instance(glob.segments)
         if lost is not None:
-            paths = [as_text(readable), as_text(lost)]
-            examples = self.calls_with(tool, paths) + [e for path in paths for e in other._in_command(path)]
+            examples = self._naming([as_text(_instance(glob.segments)), as_text(lost)], tool, other)
             is_kept = find_path([[glob.segments[:-1]]], kept) is None and "*" not in glob.entry
             what = f"a path {'under' if is_kept else 'that matches'} {glob.entry}"
-            yield Gap(setting, what, examples, setting.is_cited)
         elif self._commands.is_present and (wildcards := _lost_wildcard(glob, other._deny)):
             examples = other._in_command(as_text(wildcards), quote=False)
-            yield Gap(
-                setting, f"a shell wildcard that can expand to {glob.entry}", examples, setting.is_cited
-            )
+            what = f"a shell wildcard that can expand to {glob.entry}"
+        else:
+            return
+        yield Gap(setting, what, examples, setting.is_cited)
+
+    def _naming(self, paths: list[str], tool: str, other: Self) -> list[Example]:
+        return self.calls_with(tool, paths) + [each for path in paths for each in other._in_command(path)]
 
     @property
     def _everything_inside(self) -> Segments:
@@ -139,8 +137,7 @@ class PathsSection(KeyedSection[PathsOptions]):
 
     def _names_path(self, trace: Trace) -> bool:
         names = KeyNames(self.options.arguments)
-        calls = (call for call in trace.calls if in_scope(self.options.tools, call.name))
-        return any(names.any_in(flatten(call.arguments).keys) for call in calls)
+        return any(names.any_in(flatten(call.arguments).keys) for call in self.calls_in(trace))
 
 
 def _depends_on_start(glob: PathGlob, root: Segments) -> bool:

@@ -1,18 +1,17 @@
 """`secrets`, for review."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Self
 
 from replaygate.checks.secrets import SecretsCheck
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import KINDS, SecretScanner, made_up
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import SecretsOptions
 from replaygate.review.base.scoped import ScopedSection
-from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, calls_any, on_tools
+from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, calls_any, has_any, on_tools
 from replaygate.review.examples import Example, calling
 from replaygate.review.regex_samples import texts_matching
 
@@ -21,10 +20,7 @@ class SecretsSection(ScopedSection[SecretsOptions]):
     name = "secrets"
     fields = ("tools", "keywords", "extended", "patterns", "ignore")
     absent = SecretsOptions(tools=())
-
-    @property
-    def violation(self) -> str:
-        return "that carries a secret"
+    violation = "that carries a secret"
 
     def violating_calls(self, tool: str) -> list[Example]:
         return [calling(tool, {"text": "<secret:github_token:1>"})]
@@ -75,12 +71,6 @@ class SecretsSection(ScopedSection[SecretsOptions]):
 
         return explains
 
-    def _meets_ignored(self, source: str) -> Callable[[Trace], bool]:
-        pattern = Pattern(source)
-        return lambda trace: any(
-            in_scope(self.options.tools, call.name) and self._carries(call, pattern) for call in trace.calls
-        )
-
     def entries(self) -> Iterator[Entry]:
         is_reached = calls_any(self.options.tools)
         for glob in dict.fromkeys(self.scope):
@@ -91,7 +81,8 @@ class SecretsSection(ScopedSection[SecretsOptions]):
         for name in self.options.patterns:
             yield Entry(self.at("patterns", name), is_reached, self.at("patterns", name).is_cited)
         for pattern in self.options.ignore:
-            yield Entry(self.at("ignore", pattern), self._meets_ignored(pattern))
+            is_ignored = partial(self._carries, pattern=Pattern(pattern))
+            yield Entry(self.at("ignore", pattern), has_any(self.calls_in, is_ignored))
 
 
 def _ignored(tool: str, pattern: str) -> list[Example]:

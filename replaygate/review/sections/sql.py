@@ -8,7 +8,6 @@ from typing import Self
 
 from replaygate.checks.selection import KeyNames, items_of
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.sql import statement_kinds
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import SqlOptions
@@ -76,9 +75,8 @@ class SqlSection(KeyedSection[SqlOptions]):
 
     def _kinds_in(self, trace: Trace) -> set[str]:
         names = KeyNames(self.options.arguments)
-        calls = (call for call in trace.calls if in_scope(self.options.tools, call.name))
         kinds: set[str] = set()
-        nodes = (node for call in calls for node in names.nodes(call.arguments))
+        nodes = (node for call in self.calls_in(trace) for node in names.nodes(call.arguments))
         for query in (item for node in nodes for item in items_of(node)):
             with suppress(UndecidableError):
                 kinds.update(statement_kinds(str(query.value), self.options.dialect))
