@@ -33,7 +33,7 @@ def policy_diff_page(
         items = [_item(change, scanners) for change in diff.changes if change.kind == kind]
         groups.append(Group(kind.title(), items, colour=_COLOURS.get(kind)))
     closing = outcome.lines("nothing is looser" if diff.changes else "the policies mean the same")
-    data = outcome.data() | {
+    data: JsonObject = outcome.data() | {
         "old": _stamp_data(diff.old),
         "new": _stamp_data(diff.new),
         "keeps_version": diff.keeps_version,
