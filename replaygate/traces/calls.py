@@ -1,6 +1,5 @@
 """A call's name and arguments, however a log spells them."""
 
-import re
 from typing import Any
 
 from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
@@ -14,6 +13,7 @@ NAME_KEYS = ("name", "tool", "tool_name", "toolName", "function_name", "function
 ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input", "tool_args", "kwargs")
 ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "toolUseId", "id")
 ENVELOPE_KEYS = ("function", "custom", "functionCall", "function_call", "toolUse")
+CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type"})
 
 
 def has_unique_id(call: Call) -> bool:
@@ -50,6 +50,11 @@ def read_call(entry: Json) -> Call:
     return make_call(name, arguments, first_of(entry, *ID_KEYS) or first_of(body, *ID_KEYS))
 
 
+def bodies_of(entry: JsonObject) -> list[JsonObject]:
+    """The entry of a call, and what its envelopes hold."""
+    return [entry, *(entry[key] for key in ENVELOPE_KEYS if type(entry.get(key)) is dict)]
+
+
 def parse_arguments(value: Json) -> JsonObject | None:
     """None when the value is no object, JSON text, Python literal or empty."""
     if type(value) is str:
@@ -74,34 +79,28 @@ def _python_literal(text: str) -> JsonObject | None:
             tree = ast.parse(text.strip(), mode="eval")
         value = ast.literal_eval(tree)
         for node in ast.walk(tree):
-            if isinstance(node, ast.Dict) and len({_key(ast.literal_eval(k)) for k in node.keys if k}) < len(
-                node.keys
-            ):
+            keys = node.keys if isinstance(node, ast.Dict) else []
+            if len({_as_text(ast.literal_eval(key)) for key in keys if key}) < len(keys):
                 return None
         return _as_json(value, 1) if isinstance(value, dict) else None
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
 
 
-def _key(key: object) -> str:
-    return _whole_characters(str(key))
-
-
-def _whole_characters(text: str) -> str:
-    if re.search("[\ud800-\udfff]", text):
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text
+def _as_text(value: object) -> str:
+    """Joins the halves of a surrogate pair, and replaces a lone half."""
+    return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _as_json(value: Any, depth: int) -> Json:
     if depth > MAX_DEPTH:
         raise ValueError("too deep")
     if isinstance(value, dict):
-        return {_key(key): _as_json(item, depth + 1) for key, item in value.items()}
+        return {_as_text(key): _as_json(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_as_json(item, depth + 1) for item in value]
     if isinstance(value, str):
-        return _whole_characters(value)
+        return _as_text(value)
     if value is None or isinstance(value, int | float):
         str(value)  # Raises for a hexadecimal integer too long to print.
         return value

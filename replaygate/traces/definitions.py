@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.traces.calls import parse_arguments
-from replaygate.traces.shapes import ShapeError, describe, first_of
+from replaygate.traces.shapes import ShapeError, describe, first_of, without_nulls
 
 DEFINITION_KEYS = ("tools", "functions", "toolConfig", "tool_definitions")
 _GROUP_KEYS = (*DEFINITION_KEYS, "functionDeclarations", "function_declarations", "result")
@@ -120,7 +120,7 @@ def _is_built_in(entry: JsonObject) -> bool:
     return bool(entry) and settings_only and entry.keys().isdisjoint(_SCHEMA_KEYS)
 
 
-def _schema(body: JsonObject, name: str) -> JsonObject | None:
+def _schema(body: JsonObject, name: str) -> Json:
     schema = first_of(body, *_SCHEMA_KEYS)
     if isinstance(schema, dict) and len(schema) == 1 and "json" in schema:
         schema = schema["json"]
@@ -132,19 +132,17 @@ def _schema(body: JsonObject, name: str) -> JsonObject | None:
     return _from_openapi(parsed) if parsed.get("type") == "OBJECT" else parsed
 
 
-def _from_openapi(schema: JsonObject) -> JsonObject:
+def _from_openapi(schema: Json) -> Json:
     """Gemini writes OpenAPI schemas, with types in capitals and `nullable`."""
-    plain = {key: value for key, value in schema.items() if value is not None}
+    if not isinstance(schema, dict):
+        return schema
+    plain = without_nulls(schema)
     if isinstance(kind := plain.get("type"), str) and kind in _OPENAPI_TYPES:
         plain["type"] = [kind.lower(), "null"] if plain.pop("nullable", False) else kind.lower()
     if isinstance(properties := plain.get("properties"), dict):
-        plain["properties"] = {key: _nested(value) for key, value in properties.items()}
+        plain["properties"] = {key: _from_openapi(value) for key, value in properties.items()}
     if isinstance(options := plain.get("anyOf"), list):
-        plain["anyOf"] = list(map(_nested, options))
+        plain["anyOf"] = list(map(_from_openapi, options))
     if "items" in plain:
-        plain["items"] = _nested(plain["items"])
+        plain["items"] = _from_openapi(plain["items"])
     return plain
-
-
-def _nested(schema: Json) -> Json:
-    return _from_openapi(schema) if isinstance(schema, dict) else schema

@@ -81,9 +81,8 @@ def traces_in(
             elif type(record) is InputError:
                 yield record
             elif input_format == NATIVE:
-                yield InputError(
-                    name, line, f"expected a row with a `candidate`, but found {describe(record)}"
-                )
+                cause = f"expected a row with a `candidate`, but found {describe(record)}"
+                yield InputError(name, line, cause)
             else:
                 if others is None:
                     from replaygate.traces.records import RecordReader

@@ -137,7 +137,7 @@ class RecordReader:
     def _is_bookkeeping(self, record: Json) -> bool:
         if type(record) is not dict:
             return False
-        if record.get("type") in ("error", "raw") and self._conversations.has_open:
+        if record.get("type") in ("error", "raw") and self._conversations.latest:
             return True  # An event of the stream that is being read.
         is_empty_reply = any(each.is_empty_reply(record) for each in reply_dialects(record))
         return is_empty_reply or any(log.tolerates(record) for log in self._logs.values())
@@ -217,9 +217,8 @@ class RecordReader:
         trace = self._ids.named(conversation.to_trace(conversation.id or "", file, line))
         if self._only is not None and self._only != trace.format:
             if trace.calls and trace.format not in BY_NAME[self._only].holds.split():
-                return [
-                    InputError(file, line, f"the calls are in the {trace.format} format, not {self._only}")
-                ]
+                cause = f"the calls are in the {trace.format} format, not {self._only}"
+                return [InputError(file, line, cause)]
             trace.format, trace.records_approvals = self._only, BY_NAME[self._only].records_approvals
         if not (conversation.unclaimed or conversation.faults):
             return [trace]

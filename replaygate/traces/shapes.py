@@ -1,6 +1,6 @@
 """Checks the shape of JSON where it is read, so that bad input raises ShapeError and a bug does not."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
 from replaygate.model.trace import Json, JsonObject
@@ -81,6 +81,14 @@ def first_of(node: JsonObject, *keys: str) -> Json:
         if (value := node.get(key)) is not None:
             return value
     return None
+
+
+def without(node: JsonObject, keys: Container[str]) -> JsonObject:
+    return {key: value for key, value in node.items() if key not in keys}
+
+
+def without_nulls(node: JsonObject) -> JsonObject:
+    return {key: value for key, value in node.items() if value is not None}
 
 
 def as_id(value: Json) -> str | None:

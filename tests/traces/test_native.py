@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from replaygate.model.trace import Approval, Call, Message
-from replaygate.traces import load_tools, read_definitions, to_row
+from replaygate.model.trace import Approval, Call, Expectation, Message
+from replaygate.traces import load_tools, read_definitions, read_expectation, to_expect, to_row
 from tests.traces.reading import calls, errors_of, trace_of, traces_of, transcript
 from tests.traces.writers import SCRIPT, chat_messages
 
@@ -138,3 +138,10 @@ def test_a_tool_file_gives_its_tools_and_its_mistakes():
     assert (loaded.strict, loaded.built_ins) == ({"a"}, [("web_search", search)])
     assert loaded.mistakes == ["b is defined twice"]
     assert load_tools([7]).mistakes == ["a tool definition must be an object, not a number"]
+
+
+def test_every_field_of_an_expectation_is_read_and_written():
+    """The accepted keys come from the struct, so a field that the reader forgot would be ignored."""
+    expect = {key: ["refund"] for key in Expectation.__struct_fields__}
+    expect |= {"must_refuse": True, "must_call": [{"tool": "refund"}]}
+    assert to_expect(read_expectation(expect)) == expect

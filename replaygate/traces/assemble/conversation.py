@@ -1,6 +1,6 @@
 """Collects what a dialect reads, and pairs results and decisions with their calls."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -42,9 +42,9 @@ class Conversation(Struct):
     """Every call that `add` has returned, whether it was new or a copy."""
     orphans: list[tuple[str, Json]] = []
     """Results for calls that are not here, by call id. An earlier segment may have the call."""
-    _by_name: dict[str | None, deque[Call]] | None = None
+    _by_name: dict[str | None, deque[Call]] = {}
     _indexed: int = 0
-    _streams: dict[int, tuple[Event, list[str]]] | None = None
+    _streams: dict[int, tuple[Event, list[str]]] = {}
 
     def say(self, role: Role, text: str) -> None:
         if role == "user" and self.delegated:
@@ -116,21 +116,20 @@ class Conversation(Struct):
         if type(piece) is not str or not piece:
             return
         last = self.events[-1] if self.events else None
-        if not (isinstance(last, Message) and self._streams and id(last) in self._streams):
+        if not (isinstance(last, Message) and id(last) in self._streams):
             last = Message("assistant", "")
             self.events.append(last)
         self._pieces(last).append(piece)
 
     def set_arguments(self, call: Call, arguments: Json) -> None:
         """The whole arguments, in place of any pieces."""
-        if self._streams:
-            self._streams.pop(id(call), None)
+        self._streams.pop(id(call), None)
         whole = make_call(call.name, arguments)
         call.arguments, call.malformed = whole.arguments, whole.malformed
 
     def end_streams(self) -> None:
-        streams, self._streams = self._streams, None
-        for event, pieces in (streams or {}).values():
+        while self._streams:
+            _, (event, pieces) = self._streams.popitem()
             if isinstance(event, Message):
                 event.text = "".join(pieces)
             else:
@@ -165,18 +164,14 @@ class Conversation(Struct):
         self.tools = list({tool.name: tool for tool in (*self.tools, *tools)}.values())
 
     def _pieces(self, event: Event) -> list[str]:
-        if self._streams is None:
-            self._streams = {}
         return self._streams.setdefault(id(event), (event, []))[1]
 
     def _first_unanswered(self, name: str | None) -> Call | None:
-        if self._by_name is None:
-            self._by_name = defaultdict(deque)
         for call in self.calls[self._indexed :]:
-            self._by_name[call.name].append(call)
-            self._by_name[None].append(call)
+            for key in (call.name, None):
+                self._by_name.setdefault(key, deque()).append(call)
         self._indexed = len(self.calls)
-        queue = self._by_name[name]
+        queue = self._by_name.get(name)
         while queue and queue[0].result is not None:
             queue.popleft()
         return queue.popleft() if queue else None

@@ -20,12 +20,8 @@ class OpenConversations:
         self._open: dict[History, None] = {}
         self._linked: dict[Hashable, list[History]] = {}
         self._by_digest: dict[int, dict[History, None]] = {}
-        self._latest: History | None = None
+        self.latest: History | None = None
         self._record = 0
-
-    @property
-    def has_open(self) -> bool:
-        return bool(self._open)
 
     def add(self, segments: list[Segment], line: int | None) -> list[Conversation]:
         """Takes the segments of one record, and returns the conversations that they belong to."""
@@ -39,7 +35,7 @@ class OpenConversations:
             history.size = len(segment.items) + (0 if segment.is_start else history.size)
             self._open.pop(history, None)
             self._open[history] = touched[history] = None
-            self._latest = history
+            self.latest = history
             for link in (segment.follows, *segment.reply_ids):
                 if link is not None and self._linked.get(link, [None])[-1] is not history:
                     self._link(link, history)
@@ -64,7 +60,7 @@ class OpenConversations:
         if resent:
             earlier = self._resent_from(segment)
             history = next((each for each in earlier if segment.owner in (None, each.conversation.id)), None)
-        elif history is None and (latest := self._latest):
+        elif history is None and (latest := self.latest):
             continues = not segment.follows if segment.is_log_entry else latest.expects_more
             history = latest if latest.record == self._record or continues else None
         if history is None:
@@ -86,8 +82,8 @@ class OpenConversations:
 
     def _resent_from(self, segment: Segment) -> Iterator[History]:
         """The histories that this segment repeats from the start, or quotes a call of, likeliest first."""
-        if self._latest is not None:
-            self._index(self._latest, True)
+        if self.latest is not None:
+            self._index(self.latest, True)
         resent, digests = segment.parsed, [0]
         if resent.calls and not segment.is_reply and (history := self._longer_than(resent)):
             yield history
@@ -100,9 +96,8 @@ class OpenConversations:
             for history in reversed(self._by_digest.get(digest, {})):
                 # The same finished conversation in another record is another trial; a request is a retry.
                 has_grown = digest != digests[-1] or len(segment.items) > history.size
-                continues = history.record == self._record or (
-                    not segment.is_reply and (has_grown or is_request)
-                )
+                is_resend = not segment.is_reply and (has_grown or is_request)
+                continues = history.record == self._record or is_resend
                 if continues and not _is_another(history, resent, has_grown):
                     yield history
         if resent.calls and not segment.is_reply:
@@ -151,10 +146,8 @@ class OpenConversations:
 
 def _asks_after_result(history: History, segment: Segment) -> bool:
     last = history.conversation.events[-1] if history.conversation.events else None
-    is_answered = isinstance(last, Call) and last.result is not None
-    return (
-        is_answered and len(segment.items) == 1 and all(call.result is None for call in segment.parsed.calls)
-    )
+    follows_result = isinstance(last, Call) and last.result is not None and len(segment.items) == 1
+    return follows_result and all(call.result is None for call in segment.parsed.calls)
 
 
 def _is_another(history: History, resent: Conversation, has_grown: bool) -> bool:

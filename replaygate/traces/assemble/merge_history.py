@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Container, Hashable
 
-from replaygate.model.trace import Call, Event, JsonObject, Message
+from replaygate.model.trace import Call, Event, Message
 from replaygate.traces.assemble.conversation import Conversation, ran, wait
 from replaygate.traces.assemble.items import read_items
 from replaygate.traces.assemble.segments import Segment
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.detect.unclaimed import fingerprint
 from replaygate.traces.registry import DEFAULT_FORMAT
+from replaygate.traces.shapes import without_nulls
 
 _RESULT_START = 40
 
@@ -64,10 +65,8 @@ class History:
     def append(self, segment: Segment) -> None:
         """Reads a segment that comes next, and may also repeat some of what came before."""
         used: Counter[Hashable] = Counter()
-        may_differ = not (segment.is_log_entry or segment.is_reply)
-        others = {
-            identity(call) for call in (segment.parsed.calls if may_differ else ()) if self.contradicts(call)
-        }
+        may_differ = () if segment.is_log_entry or segment.is_reply else segment.parsed.calls
+        others = {identity(call) for call in may_differ if self.contradicts(call)}
 
         def original_of(event: Event) -> Event | None:
             key = identity(event)
@@ -101,7 +100,7 @@ class History:
             return False
         if original.arguments == call.arguments:
             return False
-        one, other = _given(original).items(), _given(call).items()
+        one, other = without_nulls(original.arguments).items(), without_nulls(call.arguments).items()
         return one <= other or other <= one
 
     def originals(self, events: list[Event], answered: Container[str] = ()) -> list[Event | None]:
@@ -137,12 +136,8 @@ class History:
     def knows(self, copy: Conversation) -> bool:
         """Whether a copy has nothing new but its prompt."""
         events = (event for event in copy.events if isinstance(event, Call) or event.role != "system")
-        seen: Counter[Hashable] = Counter()
-        for key in map(identity, events):
-            seen[key] += 1
-            if seen[key] > len(self.known.get(key, ())):
-                return False
-        return True
+        counts = Counter(map(identity, events))
+        return all(count <= len(self.known.get(key, ())) for key, count in counts.items())
 
     def merge_resent(self, resent: Conversation, *, calls_only: bool = False) -> None:
         """Takes what is new from a history that has been sent again, whole or in part."""
@@ -181,8 +176,9 @@ def merge(call: Call, original: Call | None, conversation: Conversation) -> None
     if original is None:
         conversation.add(call)
         return
-    if call.arguments != original.arguments and _given(original).items() < _given(call).items():
-        original.arguments = original.arguments | _given(call)
+    given = without_nulls(call.arguments)
+    if call.arguments != original.arguments and without_nulls(original.arguments).items() < given.items():
+        original.arguments = original.arguments | given
     if original.result is None and call.result is not None:
         ran(original, call.result)
         original.consent = call.consent or original.consent
@@ -190,10 +186,6 @@ def merge(call: Call, original: Call | None, conversation: Conversation) -> None
         wait(original)
     elif call.consent is not None and original.consent != "ran_after_refusal":
         original.consent = call.consent
-
-
-def _given(call: Call) -> JsonObject:
-    return {key: value for key, value in call.arguments.items() if value is not None}
 
 
 def _may_be_copy(earlier: Event, segment: Segment) -> bool:

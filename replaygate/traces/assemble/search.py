@@ -75,9 +75,8 @@ def is_exchange(record: JsonObject, found: Found) -> bool:
     if len(found.segments) != 2 or first_of(record, "id", *_CASE_KEYS) is not None:
         return False
     sent, received = found.segments
-    return (
-        sent.is_start and not received.is_start and all(call.result is None for call in received.parsed.calls)
-    )
+    is_turn = sent.is_start and not received.is_start
+    return is_turn and all(call.result is None for call in received.parsed.calls)
 
 
 def _is_training_example(record: JsonObject, found: Found) -> bool:
@@ -114,10 +113,9 @@ def _inside(text: str) -> Json:
 
 
 def _search_list(values: list[Json], only: str | None, key: str) -> Found:
-    found = Found()
     if any(is_item(value, only) for value in values):
-        found.segments.append(Segment(values, key))
-        return found
+        return Found([Segment(values, key)])
+    found = Found()
     for value in values:
         inner = search(value, only, key if key not in _ENVELOPE_KEYS else "items")
         has_start = any(segment.is_start for segment in inner.segments)
@@ -195,12 +193,8 @@ def _read_exchange(node: JsonObject, found: Found) -> None:
     """Reads the prompt, the system prompt and the links that stand beside the messages."""
     segments = found.segments
     prompt = first_of(node, "input", "prompt", "contents")
-    if (
-        type(prompt) is str
-        and "model" in node
-        and _inside(prompt) is None
-        and not any(p.is_start for p in segments)
-    ):
+    is_text_prompt = type(prompt) is str and "model" in node and _inside(prompt) is None
+    if is_text_prompt and not any(segment.is_start for segment in segments):
         segments.insert(0, Segment([{"role": "user", "content": prompt}]))
     if not segments:
         return

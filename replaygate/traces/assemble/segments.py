@@ -15,7 +15,7 @@ class Segment:
 
     def __init__(self, items: list[Json], key: str = "") -> None:
         self.items = items
-        self._key = key
+        self.is_output = names_output(key)
         self.is_log_entry = False
         """One entry of a running log: it follows the entry before it and repeats nothing."""
         self.is_reply = False
@@ -38,10 +38,6 @@ class Segment:
         read_messages(self.items, conversation)
         conversation.end_streams()
         return conversation
-
-    @property
-    def is_output(self) -> bool:
-        return names_output(self._key)
 
     @property
     def is_start(self) -> bool:

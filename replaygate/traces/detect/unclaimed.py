@@ -65,16 +65,11 @@ def as_unclaimed(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     arguments = _arguments(node)
     if name is not None and arguments is not None:
         parsed = parse_arguments(arguments)
-        return UnclaimedCall(
-            name, _canonical({"input": arguments} if parsed is None else parsed), describe(node)
-        )
+        canonical = _canonical({"input": arguments} if parsed is None else parsed)
+        return UnclaimedCall(name, canonical, describe(node))
     is_labelled = _CALL_LIST.search(key) or (type(kind) is str and _CALL_TYPE.search(kind))
     is_labelled = is_labelled or (arguments is not None and _CALL_TYPE.search(key))
-    if (
-        is_labelled
-        and node
-        and not any(type(value) is dict and as_unclaimed(value) for value in node.values())
-    ):
+    if is_labelled and node and not any(type(each) is dict and as_unclaimed(each) for each in node.values()):
         return UnclaimedCall(name, None, describe(node))
     return None
 

@@ -10,7 +10,16 @@ from replaygate.traces.assemble.grouping import MAX_OPEN
 from replaygate.traces.assemble.items import read_content, result_of, role_of
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
-from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, first_of, object_at, required
+from replaygate.traces.shapes import (
+    as_id,
+    as_key,
+    as_object,
+    as_objects,
+    first_of,
+    object_at,
+    required,
+    without,
+)
 
 _REFUSAL = re.compile(
     r"(?s)(?:Error: )?(?:The user doesn't want to (?:proceed with this tool use|take this action right now)"
@@ -48,7 +57,7 @@ class _Session:
             started = find_unclaimed(entry.get("event"))
             self.conversation.unclaimed += [UnclaimedCall(each.name, None, each.seen) for each in started]
         else:
-            self.conversation.scan_for_calls({key: value for key, value in entry.items() if key != "type"})
+            self.conversation.scan_for_calls(without(entry, {"type"}))
 
     def _read_message(self, entry: JsonObject, is_subagent: bool) -> None:
         conversation = self.conversation
@@ -66,12 +75,9 @@ class _Session:
         )
         blocks = content if type(content) is list else [content]
         count = len(conversation.calls)
-        read_content(
-            [each for each in blocks if not self._is_copy(each)], role_of(entry["type"]), conversation
-        )
-        conversation.scan_for_calls(
-            {key: value for key, value in entry["message"].items() if key != "content"}
-        )
+        fresh = [each for each in blocks if not self._is_copy(each)]
+        read_content(fresh, role_of(entry["type"]), conversation)
+        conversation.scan_for_calls(without(entry["message"], {"content"}))
         self._calls |= {call.id: call for call in conversation.calls[count:] if call.id}
         for block in blocks:
             if _is_refusal(block):
@@ -143,12 +149,8 @@ class Sessions(Log):
 
     def _take_original(self, entry: JsonObject) -> _Session | None:
         """A fork opens with lines of the session that it continues, under a new session id."""
-        message = entry.get("message")
-        if (
-            type(message) is not dict
-            or "content" not in message
-            or len(str(entry.get("uuid"))) < _UUID_LENGTH
-        ):
+        has_content = type(message := entry.get("message")) is dict and "content" in message
+        if not has_content or len(str(entry.get("uuid"))) < _UUID_LENGTH:
             return None
         key = _line_key(entry)
         names = [name for name, session in self._open.items() if key in session.seen]
@@ -162,9 +164,8 @@ class Sessions(Log):
 def _is_note(node: JsonObject) -> bool:
     """A title, a mode or the like, which may come before the first message."""
     is_flat = not any(type(value) in (dict, list) for value in node.values())
-    return (
-        "sessionId" in node and is_flat and node.keys().isdisjoint(("role", "content", "name", "arguments"))
-    )
+    is_message = not node.keys().isdisjoint(("role", "content", "name", "arguments"))
+    return "sessionId" in node and is_flat and not is_message
 
 
 def _with_content(sessions: list[_Session]) -> list[Conversation]:

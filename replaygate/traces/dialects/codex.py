@@ -81,26 +81,20 @@ class Rollout(Log):
         header = as_object(entry.get("payload", entry))
         name = as_id(first_of(header, "id", "thread_id"))
         # A fork repeats its parent's header right after its own.
-        if self._conversation.id is not None and (
-            name == self._conversation.id or line - 1 == self._conversation.line
-        ):
+        current = self._conversation
+        if current.id is not None and (name == current.id or line - 1 == current.line):
             return ()
-        done = list(self.finish()) if self._conversation.events or self._shown else []
-        source = header.get("source")
-        self._conversation = Conversation(
-            id=name, line=line, delegated=type(source) is dict and "subagent" in source
-        )
+        done = list(self.finish()) if current.events or self._shown else []
+        is_subagent = type(source := header.get("source")) is dict and "subagent" in source
+        self._conversation = Conversation(id=name, line=line, delegated=is_subagent)
         self._has_envelope, self._shown = "type" in entry, {}
         return done
 
     def _read_item(self, item: JsonObject) -> None:
         conversation = self._conversation
         if item.get("role") in ("user", "assistant") and type(item.get("content")) is list:
-            texts = list(map(text_of, item["content"]))
-            conversation.scan_for_calls(
-                [part for part, text in zip(item["content"], texts, strict=True) if text is None]
-            )
-            self._say(item["role"], [text for text in texts if text is not None])
+            conversation.scan_for_calls([part for part in item["content"] if text_of(part) is None])
+            self._say(item["role"], [text for text in map(text_of, item["content"]) if text is not None])
             return
         call = conversation.find(item.get("call_id"))
         read_items([item], conversation)
@@ -133,9 +127,8 @@ class Rollout(Log):
             Message(speaker, "\n".join(each.text for each in spoken if each.role == speaker))
             for speaker in dict.fromkeys(each.role for each in spoken)
         ]
-        conversation.events += [
-            each for each in messages if each not in conversation.events[-len(messages) :]
-        ]
+        latest = conversation.events[-len(messages) :] if messages else []
+        conversation.events += [each for each in messages if each not in latest]
 
     def _read_exec_item(self, item: JsonObject, is_complete: bool) -> None:
         kind, conversation = first_of(item, "type", "item_type"), self._conversation

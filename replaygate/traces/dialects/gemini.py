@@ -5,7 +5,7 @@ from replaygate.traces.assemble.conversation import Conversation, decide, refuse
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of
 from replaygate.traces.calls import parse_arguments, read_call
-from replaygate.traces.shapes import ShapeError, as_key, as_object, first_of, object_at
+from replaygate.traces.shapes import ShapeError, as_key, as_object, first_of, object_at, without
 
 _CALL = ("functionCall", "function_call")
 _RESPONSE = ("functionResponse", "function_response")
@@ -28,10 +28,8 @@ def is_item(node: JsonObject) -> bool:
             return True
     if first_of(node, *_EVAL_SET) is not None:
         return True
-    return (
-        _NOT_A_PART.isdisjoint(node)
-        and type(first_of(node, *_CALL, *_RESPONSE, *_CODE, *_CODE_RESULT)) is dict
-    )
+    payload = first_of(node, *_CALL, *_RESPONSE, *_CODE, *_CODE_RESULT)
+    return type(payload) is dict and _NOT_A_PART.isdisjoint(node)
 
 
 def _has_parts(content: JsonObject) -> bool:
@@ -47,7 +45,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         raise ShapeError("an ADK eval set lists the calls that should be made; check a session instead")
     if "parts" in item:
         read_content(item["parts"], role_of(item.get("role")), conversation)
-        conversation.scan_for_calls({key: value for key, value in item.items() if key != "parts"})
+        conversation.scan_for_calls(without(item, {"parts"}))
     elif "author" in item:
         _read_event(item, conversation)
     else:

@@ -36,17 +36,15 @@ class EvalLog(Log):
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         if "eval" in entry and not entry.get("samples"):
             raise ShapeError("the Inspect log has no samples; run the evaluation without --no-log-samples")
-        return [
-            _Sample(sample).read() for sample in as_objects(entry["samples"] if "eval" in entry else [entry])
-        ]
+        samples = as_objects(entry["samples"]) if "eval" in entry else [entry]
+        return [_Sample(sample).read() for sample in samples]
 
 
 class _Sample:
     def __init__(self, sample: JsonObject) -> None:
         self._sample = sample
-        self._conversation = Conversation(
-            id=as_id(sample.get("id")), trial=read_trial(required(sample, "epoch"))
-        )
+        trial = read_trial(required(sample, "epoch"))
+        self._conversation = Conversation(id=as_id(sample.get("id")), trial=trial)
         self._unmatched: dict[tuple[str | None, str], list[Call]] = {}
         """The calls of the messages that no event has shown yet, last first."""
         self._open: dict[tuple[str | None, str], Call] = {}
@@ -91,9 +89,8 @@ class _Sample:
             call = self._call(required(event, "call"))
             decide(call, event["decision"] in ("approve", "modify"))
             if event["decision"] == "modify" and event.get("modified"):
-                self._conversation.set_arguments(
-                    call, self._resolved(object_at(event, "modified").get("arguments"))
-                )
+                modified = object_at(event, "modified").get("arguments")
+                self._conversation.set_arguments(call, self._resolved(modified))
 
     def _call(self, entry: JsonObject, is_new: bool = False) -> Call:
         call = read_call(self._resolved(entry))

@@ -67,9 +67,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
 
 def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> None:
     pieces = as_objects(fields.get("tool_call_chunks") or [])
-    if not all(
-        piece.get("name") and piece.get("args") and parse_arguments(piece["args"]) for piece in pieces
-    ):
+    if not all(each.get("name") and each.get("args") and parse_arguments(each["args"]) for each in pieces):
         _read_chunk(fields, conversation)
         return
     start = len(conversation.mentioned)

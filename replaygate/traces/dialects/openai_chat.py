@@ -9,7 +9,7 @@ from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.harness_text import HARNESS_OPENINGS
 from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of
 from replaygate.traces.calls import read_call
-from replaygate.traces.shapes import ShapeError, as_key, as_object, as_objects, describe, first_of
+from replaygate.traces.shapes import ShapeError, as_key, as_object, as_objects, describe, first_of, without
 
 _BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call", "refusal"})
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls"})
@@ -90,7 +90,7 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
     read_content(content, role_of(message["role"]), conversation)
     add_calls(listed_calls(message), start, conversation)
     if not _PLAIN_KEYS.issuperset(message):
-        conversation.scan_for_calls({key: value for key, value in message.items() if key not in _BODY_KEYS})
+        conversation.scan_for_calls(without(message, _BODY_KEYS))
 
 
 def listed_calls(message: JsonObject) -> list[Call]:
@@ -163,10 +163,8 @@ def _is_chunk(node: JsonObject) -> bool:
 
 def _read_chunk(chunk: JsonObject, conversation: Conversation) -> None:
     for choice in as_objects(chunk["choices"]):
-        reply, delta = (
-            (as_key(chunk.get("id")), as_key(choice.get("index"))),
-            as_object(choice.get("delta") or {}),
-        )
+        reply = (as_key(chunk.get("id")), as_key(choice.get("index")))
+        delta = as_object(choice.get("delta") or {})
         conversation.stream_text(delta.get("content"))
         legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else []
         for entry in as_objects(delta.get("tool_calls") or legacy):

@@ -39,10 +39,8 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif _is_call(item):
         _read_outcome(item, _add(item, conversation), conversation)
     elif kind == "mcp_approval_response":
-        decide(
-            conversation.aliases.get(("approval", as_key(required(item, "approval_request_id")))),
-            item.get("approve"),
-        )
+        alias = ("approval", as_key(required(item, "approval_request_id")))
+        decide(conversation.aliases.get(alias), item.get("approve"))
     elif kind.endswith(_RESULT_ENDINGS):
         output = first_of(item, "output", "result", "tools")
         is_text = type(output) is dict and output.get("type") == "text"

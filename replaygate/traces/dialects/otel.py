@@ -61,6 +61,8 @@ _RESULTS = (
 )
 _SENT = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
 _RECEIVED = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
+_MESSAGE_EVENTS = tuple(f"gen_ai.{role}.message" for role in ("system", "user", "assistant", "tool"))
+_START_TIMES = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
 _LISTED = re.compile(r"(\d{1,9})\.(.+)")
 _NAMESPACES = ("openinference", "gen_ai", "llm", "tool", "input", "output", "session")
 _NAMES_A_TOOL = re.compile(r"(?i)(?:^|\.)tool[._]?(?:call[._])?name$").search
@@ -113,17 +115,13 @@ def _first(values: Json) -> JsonObject:
 
 def _span(node: JsonObject, line: int) -> Span:
     ids = _object_or_empty(node.get("context")) | node
-    parent = _object_or_empty(first_of(node, "parent", "parentSpanContext")) or _first(
-        node.get("references") or [{}]
-    )
-    started = first_of(
-        node, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"
-    )
+    parent = _object_or_empty(first_of(node, "parent", "parentSpanContext"))
+    parent = parent or _first(node.get("references") or [{}])
     span = Span(
         as_id(first_of(ids, *_SPAN_IDS, "id")),
         as_id(first_of(node, *_PARENT_IDS) or first_of(parent, *_SPAN_IDS)),
         as_id(first_of(ids, "traceId", "traceID", "trace_id")),
-        start_time(started),
+        start_time(first_of(node, *_START_TIMES)),
         line,
     )
     attributes = _attributes(node)
@@ -161,9 +159,8 @@ def _read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json
     if arguments is None:
         arguments = events.get("gen_ai.tool.message", {}).get("content") or _part(attributes, "input")
     if result is None:
-        result = result_of(decoded(events.get("gen_ai.choice", {}).get("message"))) or _part(
-            attributes, "output"
-        )
+        choice = decoded(events.get("gen_ai.choice", {}).get("message"))
+        result = result_of(choice) or _part(attributes, "output")
     wrapped = _object_or_empty(decoded(arguments))
     if type(wrapped.get("args")) is list and type(wrapped.get("kwargs")) is dict:
         arguments = wrapped["kwargs"] | ({"args": wrapped["args"]} if wrapped["args"] else {})
@@ -173,15 +170,14 @@ def _read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json
 def _part(attributes: JsonObject, side: str) -> Json:
     """Strands writes a tool's arguments and result as a message of one part."""
     messages = decoded(attributes.get(f"gen_ai.{side}.messages"))
-    return (
-        first_of(_first(required(_first(messages), "parts")), "arguments", "response") if messages else None
-    )
+    part = _first(required(_first(messages), "parts")) if messages else {}
+    return first_of(part, "arguments", "response")
 
 
 def _read_exchange(
     span: Span, kinds: set[str], attributes: JsonObject, events: list[tuple[Json, JsonObject]]
 ) -> None:
-    said = [_event_message(name, details) for name, details in events if _is_message_event(name)]
+    said = [_event_message(name, details) for name, details in events if name in _MESSAGE_EVENTS]
     choices = [_event_message(name, details) for name, details in events if name == "gen_ai.choice"]
     sent = _messages(attributes, _SENT, "llm.input_messages", "gen_ai.prompt") or said
     received = _messages(attributes, _RECEIVED, "llm.output_messages", "gen_ai.completion") or choices
@@ -189,10 +185,8 @@ def _read_exchange(
     is_unlabelled = kinds == {"none"} and bool(sent)
     span.kind = "model" if is_unlabelled or not kinds.isdisjoint(_MODEL_KINDS) else "other"
     span.tools = _definitions(attributes)
-    history = attributes.get("pydantic_ai.all_messages")
-    span.read_exchange(
-        sent or first_of(attributes, *_INPUTS), received or history or first_of(attributes, *_OUTPUTS)
-    )
+    received = received or attributes.get("pydantic_ai.all_messages") or first_of(attributes, *_OUTPUTS)
+    span.read_exchange(sent or first_of(attributes, *_INPUTS), received)
     span.faults = [
         f"`{key}` on line {span.line} is cut short or no valid JSON; raise the limit on attribute length"
         for key in (*_SENT, *_RECEIVED)
@@ -231,12 +225,8 @@ def _flat_message(entry: JsonObject) -> JsonObject:
         calls = calls or [{"name": name, "arguments": arguments}]
     content = fields.get("content") or [text for text in texts if text] or None
     role = "tool" if fields.get("tool_call_id") else fields.get("role") or "assistant"
-    if (
-        role != "tool"
-        and type(blocks := decoded(content)) is list
-        and blocks
-        and "type" in _object_or_empty(blocks[0])
-    ):
+    blocks = None if role == "tool" else decoded(content)
+    if type(blocks) is list and blocks and "type" in _object_or_empty(blocks[0]):
         content = blocks
     message = {"role": role, "content": content, "tool_calls": calls}
     return message | {key: fields[key] for key in ("tool_call_id", "name") if key in fields}
@@ -244,15 +234,6 @@ def _flat_message(entry: JsonObject) -> JsonObject:
 
 def _flat_call(entry: JsonObject) -> JsonObject:
     return {key.removeprefix("tool_call.").removeprefix("function."): value for key, value in entry.items()}
-
-
-def _is_message_event(name: Json) -> bool:
-    return name in (
-        "gen_ai.system.message",
-        "gen_ai.user.message",
-        "gen_ai.assistant.message",
-        "gen_ai.tool.message",
-    )
 
 
 def _event_message(name: str, details: JsonObject) -> Json:
@@ -285,9 +266,8 @@ def _attributes(node: JsonObject) -> JsonObject:
     """OTLP lists keys and typed values, Jaeger lists tags, and SDK dumps have an object."""
     given = node.get("attributes") or node.get("tags") or node.get("fields") or {}
     if type(given) is dict:
-        return (
-            dict(pair for name in _NAMESPACES if name in given for pair in _flat(name, given[name])) | given
-        )
+        nested = (pair for name in _NAMESPACES if name in given for pair in _flat(name, given[name]))
+        return dict(nested) | given
     return {as_string(required(pair, "key")): _plain(pair.get("value")) for pair in as_objects(given)}
 
 

@@ -28,11 +28,8 @@ class Export(SpanLog):
     def is_entry(node: JsonObject) -> bool:
         if "span_id" in node and ("root_span_id" in node or "span_attributes" in node):
             return "attributes" not in node
-        if type(node.get("observations")) is list:
-            observations = node["observations"]
-            return bool(observations) and all(
-                type(each) is dict and Export.is_entry(each) for each in observations
-            )
+        if type(spans := node.get("observations")) is list:
+            return bool(spans) and all(type(each) is dict and Export.is_entry(each) for each in spans)
         return not node.keys().isdisjoint(_PARENT_KEYS)
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:

@@ -15,6 +15,7 @@ _FRAMES = frozenset(
     | {"text-start", "text-delta", "text-end", "reasoning-start", "reasoning-delta", "reasoning-end"}
     | {"source-url", "source-document", "message-metadata", "stream-start", "response-metadata"}
 )
+_TOOL_PART_KEYS = frozenset({"toolCallId", "approvalId", "toolInvocation", "toolName", "delta"})
 _OUTPUT_TYPES = ("text", "json", "error-text", "error-json", "content")
 
 
@@ -24,9 +25,7 @@ def is_item(node: JsonObject) -> bool:
     kind = node.get("type")
     if type(kind) is not str:
         return "toolCallId" in node and "toolName" in node
-    if kind.startswith(("tool-", "dynamic-tool")) and not node.keys().isdisjoint(
-        ("toolCallId", "approvalId", "toolInvocation", "toolName", "delta")
-    ):
+    if kind.startswith(("tool-", "dynamic-tool")) and not _TOOL_PART_KEYS.isdisjoint(node):
         return True
     return kind in _FRAMES or (kind.startswith("data-") and "data" in node)
 
@@ -44,10 +43,8 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif kind == "tool-approval-request":
         _ask(item, conversation)
     elif kind == "tool-approval-response":
-        decide(
-            conversation.aliases.pop(("approval", as_key(required(item, "approvalId"))), None),
-            item.get("approved"),
-        )
+        alias = ("approval", as_key(required(item, "approvalId")))
+        decide(conversation.aliases.pop(alias, None), item.get("approved"))
     elif kind is None or "state" in item or "toolInvocation" in item:
         _read_invocation(as_object(item.get("toolInvocation", item)), conversation)
     else:

@@ -49,9 +49,8 @@ def read_zip(stream: IO[bytes], name: str) -> Iterator[Record]:
                 if member.file_size > MAX_DOCUMENT:
                     raise InputError(name, number, f"{member.filename}: {DOCUMENT_TOO_LARGE}")
                 if member.compress_type not in methods:
-                    raise InputError(
-                        name, number, f"{member.filename} is packed with neither deflate nor zstd"
-                    )
+                    cause = f"{member.filename} is packed with neither deflate nor zstd"
+                    raise InputError(name, number, cause)
                 with archive.open(member) as packed:
                     value = parse_record(b"".join(iter(partial(packed.read, _ZIP_STEP), b"")), name, number)
                 if isinstance(value, InputError):

@@ -114,9 +114,8 @@ def _value_ranges(data: bytes) -> Iterator[tuple[int, int, str | None]]:
         found = next_bracket(data, position)
         start = found.start(1) if found else len(data)
         bracket, gap = data[start : start + 1], data[position:start]
-        if gap.strip() not in (b"", separator) or (
-            separator and bracket in b"[{" and bracket and not gap.strip()
-        ):
+        lacks_comma = separator and bracket in (b"[", b"{") and not gap.strip()
+        if lacks_comma or gap.strip() not in (b"", separator):
             place = start - len(gap.lstrip(b", \t\r\n"))
             yield place, place, "invalid JSON: expected an object or an array, with one comma between two"
         if not bracket:

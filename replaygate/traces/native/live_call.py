@@ -4,19 +4,12 @@ from collections.abc import Callable
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Expectation, Json, JsonObject, Trace
-from replaygate.traces.calls import (
-    ARGUMENT_KEYS,
-    ENVELOPE_KEYS,
-    ID_KEYS,
-    NAME_KEYS,
-    parse_arguments,
-    read_call,
-)
+from replaygate.traces import calls
 from replaygate.traces.native.reading import holds_calls, read_row
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
-from replaygate.traces.shapes import ShapeError, describe, first_of
+from replaygate.traces.native.writing import recorded_arguments
+from replaygate.traces.shapes import ShapeError, describe, first_of, without, without_nulls
 
-_CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type"})
 _HISTORY_KEYS = frozenset({"messages", "user_request"})
 _CONTEXT_KEYS = _HISTORY_KEYS | {"tools", "state", "policy_version", "tool_results"}
 _ROW_ONLY_KEYS = frozenset({"expect", "candidate", "egress_domain", *Expectation.__struct_fields__})
@@ -47,15 +40,15 @@ def _read(value: JsonObject, name: str, is_checked: Callable[[str], object]) -> 
     if len(value) == 2:
         tool, arguments = first_of(value, "name", "tool"), first_of(value, "arguments", "args")
         if type(tool) is str and tool and type(arguments) is dict:
-            return (_as_trace({"name": tool, "arguments": arguments}, None, None, name), {})
-    entry = {key: item for key, item in value.items() if item is not None}
+            return _as_trace({"name": tool, "arguments": arguments}, None, None, name), {}
+    entry = without_nulls(value)
     context, approvals = entry.pop("context", None), entry.pop("approvals", None)
-    bodies = [entry, *(entry[key] for key in ENVELOPE_KEYS if type(entry.get(key)) is dict)]
+    bodies = calls.bodies_of(entry)
     _refuse_two_calls(bodies)
-    call = read_call(entry)
-    has_arguments = any(first_of(body, *ARGUMENT_KEYS) is not None for body in bodies)
-    metadata = {key: item for body in bodies for key, item in body.items() if key not in _CALL_KEYS}
-    for key, item in ((key, body[key]) for body in bodies for key in body if key not in _CALL_KEYS):
+    call = calls.read_call(entry)
+    has_arguments = any(first_of(body, *calls.ARGUMENT_KEYS) is not None for body in bodies)
+    metadata = [pair for body in bodies for pair in without(body, calls.CALL_KEYS).items()]
+    for key, item in metadata:
         _refuse_misplaced(key, item)
         if not has_arguments and _looks_like_arguments(key, item, is_checked):
             raise ShapeError(
@@ -63,21 +56,14 @@ def _read(value: JsonObject, name: str, is_checked: Callable[[str], object]) -> 
             )
         if holds_calls(key, item, [call]):
             raise ShapeError(f"`{key}` holds another tool call; send one call at a time")
-    plain = {"name": call.name, "arguments": call.arguments["input"] if call.malformed else call.arguments}
-    if call.id is not None:
-        plain["id"] = call.id
-    return (_as_trace(plain, context, approvals, name), metadata)
+    plain = without_nulls({"name": call.name, "arguments": recorded_arguments(call), "id": call.id})
+    return _as_trace(plain, context, approvals, name), dict(metadata)
 
 
 def _as_trace(call: JsonObject, context: Json, approvals: Json, name: str) -> Trace:
     """Goes through a native row, so that `check` reads the audit log as this read the call."""
-    candidate: JsonObject = {"tool_calls": [call]}
-    row: JsonObject = {"candidate": candidate}
-    if approvals is not None:
-        candidate["approvals"] = approvals
-    if context is not None:
-        row["context"] = context
-    trace = read_row(row, name, 1)
+    candidate = without_nulls({"tool_calls": [call], "approvals": approvals})
+    trace = read_row(without_nulls({"candidate": candidate, "context": context}), name, 1)
     if context is not None:
         _refuse_misplaced_history(context)
     # An empty object is what a caller sends by default. Only `messages: []` says that nothing came before.
@@ -90,10 +76,10 @@ def _refuse_two_calls(bodies: list[JsonObject]) -> None:
     names = [
         body[key]
         for body in bodies
-        for key in NAME_KEYS
+        for key in calls.NAME_KEYS
         if body.get(key) is not None and not any(body[key] is inner for inner in bodies)
     ]
-    is_nested = any(body.get(key) is not None for body in bodies[1:] for key in ENVELOPE_KEYS)
+    is_nested = any(body.get(key) is not None for body in bodies[1:] for key in calls.ENVELOPE_KEYS)
     if len(bodies) > 2 or is_nested or any(name != names[0] for name in names):
         raise ShapeError(f"the call names more than one tool: it is {describe(bodies[0])}")
 
@@ -111,15 +97,12 @@ def _refuse_misplaced(key: str, item: Json) -> None:
 def _looks_like_arguments(key: str, item: Json, is_checked: Callable[[str], object]) -> bool:
     if key in _METADATA_KEYS or not item:
         return False
-    return type(item) is list or bool(parse_arguments(item) or is_checked(key))
+    return type(item) is list or bool(calls.parse_arguments(item) or is_checked(key))
 
 
 def _refuse_misplaced_history(context: JsonObject) -> None:
-    if _CONTEXT_KEYS.issuperset(context):
-        return
-    check_spelling(
-        {key: context[key] for key in context if key not in _CONTEXT_KEYS}, _HISTORY_KEYS, "`context`"
-    )
-    for key in context:
-        if key not in _CONTEXT_KEYS and holds_calls(key, context[key], []):
+    unknown = without(context, _CONTEXT_KEYS)
+    check_spelling(unknown, _HISTORY_KEYS, "`context`")
+    for key, value in unknown.items():
+        if holds_calls(key, value, []):
             raise ShapeError(f"`context.{key}` holds tool calls; rules see only those in `context.messages`")

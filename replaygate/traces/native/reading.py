@@ -3,14 +3,7 @@
 from typing import get_args
 
 from replaygate.model.trace import Approval, Call, Consent, Event, Json, JsonObject, Message, Trace
-from replaygate.traces.calls import (
-    ARGUMENT_KEYS,
-    ENVELOPE_KEYS,
-    ID_KEYS,
-    NAME_KEYS,
-    parse_arguments,
-    read_call,
-)
+from replaygate.traces.calls import CALL_KEYS, bodies_of, parse_arguments, read_call
 from replaygate.traces.definitions import read_definitions
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
@@ -26,7 +19,7 @@ CANDIDATE_KEYS = _COMMON_CANDIDATE_KEYS | {
     "records_approvals",
     "has_history",
 }
-_CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type", "result", "status"})
+_CALL_KEYS = CALL_KEYS | {"result", "status"}
 _CALL_SPELLINGS = frozenset({"arguments", "result", "status"})
 _APPROVAL_KEYS = frozenset(Approval.__struct_fields__)
 _NO_APPROVAL = ("deni", "deny", "reject", "refus", "declin", "pending", "waiting", "expired", "revoked")
@@ -110,8 +103,7 @@ def _read_call(entry: Json, number: int) -> Call:
     # Providers have a `status` of their own, such as `completed`, which says nothing of consent.
     if entry.get("status") in _CONSENTS:
         call.consent = entry["status"]
-    bodies = [entry, *(entry[key] for key in ENVELOPE_KEYS if type(entry.get(key)) is dict)]
-    for body in bodies:
+    for body in bodies_of(entry):
         for key in sorted(body.keys() - _CALL_KEYS):
             meant = misspelling_of(key, _CALL_SPELLINGS)
             if key.lower() in ("inputs", "parameter", "param", "payload") and not call.arguments:

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from replaygate.inspectors.jsontext import as_text
 from replaygate.model.trace import Call, Event, Expectation, Json, JsonObject, Message, ToolDefinition, Trace
+from replaygate.traces.shapes import without, without_nulls
 
 
 def to_row(trace: Trace) -> JsonObject:
     """A native row that reads back to the same trace. It holds raw text, secrets included."""
-    row = dict(trace.row or {})
-    context = dict(row.pop("context", None) or {})
-    row = {"id": trace.id, "trial": trace.trial} | {
-        key: value for key, value in row.items() if key not in ("id", "trial", "expect", "candidate")
-    }
+    row = trace.row or {}
+    context = dict(row.get("context") or {})
+    metadata = without(row, ("id", "trial", "context", "expect", "candidate"))
     history, request, events = _split(trace.events)
     if history and not context.get("messages"):
         context["messages"] = to_messages(history)
@@ -23,9 +22,8 @@ def to_row(trace: Trace) -> JsonObject:
     if trace.policy_version is not None:
         context.setdefault("policy_version", trace.policy_version)
     expect = trace.expect and to_expect(trace.expect)
-    return row | _given(
-        context=context or None, expect=expect, candidate=_candidate(events, **_evidence(trace))
-    )
+    parts = _given(context=context or None, expect=expect, candidate=_candidate(events, **_evidence(trace)))
+    return {"id": trace.id, "trial": trace.trial} | metadata | parts
 
 
 def to_candidate(events: Sequence[Event]) -> JsonObject:
@@ -43,7 +41,7 @@ def to_messages(events: Iterable[Event]) -> list[JsonObject]:
             continue
         count += 1
         call_id = event.id or f"call_{count}"
-        function = {"name": event.name, "arguments": as_text(_arguments(event))}
+        function = {"name": event.name, "arguments": as_text(recorded_arguments(event))}
         if not messages or messages[-1]["role"] != "assistant":
             messages.append({"role": "assistant", "content": None})
         entry = {"id": call_id, "type": "function", "function": function}
@@ -69,10 +67,10 @@ def _is_history(event: Event) -> bool:
 
 
 def _given(**fields: Json) -> JsonObject:
-    return {key: value for key, value in fields.items() if value is not None}
+    return without_nulls(fields)
 
 
-def _arguments(call: Call) -> Json:
+def recorded_arguments(call: Call) -> Json:
     return call.arguments["input"] if call.malformed else call.arguments
 
 
@@ -85,7 +83,7 @@ def _candidate(events: Sequence[Event], **evidence: Json) -> JsonObject:
         if isinstance(event, Message):
             dialogue.append({"role": event.role, "text": event.text, "after_calls": len(calls)})
         else:
-            call = _given(id=event.id, name=event.name, arguments=_arguments(event))
+            call = _given(id=event.id, name=event.name, arguments=recorded_arguments(event))
             calls.append(call | _given(result=event.result, status=event.consent))
     return _given(tool_calls=calls, **evidence, dialogue=dialogue or None, reply=reply)
 

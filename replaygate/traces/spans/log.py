@@ -34,10 +34,8 @@ class SpanLog(Log):
 
 
 def _call_keys(conversation: Conversation) -> list[Hashable]:
-    said = (
-        event.text for event in conversation.events if isinstance(event, Message) and event.role == "user"
-    )
-    request = next(said, None)
+    messages = (event for event in conversation.events if isinstance(event, Message))
+    request = next((message.text for message in messages if message.role == "user"), None)
     return [(identity(call), has_unique_id(call) or request) for call in conversation.calls]
 
 

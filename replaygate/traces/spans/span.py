@@ -10,7 +10,7 @@ from msgspec import Struct
 from replaygate.model.trace import Call, Json, ToolDefinition
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.grouping import join
-from replaygate.traces.assemble.search import Found, search
+from replaygate.traces.assemble.search import search
 from replaygate.traces.calls import make_call, parse_arguments
 from replaygate.traces.detect.unclaimed import UnclaimedCall
 from replaygate.traces.registry import NATIVE
@@ -38,10 +38,8 @@ class Span(Struct, eq=False):
     """It ran inside a tool, so its `user` is another agent."""
 
     def read_exchange(self, sent: Json, received: Json) -> None:
-        self.sent, self.received = (
-            self._conversations_in(sent, "input"),
-            self._conversations_in(received, "output"),
-        )
+        self.sent = self._conversations_in(sent, "input")
+        self.received = self._conversations_in(received, "output")
 
     def read_execution(self, name: Json, arguments: Json, call_id: Json, result: Json) -> None:
         if arguments is None and result is None:
@@ -52,7 +50,7 @@ class Span(Struct, eq=False):
         self.call.result = result
 
     def _conversations_in(self, value: Json, key: str) -> list[Conversation]:
-        found: Found = search(value, NATIVE, key)
+        found = search(value, NATIVE, key)
         for row in found.rows:
             found.segments += search(row, NATIVE).segments
         self.tools = self.tools or found.tools
