@@ -80,8 +80,8 @@ class RecordReader:
                 yield from self._logged(name, log.finish(), 1)
             except (ShapeError, RecursionError) as error:
                 yield InputError(self._ids.file, None, f"in this {name} log, {cause_of(error)}")
-        for suspect, line in self._unclaimed.items():
-            yield InputError(self._ids.file, line, suspect.cause)
+        for call, line in self._unclaimed.items():
+            yield InputError(self._ids.file, line, call.cause)
 
     def _read_plain(self, record: JsonObject) -> Conversation | None:
         """A shortcut for a row that holds an id, one list of chat messages, and nothing else of note."""
@@ -208,7 +208,7 @@ class RecordReader:
             if self._unclaimed:
                 conversation.end_streams()
                 left = unexplained(list(self._unclaimed), conversation.calls)
-                self._unclaimed = {suspect: self._unclaimed[suspect] for suspect in left}
+                self._unclaimed = {call: self._unclaimed[call] for call in left}
             yield from self._finished(conversation, conversation.line or 1)
 
     def _finished(self, conversation: Conversation, line: int) -> list[Outcome]:

@@ -144,7 +144,7 @@ class Conversation(Struct):
     def causes(self) -> list[str]:
         """Every reason why it is not read exactly."""
         unclaimed = unexplained(self.unclaimed, self.calls)
-        return list(dict.fromkeys([*self.faults, *(suspect.cause for suspect in unclaimed)]))
+        return list(dict.fromkeys([*self.faults, *(each.cause for each in unclaimed)]))
 
     def to_trace(self, trace_id: str, file: str, line: int) -> Trace:
         return Trace(

@@ -142,11 +142,11 @@ def _search_object(node: JsonObject, only: str | None, key: str) -> Found:
     if key and type(node.get("candidate")) is dict and "tool_calls" in node["candidate"]:
         return Found(rows=[node])
     found = _search_values(node, only, key)
-    suspect = as_unclaimed(node, key)
-    if suspect and not (found.segments or found.entries):
-        return Found(unclaimed=[suspect])
-    if suspect and (suspect.arguments is None or _CALL_KEYS.intersection(node) or _has_only_results(found)):
-        found.unclaimed.append(suspect)
+    call = as_unclaimed(node, key)
+    if call and not (found.segments or found.entries):
+        return Found(unclaimed=[call])
+    if call and (call.arguments is None or _CALL_KEYS.intersection(node) or _has_only_results(found)):
+        found.unclaimed.append(call)
     _read_exchange(node, found)
     return found
 

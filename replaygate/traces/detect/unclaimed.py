@@ -43,7 +43,7 @@ def fingerprint(call: Call) -> tuple[str, bytes]:
 def unexplained(unclaimed: list[UnclaimedCall], calls: list[Call]) -> list[UnclaimedCall]:
     known: set[tuple[str | None, bytes | None]] = {(call.name, None) for call in calls}
     known.update(map(fingerprint, calls))
-    return [suspect for suspect in unclaimed if (suspect.name, suspect.arguments) not in known]
+    return [each for each in unclaimed if (each.name, each.arguments) not in known]
 
 
 @lru_cache(maxsize=4096)
@@ -94,8 +94,8 @@ def find_unclaimed(value: Json, key: str = "") -> Iterator[UnclaimedCall]:
         for item in value:
             yield from find_unclaimed(item, key)
     elif type(value) is dict:
-        if suspect := as_unclaimed(value, key):
-            yield suspect
+        if call := as_unclaimed(value, key):
+            yield call
             return
         for inner, item in value.items():
             if type(item) in (dict, list) and not lists_expectations(inner):

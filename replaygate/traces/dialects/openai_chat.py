@@ -116,11 +116,11 @@ def add_calls(calls: list[Call], start: int, conversation: Conversation) -> None
     for call in reversed(conversation.mentioned[start:]):
         in_content.setdefault((call.id, call.name), []).append(call)
     for call in calls:
-        twins = in_content.get((call.id, call.name)) or in_content.get((None, call.name))
-        twin = twins.pop() if twins else None
-        if twin is not None and not twin.arguments:
-            twin.arguments, twin.malformed = call.arguments, call.malformed
-        elif twin is None or twin.arguments != call.arguments:
+        originals = in_content.get((call.id, call.name)) or in_content.get((None, call.name))
+        original = originals.pop() if originals else None
+        if original is not None and not original.arguments:
+            original.arguments, original.malformed = call.arguments, call.malformed
+        elif original is None or original.arguments != call.arguments:
             conversation.add(call)
 
 

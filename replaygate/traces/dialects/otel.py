@@ -201,10 +201,10 @@ def _read_exchange(
     ]
     if span.kind == "model" and not span.received:
         span.unclaimed += [
-            UnclaimedCall(suspect.name, None, f"the attribute {key} of a model span")
+            UnclaimedCall(each.name, None, f"the attribute {key} of a model span")
             for key, value in attributes.items()
-            for suspect in find_unclaimed(decoded(value))
-            if suspect.arguments is not None and "tool" not in key
+            for each in find_unclaimed(decoded(value))
+            if each.arguments is not None and "tool" not in key
         ]
 
 

@@ -45,8 +45,8 @@ def misspelling_of(key: str, known: frozenset[str]) -> str | None:
     if _SYNONYMS.get(bare) in known:
         return _SYNONYMS[bare]
     for real in sorted(known):
-        slips = 0 if len(real) <= 4 else 1 if len(real) <= 8 else 2
-        if _within(bare, _bare(real), slips):
+        edits = 0 if len(real) <= 4 else 1 if len(real) <= 8 else 2
+        if _within_edits(bare, _bare(real), edits):
             return real
     return None
 
@@ -55,13 +55,13 @@ def _bare(key: str) -> str:
     return "".join(filter(str.isalnum, key.lower()))
 
 
-def _within(a: str, b: str, slips: int) -> bool:
+def _within_edits(a: str, b: str, edits: int) -> bool:
     """Whether so many added, dropped, changed or swapped letters turn one word into the other."""
-    if a == b or not slips or abs(len(a) - len(b)) > slips:
+    if a == b or not edits or abs(len(a) - len(b)) > edits:
         return a == b
     same = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
     a, b = a[same:], b[same:]
     rests = [(a[1:], b), (a, b[1:]), (a[1:], b[1:])]
     if a[:2] == b[1::-1]:
         rests.append((a[2:], b[2:]))
-    return any(_within(x, y, slips - 1) for x, y in rests)
+    return any(_within_edits(x, y, edits - 1) for x, y in rests)

@@ -173,9 +173,9 @@ class _Builder:
 
     def _add_model_call(self, call: Call) -> None:
         self._history.index()
-        twin = self._history.known.get(identity(call), [None])[-1] if has_unique_id(call) else None
-        if isinstance(twin, Call) and twin.result is None:
-            merge(call, twin, self.conversation)
+        original = self._history.known.get(identity(call), [None])[-1] if has_unique_id(call) else None
+        if isinstance(original, Call) and original.result is None:
+            merge(call, original, self.conversation)
         elif call.id is not None and (shown := _match(call, [c for c in self._not_asked if c.id == call.id])):
             self._match_tool_run(call, shown)
         else:
