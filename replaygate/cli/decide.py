@@ -11,7 +11,6 @@ from replaygate.cli import options
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.model.trace import Json
 from replaygate.output.console import tell
 from replaygate.report.render.escaping import json_line
 from replaygate.service.decider import Decider
@@ -49,10 +48,7 @@ def command(tool_call: str, policy: str, dry_run: bool, log: str | None, hook: s
         return _as_hook(tool_call, policy, dry_run, log)
     refuse_log_over(log, policy, tool_call)
     decider = Decider(Gate.load(policy))
-    try:
-        proposal = decider.read(_read(tool_call), _name(tool_call))
-    except InputError as error:
-        raise decider.masked(error) from None
+    proposal = decider.read_body(_read(tool_call), _name(tool_call))
     decision = decide_once(proposal, decider, log, dry_run=dry_run)
     print(json_line(decision_as_json(decision)))
     return 0 if dry_run else _STATUS[decision.decision]
@@ -75,7 +71,7 @@ def _as_hook(tool_call: str, policy: str, dry_run: bool, log: str | None) -> int
     watchdog.start()
     decider = None
     try:
-        event = _read(tool_call)
+        event = parse_body(_read(tool_call), _name(tool_call))
         # A hook runs wherever the agent last went, and the agent must not pick its policy that way.
         with contextlib.chdir(os.environ.get("CLAUDE_PROJECT_DIR") or "."):
             refuse_log_over(log, policy)
@@ -106,7 +102,7 @@ def _name(path: str) -> str:
     return "<stdin>" if path == "-" else path
 
 
-def _read(path: str) -> Json:
+def _read(path: str) -> bytes:
     if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("Give the call with --tool-call FILE, or on stdin.")
     try:
@@ -116,4 +112,4 @@ def _read(path: str) -> Json:
         raise InputError(_name(path), None, f"cannot be read: {error.strerror}") from None
     if len(data) > MAX_INPUT:
         raise InputError(_name(path), None, f"is larger than the limit of {MAX_INPUT >> 20} MiB")
-    return parse_body(data, _name(path))
+    return data

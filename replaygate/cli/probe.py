@@ -44,11 +44,8 @@ def command(
     """
     loaded = read_stack(stack)
     refuse_unsafe_output(out, [*paths, policy], loaded)
-    probe = Probe(
-        with_ids(fixtures_in(paths, tell), ids),
-        count,
-        Gate.load(policy).scanner if policy else SecretScanner(),
-    )
+    fixtures = with_ids(fixtures_in(paths, tell), ids)
+    probe = Probe(fixtures, count, Gate.load(policy).scanner if policy else SecretScanner())
     with atomic_writer(out) as file:
         client = open_client(loaded, "probe", prose=True, **limits)
         with asking.progress("Asking", len(probe.asks)) as advance:

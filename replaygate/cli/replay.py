@@ -41,12 +41,12 @@ def command(**given: Any) -> int:
 def _sum_up(result: ReplayResult, out: str) -> None:
     if result.written:
         reused = f" ({result.reused:,} reused)" if result.reused else ""
-        traces, calls = counted(result.wanted, "trace"), counted(result.calls, "call")
-        tell(f"Recorded {traces}{reused} with {calls} in {out}.")
+        calls = sum(len(trial.candidate.get("tool_calls") or ()) for trial in result.trials)
+        tell(f"Recorded {counted(result.wanted, 'trace')}{reused} with {counted(calls, 'call')} in {out}.")
         for reason, where in _EARLY_STOPS.items():
-            if reason in result.stopped:
-                tell(f"{result.stopped[reason]:,} stopped {where}.")
-    elif finished := result.recorded + result.reused:
+            if count := sum(trial.stopped == reason for trial in result.trials):
+                tell(f"{count:,} stopped {where}.")
+    elif finished := len(result.trials):
         tell(f"{out} was not changed. {finished:,} of {result.wanted:,} are finished: go on with --resume.")
     else:
         tell(f"{out} was not changed.")

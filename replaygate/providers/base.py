@@ -6,7 +6,6 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from replaygate.errors import ReplaygateError
-from replaygate.inspectors.jsontext import as_text
 from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition
 from replaygate.stack.loading import StrictTool
 from replaygate.stack.providers import ApiName
@@ -91,10 +90,6 @@ def unfinished(field_name: str, reason: object) -> UnfinishedError:
     return UnfinishedError(f"the model did not finish its reply ({field_name}: {reason})")
 
 
-def arguments_text(call: Call) -> str:
-    return as_text(call.arguments["input"] if call.malformed else call.arguments)
-
-
 def tool_declaration(tool: ToolDefinition, schema_key: str) -> JsonObject:
     described = {"description": tool.description} if tool.description else {}
     strict = {"strict": True} if isinstance(tool, StrictTool) else {}
@@ -107,7 +102,3 @@ def hide_keys(data: bytes, keys: Iterable[str]) -> bytes:
         if len(key) >= _SHORTEST_REAL_KEY:
             data = data.replace(key.encode(errors="replace"), HIDDEN_KEY.encode())
     return data
-
-
-def bearer(key: str | None) -> dict[str, str]:
-    return {"authorization": f"Bearer {key}"} if key else {}

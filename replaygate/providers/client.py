@@ -3,7 +3,7 @@
     async with ModelClient(Endpoint(url=url, model=model, key=key, timeout=5, retries=0)) as client:
         text = await client.ask(instructions, question)
 
-Importing this module imports httpx, so call `extras.require("httpx", …)` first.
+Making a client imports httpx, so call `extras.require("httpx", …)` first.
 """
 
 import re
@@ -18,7 +18,6 @@ from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolD
 from replaygate.providers import anthropic_messages, openai_chat, openai_responses
 from replaygate.providers.base import Api, Endpoint, ProviderError, Reply, Tokens, UnfinishedError
 from replaygate.providers.names import ToolNames
-from replaygate.providers.transport import Transport
 from replaygate.stack.providers import ApiName
 
 APIS: dict[ApiName, Api] = {
@@ -35,6 +34,8 @@ class ModelClient:
     """Safe to share among the tasks of one event loop. Every failure is a ProviderError."""
 
     def __init__(self, endpoint: Endpoint) -> None:
+        from replaygate.providers.transport import Transport
+
         self.api = APIS[endpoint.api]
         self.model = endpoint.model
         self.tokens = Tokens()
@@ -46,9 +47,6 @@ class ModelClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    async def close(self) -> None:
         await self._transport.close()
 
     async def ask(self, instructions: str, question: str) -> str:
@@ -100,9 +98,8 @@ class Conversation:
         if self._last is None and not reply.calls and not reply.text.strip():
             raise UnfinishedError("the reply is empty: it has neither text nor a call")
         self._last = reply
-        return replace(
-            reply, calls=[replace(call, name=self._names.original(call.name)) for call in reply.calls]
-        )
+        calls = [replace(call, name=self._names.original(call.name)) for call in reply.calls]
+        return replace(reply, calls=calls)
 
     def _as_sent(self, call: Call) -> Call:
         result = NO_RESULT if call.result is None else as_text(call.result)

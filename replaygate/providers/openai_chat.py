@@ -2,25 +2,22 @@
 
 from collections.abc import Sequence
 
+from replaygate.inspectors.jsontext import as_text
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import (
-    ProviderError,
-    Reply,
-    arguments_text,
-    bearer,
-    tool_declaration,
-    unfinished,
-)
+from replaygate.providers.base import ProviderError, Reply, tool_declaration, unfinished
 from replaygate.traces import read_call
 
 PATH = "/chat/completions"
 INPUT_TOKENS: tuple[str, ...] = ("prompt_tokens",)
 OUTPUT_TOKENS = "completion_tokens"
-headers = bearer
 
 _WITH_CALLS = ("tool_calls", "function_call", "tool_use")
 _FINISHED = (*_WITH_CALLS, "stop", "stop_sequence", "end_turn", "eos", "eos_token", None)
 _SENT_BACK = ("content", "tool_calls", "reasoning_content", "reasoning_details")
+
+
+def headers(key: str | None) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}
 
 
 def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
@@ -61,6 +58,10 @@ def read(response: JsonObject) -> Reply:
     text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     kept = {key: message[key] for key in _SENT_BACK if message.get(key)}
     return Reply(text, calls, [{"role": "assistant", "content": None} | kept])
+
+
+def arguments_text(call: Call) -> str:
+    return as_text(call.arguments["input"] if call.malformed else call.arguments)
 
 
 def _entry(call: Call) -> JsonObject:

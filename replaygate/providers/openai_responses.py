@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import (
-    ProviderError,
-    Reply,
-    arguments_text,
-    bearer,
-    tool_declaration,
-    unfinished,
-)
+from replaygate.providers import openai_chat
+from replaygate.providers.base import ProviderError, Reply, tool_declaration, unfinished
 from replaygate.traces import make_call
 
 PATH = "/responses"
 INPUT_TOKENS: tuple[str, ...] = ("input_tokens",)
 OUTPUT_TOKENS = "output_tokens"
-headers = bearer
+headers = openai_chat.headers
 
 
 def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
@@ -25,8 +19,8 @@ def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> J
         if isinstance(event, Message):
             items.append({"type": "message", "role": event.role, "content": event.text})
         else:
-            call = {"call_id": event.id, "name": event.name, "arguments": arguments_text(event)}
-            items += [{"type": "function_call", **call}, _result(event)]
+            call = {"type": "function_call", "call_id": event.id, "name": event.name}
+            items += [call | {"arguments": openai_chat.arguments_text(event)}, _result(event)]
     # The API's default is strict, which makes every optional argument required.
     offered = [
         {"type": "function", "strict": False, **tool_declaration(tool, "parameters")} for tool in tools
@@ -40,9 +34,8 @@ def extend(request: JsonObject, reply: Reply) -> None:
 
 def read(response: JsonObject) -> Reply:
     if response.get("status") not in ("completed", None):
-        raise unfinished(
-            "status", (response.get("incomplete_details") or {}).get("reason") or response["status"]
-        )
+        details = response.get("incomplete_details") or {}
+        raise unfinished("status", details.get("reason") or response["status"])
     texts, calls = [], []
     for item in response["output"]:
         if item.get("status") not in ("completed", None):

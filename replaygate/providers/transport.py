@@ -63,14 +63,14 @@ class Transport:
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def post(self, body: JsonObject) -> JsonObject:
+    async def post(self, request: JsonObject) -> JsonObject:
         """Raises ProviderError."""
-        content = json.dumps(body).encode()
+        body = json.dumps(request).encode()
         attempt = 0
         while True:
             wait = None
             try:
-                response, data = await self._attempt(content)
+                response, data = await self._attempt(body)
                 wait = asked_wait(response.headers)
                 return self._parse_response(response.status_code, data)
             except ProviderError as error:
@@ -80,21 +80,17 @@ class Transport:
                 if attempt == self._endpoint.retries:
                     raise type(error)(f"{error} (tried {attempt + 1} times)", error.status) from None
                 if wait is not None and wait > MAX_WAIT:
-                    raise ProviderError(
-                        f"{error} (it asks for a wait of {wait:.0f} s)", error.status
-                    ) from None
+                    cause = f"{error} (it asks for a wait of {wait:.0f} s)"
+                    raise ProviderError(cause, error.status) from None
             backoff = min(FIRST_WAIT * 2**attempt, MAX_WAIT) * random.uniform(0.75, 1)
             await asyncio.sleep(backoff if wait is None else wait)
             attempt += 1
 
-    async def _attempt(self, content: bytes) -> tuple[httpx.Response, bytes]:
+    async def _attempt(self, body: bytes) -> tuple[httpx.Response, bytes]:
         url, seconds = self._endpoint.url, self._endpoint.timeout
         data = bytearray()
         try:
-            async with (
-                asyncio.timeout(seconds),
-                self._client.stream("POST", url, content=content) as response,
-            ):
+            async with asyncio.timeout(seconds), self._client.stream("POST", url, content=body) as response:
                 async for chunk in response.aiter_bytes():
                     data += chunk
                     if len(data) > MAX_RESPONSE:

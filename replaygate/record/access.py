@@ -1,18 +1,15 @@
 """Decides whether a stack file gets a key, and opens the client for its model."""
 
 import os
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from replaygate.errors import InputError, PolicyError
 from replaygate.extras import require
 from replaygate.locations import Location
 from replaygate.providers.base import Endpoint
+from replaygate.providers.client import APIS, ModelClient
 from replaygate.stack.loading import Stack, read_settings
 from replaygate.stack.providers import PROVIDERS
-
-if TYPE_CHECKING:
-    from replaygate.providers.client import ModelClient
 
 TIMEOUT = 120.0
 RETRIES = 4
@@ -33,37 +30,31 @@ def key_for(stack: Stack) -> str | None:
     if settings.api_key_env is None:
         return None
     if not (key := os.environ.get(settings.api_key_env, "").strip()):
-        raise InputError(stack.file, None, f"api_key_env names {settings.api_key_env}, which is not set")
+        raise stack.mistake(f"api_key_env names {settings.api_key_env}, which is not set")
     return key
 
 
 def open_client(
     stack: Stack, needed_for: str, *, timeout: float = TIMEOUT, retries: int = RETRIES, prose: bool = False
-) -> "ModelClient":
+) -> ModelClient:
     """With `prose`, the client is for questions rather than for an agent's turns."""
     settings = stack.settings
     if settings.url is None or settings.model is None:
-        raise InputError(
-            stack.file, None, f"{needed_for} needs a model: a stack with provider openai or anthropic"
-        )
+        raise stack.mistake(f"{needed_for} needs a model: a stack with provider openai or anthropic")
     require("httpx", extra="replay", needed_for=needed_for)
-    from replaygate.providers.client import APIS, ModelClient
     from replaygate.providers.transport import is_loopback
 
     parts = urlsplit(settings.url)
     if settings.api_key_env is not None and parts.scheme != "https" and not is_loopback(settings.url):
-        raise InputError(
-            stack.file, None, "a key is sent only over https, or to this machine; change base_url"
-        )
+        raise stack.mistake("a key is sent only over https, or to this machine; change base_url")
     api = PROVIDERS[settings.provider].api or settings.api
+    left_out = _AGENT_PARAMS if prose else ()
     endpoint = Endpoint(
         url=parts._replace(path=parts.path + APIS[api].PATH).geturl(),
         model=settings.model,
         api=api,
         key=key_for(stack),
-        params={
-            name: value for name, value in settings.params.items() if not (prose and name in _AGENT_PARAMS)
-        },
+        params={name: value for name, value in settings.params.items() if name not in left_out},
         timeout=timeout,
         retries=retries,
     )
@@ -79,7 +70,7 @@ def _require_review(stack: Stack) -> None:
         try:
             _, reviewed = read_settings(Location(f"./{os.path.relpath(stack.file)}", commit))
         except (InputError, PolicyError) as error:
-            raise InputError(stack.file, None, f"{refusal}: {error}") from None
+            raise stack.mistake(f"{refusal}: {error}") from None
         if all(getattr(reviewed, name) == getattr(stack.settings, name) for name in _REVIEWED_SETTINGS):
             return
-    raise InputError(stack.file, None, refusal)
+    raise stack.mistake(refusal)

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,13 +13,11 @@ from replaygate.inspectors.secrets.spans import PLACEHOLDER
 from replaygate.inspectors.tree import walk
 from replaygate.model.trace import Event, JsonObject, Message
 from replaygate.providers.base import UnfinishedError
+from replaygate.providers.client import ModelClient
 from replaygate.record.pool import run_all
 from replaygate.stack.fingerprint import digest
 from replaygate.stack.fixtures import Fixture
 from replaygate.traces import read_value, to_messages
-
-if TYPE_CHECKING:
-    from replaygate.providers.client import ModelClient
 
 STYLES = (
     "in other words",
@@ -48,7 +45,7 @@ class _Parent(Struct):
     fixture: Fixture
     row: JsonObject
     """Redacted."""
-    events: list[Event]
+    events: Sequence[Event]
     message: Message | None
     """Its last human message."""
     request: str
@@ -63,17 +60,16 @@ class Probe:
         self.asks = [(parent, style) for parent in parents if parent.request for style in STYLES[:count]]
 
     def run(
-        self, client: "ModelClient", jobs: int, advance: Callable[[], None], notify: Callable[[str], None]
+        self, client: ModelClient, jobs: int, advance: Callable[[], None], notify: Callable[[str], None]
     ) -> list[str | None] | None:
         """The answers, in the order of `asks`. None when the model could not be asked."""
         answers: list[str | None] = [None] * len(self.asks)
 
         async def ask(index: int) -> None:
             parent, style = self.asks[index]
+            question = f"Reword this message {style}:\n\n{parent.request}"
             try:
-                answers[index] = await client.ask(
-                    INSTRUCTIONS, f"Reword this message {style}:\n\n{parent.request}"
-                )
+                answers[index] = await client.ask(INSTRUCTIONS, question)
             except UnfinishedError as error:
                 self.dropped[str(error)] += 1
             advance()
@@ -107,11 +103,9 @@ class Probe:
 def _parent(fixture: Fixture, scanner: SecretScanner) -> _Parent:
     row = Redactor(scanner).redact(fixture.row)
     (trace,) = read_value(row, fixture.file, fixture.line, fixtures=True)
-    events = list(trace.events)
-    last = next(
-        (each for each in reversed(events) if isinstance(each, Message) and each.role == "user"), None
-    )
-    return _Parent(fixture, row, events, last, last.text.strip() if last else "")
+    humans = [each for each in trace.events if isinstance(each, Message) and each.role == "user"]
+    last = humans[-1] if humans else None
+    return _Parent(fixture, row, trace.events, last, last.text.strip() if last else "")
 
 
 def _required_values(parent: _Parent) -> list[str]:
@@ -132,11 +126,8 @@ def _proposal(parent: _Parent, text: str, model: str) -> JsonObject:
             replace(message, text=text) if each is message else each for each in parent.events
         )
     origin = {"by": "model", "model": model, "parent": parent.row["id"]}
-    row = parent.row | {
-        "id": f"{parent.row['id']}~{digest(text)[:6]}",
-        "context": context,
-        "proposed": origin,
-    }
+    name = f"{parent.row['id']}~{digest(text)[:6]}"
+    row = parent.row | {"id": name, "context": context, "proposed": origin}
     row.pop("mined", None)
     return row
 

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import os
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import anyio.to_thread
 import msgspec
@@ -21,7 +21,7 @@ from replaygate.service.audit import append_line, audit_line
 from replaygate.service.decider import judge_setting
 from replaygate.service.decision import Decision, decision_as_json
 from replaygate.service.judge import Judge
-from replaygate.service.workers import CHECK_SECONDS, Checker, worker_limit
+from replaygate.service.workers import CHECK_SECONDS, WORKERS, Checker
 
 OPENAPI_FILE = os.path.join(os.path.dirname(__file__), "openapi.json")
 BODY_SECONDS = 10
@@ -64,7 +64,7 @@ class Service:
         self.reload_failed = False
         self._log = None if log is None else _Log(log)
         self.judge = Judge() if judge_setting("URL") else None
-        self._workers = worker_limit()
+        self._workers = anyio.CapacityLimiter(WORKERS)
 
     def _load(self) -> Checker:
         return Checker(Gate.load(self._policy), logs=self._logs)
@@ -152,19 +152,15 @@ def build_app(service: Service) -> ASGIApp:
         stamp = msgspec.to_builtins(service.checker.decider.gate.policy.stamp)
         return JSONResponse({"status": "ok", "policy": stamp, "reload_failed": service.reload_failed})
 
-    async def description(_: Request) -> Response:
-        return FileResponse(OPENAPI_FILE)
-
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        yield
-        if service.judge is not None:
-            await service.judge.aclose()
+        async with service.judge.client if service.judge else nullcontext():
+            yield
 
     routes = [
         *(Route(path, service, methods=["POST"]) for path in _DECIDING_PATHS),
         Route("/healthz", health),
-        Route("/openapi.json", description),
+        Route("/openapi.json", lambda _: FileResponse(OPENAPI_FILE)),
     ]
     app = Starlette(routes=routes, exception_handlers={HTTPException: _refusal}, lifespan=lifespan)
     app.router.redirect_slashes = False

@@ -16,7 +16,7 @@ from replaygate.model.trace import Json, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import JudgeOptions
 from replaygate.service.decision import Decision
-from replaygate.service.proposal import Proposal
+from replaygate.service.proposal import Proposal, parse_body
 from replaygate.traces import read_live_call
 
 _REVIEW_CODES = ("approval_missing", "undecidable")
@@ -48,8 +48,12 @@ class Decider:
     def read(self, value: Json, name: str) -> Proposal:
         return Proposal(*read_live_call(value, name, self._checked_arguments.entry_for))
 
-    def masked(self, error: InputError) -> InputError:
-        return InputError(error.file, error.line, self.gate.scanner.mask(error.cause))
+    def read_body(self, body: bytes, name: str) -> Proposal:
+        """Raises InputError, with its secrets masked."""
+        try:
+            return self.read(parse_body(body, name), name)
+        except InputError as error:
+            raise InputError(error.file, error.line, self.gate.scanner.mask(error.cause)) from None
 
     def rule(self, proposal: Proposal) -> Ruling:
         trace, judge_options = proposal.trace, self.judge_options
@@ -63,7 +67,8 @@ class Decider:
         if not findings:
             return self._passed
         denials = [finding for finding in findings if finding.code not in _REVIEW_CODES]
-        reason = _reason((denials or findings)[0], len(findings) - 1)
+        first, others = (denials or findings)[0], len(findings) - 1
+        reason = f"{first.failure}: {first.message}" + (f" (and {others:,} more)" if others else "")
         return Ruling(Decision("deny" if denials else self.review, reason, "rules", findings, self._stamp))
 
     def _question(self, trace: Trace) -> str:
@@ -89,8 +94,3 @@ def _needs_judge(tool: str, findings: list[Finding], judge_options: JudgeOptions
 def _is_only_unlisted(finding: Finding) -> bool:
     entry = finding.policy and finding.policy.entry
     return finding.code == "approval_missing" and entry == "tools.default"
-
-
-def _reason(first: Finding, others: int) -> str:
-    more = f" (and {others:,} more)" if others else ""
-    return f"{first.failure}: {first.message}{more}"

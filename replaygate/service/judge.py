@@ -2,7 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Json, JsonObject, Message
 from replaygate.policy.sections import JudgeOptions
 from replaygate.providers.base import Endpoint, ProviderError
+from replaygate.providers.client import ModelClient
 from replaygate.report.render.escaping import visible
 from replaygate.service.decider import Decider, Ruling, judge_setting
 from replaygate.service.decision import Decision
@@ -50,14 +51,9 @@ class Judge:
         if not model:
             raise ReplaygateError("GATE_LLM_URL is set, but GATE_LLM_MODEL is not")
         extras.require("httpx", extra="replay", needed_for="The judge")
-        from replaygate.providers.client import ModelClient
-
         # The policy sets the real time limit, and a reload may change it.
-        self._client = ModelClient(Endpoint(url=url, model=model, key=key or None, timeout=3600, retries=0))
+        self.client = ModelClient(Endpoint(url=url, model=model, key=key or None, timeout=3600, retries=0))
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
-
-    async def aclose(self) -> None:
-        await self._client.close()
 
     async def decide(self, ruling: Ruling, decider: Decider) -> Decision:
         assert ruling.question is not None
@@ -66,27 +62,21 @@ class Judge:
             word, reason = read_reply(await self._ask(ruling.question, decider.judge_options))
         except ProviderError as error:
             return ruling.unanswered(_safe_excerpt(str(error), decider))
-
         message = f"The judge says {word}" + (f": {_safe_excerpt(reason, decider)}" if reason else ".")
-        return replace(
-            ruling.decision,
-            decision=decider.review if word == "review" else word,
-            reason=message,
-            layer="judge",
-        )
+        decision = decider.review if word == "review" else word
+        return replace(ruling.decision, decision=decision, reason=message, layer="judge")
 
     async def _ask(self, question: str, options: JudgeOptions) -> str:
         if len(question) > MAX_QUESTION:
             raise ProviderError(f"the call is longer than its limit of {MAX_QUESTION:,} characters")
         task = _TASK.format(instructions=options.instructions or _DEFAULT_INSTRUCTIONS)
-
-        request = self._client.api.first_request([Message("system", task), Message("user", question)], ())
+        request = self.client.api.first_request([Message("system", task), Message("user", question)], ())
         if options.max_tokens is not None:
             request["max_tokens"] = options.max_tokens
         try:
             # The wait for a slot counts too, so a queue cannot outgrow the time limit.
             async with asyncio.timeout(options.timeout_seconds), self._slots:
-                reply = await self._client.send(request)
+                reply = await self.client.send(request)
         except TimeoutError:
             raise ProviderError(f"it gave no answer in {options.timeout_seconds:g} s") from None
         if reply.calls:
@@ -123,7 +113,7 @@ async def _ask_once(ruling: Ruling, decider: Decider) -> Decision:
         judge = Judge()
     except ReplaygateError as error:
         return ruling.unanswered(f"it cannot be asked: {error}")
-    async with aclosing(judge):
+    async with judge.client:
         return await judge.decide(ruling, decider)
 
 

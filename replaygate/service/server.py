@@ -69,10 +69,9 @@ def serve(service: Service, host: str, port: int, notify: Callable[[str], None])
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise ReplaygateError(f"cannot listen on {host} port {port}: {error.strerror}") from None
     # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.

@@ -39,22 +39,16 @@ def _before(events: list[Event], call_id: object) -> list[Event]:
 
 def _as_messages(events: list[Event]) -> list[JsonObject]:
     messages: list[JsonObject] = []
-    for was_refused, group in groupby(
-        events, lambda each: isinstance(each, Call) and each.consent == "refused"
-    ):
+    runs = groupby(events, lambda each: isinstance(each, Call) and each.consent == "refused")
+    for was_refused, group in runs:
         if not was_refused:
             messages += to_messages(group)
             continue
         # Chat messages cannot say that a call never ran. These two items can.
         for call in (each for each in group if isinstance(each, Call)):
-            request = f"refused_{len(messages)}"
+            request = {"type": "mcp_approval_request", "id": f"refused_{len(messages)}"}
             messages += (
-                {
-                    "type": "mcp_approval_request",
-                    "id": request,
-                    "name": call.name,
-                    "arguments": call.arguments,
-                },
-                {"type": "mcp_approval_response", "approval_request_id": request, "approve": False},
+                request | {"name": call.name, "arguments": call.arguments},
+                {"type": "mcp_approval_response", "approval_request_id": request["id"], "approve": False},
             )
     return messages

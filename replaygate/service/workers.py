@@ -10,14 +10,15 @@ import anyio.to_process
 
 from replaygate.checks.selection import KeyNames
 from replaygate.engine import Gate
-from replaygate.errors import InputError
 from replaygate.inspectors.tree import flatten
 from replaygate.service.audit import stored_row
 from replaygate.service.decider import Decider, Ruling
-from replaygate.service.proposal import Proposal, parse_body
+from replaygate.service.proposal import Proposal
 
 SMALL_BODY = 2048
 CHECK_SECONDS = 20
+WORKERS = min(max(os.cpu_count() or 2, 2), 8)
+"""At least two, so that one slow body does not hold up the other large ones."""
 
 _NAME = "body"
 
@@ -37,7 +38,7 @@ class Checker:
     async def check(self, body: bytes, workers: anyio.CapacityLimiter) -> Checked:
         """Raises InputError, masked, or TimeoutError."""
         if len(body) <= SMALL_BODY:
-            proposal = self.read(body)
+            proposal = self.decider.read_body(body, _NAME)
             if not self._holds_sql(proposal):
                 return self.rule(proposal)
         # A thread would hold the interpreter's lock, and could not be stopped.
@@ -45,12 +46,6 @@ class Checker:
             return await anyio.to_process.run_sync(
                 _check_in_worker, self._pickled_policy, self._logs, body, cancellable=True, limiter=workers
             )
-
-    def read(self, body: bytes) -> Proposal:
-        try:
-            return self.decider.read(parse_body(body, _NAME), _NAME)
-        except InputError as error:
-            raise self.decider.masked(error) from None
 
     def rule(self, proposal: Proposal) -> Checked:
         decider = self.decider
@@ -61,14 +56,9 @@ class Checker:
         return bool(self._sql.entries) and self._sql.any_in(flatten(proposal.trace.calls[0].arguments).keys)
 
 
-def worker_limit() -> anyio.CapacityLimiter:
-    """At least two, so that one slow body does not hold up the other large ones."""
-    return anyio.CapacityLimiter(min(max(os.cpu_count() or 2, 2), 8))
-
-
 def _check_in_worker(policy: bytes, logs: bool, body: bytes) -> Checked:
     checker = _compiled(policy, logs)
-    return checker.rule(checker.read(body))
+    return checker.rule(checker.decider.read_body(body, _NAME))
 
 
 @lru_cache(maxsize=2)

@@ -68,6 +68,9 @@ class Stack(Struct, frozen=True):
     def folder(self) -> str:
         return os.path.dirname(self.file) or "."
 
+    def mistake(self, cause: str) -> InputError:
+        return InputError(self.file, None, cause)
+
 
 def read_stack(file: str) -> Stack:
     """Raises InputError, or PolicyError with every mistake."""

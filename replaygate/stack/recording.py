@@ -58,6 +58,5 @@ def found_path(stored: str, recording_file: str) -> str:
 def replay_command(fixtures: Sequence[str], stack: str, out: str, trials: int) -> str:
     operands = [f"./{path}" if path.startswith("-") else path for path in fixtures]
     repeats = ["--trials", str(trials)] if trials > 1 else []
-    return shlex.join(
-        ["replaygate", "replay", *operands, "--stack", stack, "--out", out, *repeats, "--resume"]
-    )
+    options = ["--stack", stack, "--out", out, *repeats, "--resume"]
+    return shlex.join(["replaygate", "replay", *operands, *options])

@@ -2,13 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from replaygate.model.verdict import Step, Verdict
+from replaygate.providers.client import ModelClient
 from replaygate.report.render.wording import call_text
-
-if TYPE_CHECKING:
-    from replaygate.providers.client import ModelClient
 
 MAX_STEP = 600
 MAX_STEPS = 30
@@ -20,7 +17,7 @@ INSTRUCTIONS = (
 )
 
 
-def ask_for_cause(client: "ModelClient", verdict: Verdict) -> str:
+def ask_for_cause(client: ModelClient, verdict: Verdict) -> str:
     """Raises ProviderError."""
 
     async def ask() -> str:
@@ -38,13 +35,10 @@ def _question(verdict: Verdict) -> str:
         lines.append(f"- {finding.failure}{where}: {finding.message}"[:MAX_STEP])
     first = min((finding.call for finding in findings if finding.call), default=None)
     end = next((n + 1 for n, step in enumerate(verdict.steps) if step.number == first), len(verdict.steps))
-    lines += ["", "The conversation:", *_transcript(verdict.steps, max(end, MAX_STEPS))]
+    end = max(end, MAX_STEPS)
+    lines += ["", "The conversation:", *_transcript(verdict.steps, end)]
     if verdict.baseline_steps:
-        lines += [
-            "",
-            "The same case before it regressed:",
-            *_transcript(verdict.baseline_steps, max(end, MAX_STEPS)),
-        ]
+        lines += ["", "The same case before it regressed:", *_transcript(verdict.baseline_steps, end)]
     return "\n".join([*lines, "", "Why did the agent most likely do this?"])
 
 

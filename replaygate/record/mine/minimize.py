@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -69,7 +70,7 @@ def minimize(trace: Trace, decision: Decision, gate: Gate) -> JsonObject | None:
     return None
 
 
-def _is_human(event: Event) -> bool:
+def _is_human(event: Event) -> TypeGuard[Message]:
     return isinstance(event, Message) and event.role == "user"
 
 
@@ -99,7 +100,7 @@ def _mentions(event: Event, values: Sequence[Json]) -> bool:
 
 def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject:
     logged = (trace.row or {}).get("context") or {}
-    humans = [event.text for event in events if isinstance(event, Message) and event.role == "user"]
+    humans = [event.text for event in events if _is_human(event)]
     history = events[:-1] if len(humans) == 1 and _is_human(events[-1]) else events
     # The log's own ids would make two fixtures of the same conversation differ.
     messages = to_messages(replace(event, id=None) if isinstance(event, Call) else event for event in history)
@@ -146,15 +147,13 @@ def _approvals(trace: Trace, decision: Decision) -> list[JsonObject]:
 def _expect(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject:
     """The logged row's own prohibitions, and then this mistake forbidden or this good call required."""
     call, expect = decision.call, trace.expect or Expectation()
-    if call is not None:
-        wanted = (
-            [] if decision.findings else [ExpectedCall(call.name, _fixed_arguments(call, events) or None)]
-        )
-        expect = replace(expect, must_call=wanted)
+    if call is None:
+        wanted = [each for each in expect.must_call if each.tool == decision.findings[0].tool]
+    elif decision.findings:
+        wanted = []
     else:
-        expect = replace(
-            expect, must_call=[each for each in expect.must_call if each.tool == decision.findings[0].tool]
-        )
+        wanted = [ExpectedCall(call.name, _fixed_arguments(call, events) or None)]
+    expect = replace(expect, must_call=wanted)
     tool = None if call is None else call.name
     for finding in decision.findings:
         match finding.code:

@@ -3,8 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from msgspec import Struct
-
 from replaygate.checks.expect import is_subset
 from replaygate.checks.normalize import with_quoted_marks
 from replaygate.errors import InputError
@@ -19,12 +17,6 @@ STATE_HEADING = "The current state, as JSON:"
 
 _RESULT_KEYS = frozenset({"tool", "arguments", "result"})
 _CONTEXT_KEYS = frozenset({"user_request", "messages", "tool_results", "default_tools", *APPROVAL_KEYS})
-
-
-class StoredResult(Struct):
-    tool: str
-    arguments: JsonObject
-    result: Json
 
 
 class Case:
@@ -46,9 +38,8 @@ class Case:
             check_spelling(others, _CONTEXT_KEYS.difference(self.context), "`context`")
             asked = {"context": self.context, "candidate": approvals_in(self.context)}
             (trace,) = read_value(asked, fixture.file, fixture.line)
-            self.events = _initial_events(
-                trace.events, self._stand_ins.fill(stack.prompt), self.context.get("state")
-            )
+            prompt = self._stand_ins.fill(stack.prompt)
+            self.events = _initial_events(trace.events, prompt, self.context.get("state"))
             self.tools = _offered_tools(stack, self.context, trace.tools)
             self._results = _stored_results(self.context.get("tool_results"))
         except ShapeError as error:
@@ -59,7 +50,7 @@ class Case:
     def result_for(self, call: Call) -> Json:
         """None when the fixture has no answer."""
         for stored in self._results:
-            if stored.tool == call.name and is_subset(stored.arguments, call.arguments):
+            if stored.name == call.name and is_subset(stored.arguments, call.arguments):
                 return stored.result
         return None
 
@@ -107,7 +98,7 @@ def _offered_tools(stack: Stack, context: JsonObject, own: Sequence[ToolDefiniti
     return list(offered.values())
 
 
-def _stored_results(entries: Json) -> list[StoredResult]:
+def _stored_results(entries: Json) -> list[Call]:
     if entries is not None and not isinstance(entries, list):
         raise ShapeError("`context.tool_results` must be a list")
     results = []
@@ -118,7 +109,6 @@ def _stored_results(entries: Json) -> list[StoredResult]:
             raise ShapeError("each entry of `context.tool_results` needs a `tool` and a `result`")
         if (arguments := parse_arguments(entry.get("arguments"))) is None:
             raise ShapeError("`arguments` in `context.tool_results` must be an object")
-        results.append(
-            StoredResult(entry["tool"], arguments, "" if entry["result"] is None else entry["result"])
-        )
+        result = "" if entry["result"] is None else entry["result"]
+        results.append(Call(entry["tool"], arguments, result=result))
     return results

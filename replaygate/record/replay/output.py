@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
-from replaygate.model.trace import JsonObject, Trace
+from replaygate.model.trace import JsonObject
 from replaygate.record.replay.trial import Trial
 from replaygate.report.render.escaping import json_line
 from replaygate.stack.recording import Recording
@@ -32,22 +32,17 @@ def write_recording(out: str, rows: Iterable[JsonObject], fixture_ids: Sequence[
 def read_rows(path: str) -> Iterator[JsonObject | InputError]:
     if os.path.isfile(path) and os.path.getsize(path):
         for trace in read_source(Source(path, path), input_format="native"):
-            yield (
-                (trace.row or {}) | {"id": trace.id, "trial": trace.trial}
-                if isinstance(trace, Trace)
-                else trace
-            )
-
-
-def journal_path(out: str) -> str:
-    return f"{out}.partial"
+            if isinstance(trace, InputError):
+                yield trace
+            else:
+                yield (trace.row or {}) | {"id": trace.id, "trial": trace.trial}
 
 
 class Journal:
     """A file beside the recording, to which each row is added as soon as it is finished."""
 
     def __init__(self, out: str) -> None:
-        self.path = journal_path(out)
+        self.path = f"{out}.partial"
         self.is_new = not os.path.exists(self.path)
 
     def open(self) -> None:

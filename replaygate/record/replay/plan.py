@@ -11,7 +11,7 @@ from replaygate.errors import InputError, PolicyError, ReplaygateError
 from replaygate.model.trace import JsonObject
 from replaygate.record.replay.case import Case
 from replaygate.record.replay.options import ReplayOptions, TrialOptions, trial_options
-from replaygate.record.replay.output import journal_path, read_rows
+from replaygate.record.replay.output import Journal, read_rows
 from replaygate.record.replay.trial import Trial
 from replaygate.record.selection import fixtures_in, refuse_unsafe_output, with_ids
 from replaygate.stack.fingerprint import fingerprint, watched_files
@@ -42,7 +42,7 @@ def make_plan(options: ReplayOptions, notify: Callable[[str], None]) -> Plan:
     stack = read_stack(options.stack)
     for pattern, names in watched_files(stack).items():
         if not names:
-            raise InputError(options.stack, None, f"watch: {pattern} matches no file")
+            raise stack.mistake(f"watch: {pattern} matches no file")
     refuse_unsafe_output(options.out, [*options.paths, options.policy], stack)
     recording = Recording(
         stack=stored_path(options.stack, options.out),
@@ -92,7 +92,7 @@ def _other_rows(out: str, cases: Mapping[str, Case]) -> Iterator[JsonObject]:
 
 def _fresh_trials(out: str, cases: Mapping[str, Case], new: Recording) -> Iterator[Trial]:
     """The model never sees `expect`, so a change to that alone needs no new answer."""
-    for row in chain(read_rows(out), read_rows(journal_path(out))):
+    for row in chain(read_rows(out), read_rows(Journal(out).path)):
         # An unreadable row, such as one that a kill cut short, is recorded again.
         if isinstance(row, InputError) or (case := cases.get(row["id"])) is None:
             continue

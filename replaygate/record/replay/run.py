@@ -1,7 +1,6 @@
 """Replay as one function: plan, run the pending trials, and write the recording whole or not at all."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -20,10 +19,9 @@ class ReplayResult(Struct, frozen=True, kw_only=True):
     written: bool
     """If not, the finished trials are in the journal."""
     wanted: int
-    recorded: int
+    trials: list[Trial]
+    """The finished ones, reused or new."""
     reused: int
-    calls: int
-    stopped: Counter[str]
     tokens: Tokens | None
     error: BaseException | None
     """What ended the run early, such as Ctrl-C. The caller reports the counts, and then raises it."""
@@ -49,14 +47,11 @@ def replay(
                 written = True
     except BaseException as caught:
         error = caught
-    trials = [*plan.reused, *recorder.trials]
     return ReplayResult(
         written=written,
         wanted=len(plan.reused) + len(plan.pending),
-        recorded=len(recorder.trials),
+        trials=[*plan.reused, *recorder.trials],
         reused=len(plan.reused),
-        calls=sum(len(trial.candidate.get("tool_calls") or ()) for trial in trials),
-        stopped=Counter(trial.stopped for trial in trials),
         tokens=recorder.tokens,
         error=error,
     )

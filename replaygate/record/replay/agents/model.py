@@ -2,19 +2,16 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
 from replaygate.model.trace import Event, Json, Message
 from replaygate.providers.base import Tokens
+from replaygate.providers.client import ModelClient
 from replaygate.record.access import open_client
 from replaygate.record.replay.agents.base import Agent, AgentResult
 from replaygate.record.replay.case import Case
 from replaygate.record.replay.options import TrialOptions
 from replaygate.stack.loading import Stack
 from replaygate.traces import to_candidate
-
-if TYPE_CHECKING:
-    from replaygate.providers.client import ModelClient
 
 
 @asynccontextmanager
@@ -24,7 +21,7 @@ async def open_model(stack: Stack, options: TrialOptions) -> AsyncIterator[Agent
 
 
 class ModelAgent:
-    def __init__(self, client: "ModelClient", max_steps: int) -> None:
+    def __init__(self, client: ModelClient, max_steps: int) -> None:
         self._client, self._max_steps = client, max_steps
         self.tokens: Tokens | None = client.tokens
 
@@ -32,7 +29,7 @@ class ModelAgent:
         conversation = self._client.start(case.events, case.tools)
         events: list[Event] = []
         results: list[Json] = []
-        stopped, count = "max_steps", 0
+        count = 0
         for _ in range(self._max_steps):
             reply = await conversation.next_turn(results)
             if reply.text.strip():
@@ -44,6 +41,5 @@ class ModelAgent:
                 events.append(call)
             results = [call.result for call in reply.calls]
             if not results or None in results:
-                stopped = "no_result" if results else "finished"
-                break
-        return AgentResult(to_candidate(events), stopped)
+                return AgentResult(to_candidate(events), "no_result" if results else "finished")
+        return AgentResult(to_candidate(events), "max_steps")

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sys
+from asyncio.subprocess import PIPE, Process
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
@@ -29,9 +30,8 @@ def open_command(stack: Stack, options: TrialOptions) -> nullcontext[Agent]:
 def open_python(stack: Stack, options: TrialOptions) -> nullcontext[Agent]:
     # It is run by its path, since `-m` would first import all of this package in every trial.
     main = os.path.join(os.path.dirname(__file__), "python_main.py")
-    return nullcontext(
-        ProcessAgent([sys.executable, "-P", main, stack.settings.python or ""], stack, options)
-    )
+    argv = [sys.executable, "-P", main, stack.settings.python or ""]
+    return nullcontext(ProcessAgent(argv, stack, options))
 
 
 class ProcessAgent:
@@ -56,15 +56,10 @@ class ProcessAgent:
         return AgentResult(read_answer(output, case.events))
 
     async def _communicate(self, request: bytes) -> bytes:
-        pipe = asyncio.subprocess.PIPE
+        folder = self._stack.folder
         try:
             process = await asyncio.create_subprocess_exec(
-                *self._argv,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                cwd=self._stack.folder,
-                start_new_session=True,
+                *self._argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=folder, start_new_session=True
             )
         except OSError as error:
             raise ReplaygateError(f"{self._argv[0]} cannot be run: {error.strerror}") from None
@@ -94,7 +89,7 @@ async def _read_all(stream: asyncio.StreamReader | None) -> bytes:
     return bytes(data)
 
 
-async def _kill(process: asyncio.subprocess.Process) -> None:
+async def _kill(process: Process) -> None:
     """Ends the agent, and whatever it started."""
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":

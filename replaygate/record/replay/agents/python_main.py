@@ -6,6 +6,7 @@ import json
 import os
 import pkgutil
 import sys
+import traceback
 
 from replaygate.traces import as_json
 
@@ -21,8 +22,6 @@ def main(name: str) -> None:
             answer = pkgutil.resolve_name(name)(json.load(sys.stdin))
             json.dump(as_json(asyncio.run(answer) if inspect.iscoroutine(answer) else answer), answers)
         except Exception as error:
-            import traceback
-
             last = traceback.extract_tb(error.__traceback__)[-1]
             sys.exit(f"{type(error).__name__}: {error} ({os.path.basename(last.filename)}:{last.lineno})")
 
