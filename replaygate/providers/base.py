@@ -24,10 +24,6 @@ class ProviderError(ReplaygateError):
         self.status = status
 
 
-class ProviderTimeoutError(ProviderError):
-    """The server did not answer in time."""
-
-
 class UnfinishedError(ProviderError):
     """The server answered, but the reply is cut short, filtered or empty."""
 

@@ -17,7 +17,7 @@ import httpx
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import Json, JsonObject
-from replaygate.providers.base import HIDDEN_KEY, Endpoint, ProviderError, ProviderTimeoutError, hide_keys
+from replaygate.providers.base import HIDDEN_KEY, Endpoint, ProviderError, hide_keys
 from replaygate.text import shorten
 
 FIRST_WAIT = 0.5
@@ -78,7 +78,7 @@ class Transport:
                 if not retryable or not self._endpoint.retries:
                     raise
                 if attempt == self._endpoint.retries:
-                    raise type(error)(f"{error} (tried {attempt + 1} times)", error.status) from None
+                    raise ProviderError(f"{error} (tried {attempt + 1} times)", error.status) from None
                 if wait is not None and wait > MAX_WAIT:
                     cause = f"{error} (it asks for a wait of {wait:.0f} s)"
                     raise ProviderError(cause, error.status) from None
@@ -97,7 +97,7 @@ class Transport:
                         cause = f"the reply is larger than the limit of {MAX_RESPONSE >> 20} MiB"
                         raise ProviderError(cause, response.status_code)
         except TimeoutError:
-            raise ProviderTimeoutError(f"{self._server} gave no answer in {seconds:g} s") from None
+            raise ProviderError(f"{self._server} gave no answer in {seconds:g} s") from None
         except httpx.HTTPError as error:
             cause = self._safe_excerpt(str(error) or type(error).__name__)
             raise ProviderError(f"the request to {self._server} failed: {cause}") from None

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from replaygate.model.trace import Call, Message, ToolDefinition
 from replaygate.providers import transport
-from replaygate.providers.base import Endpoint, ProviderError, ProviderTimeoutError, Tokens, UnfinishedError
+from replaygate.providers.base import Endpoint, ProviderError, Tokens, UnfinishedError
 from replaygate.providers.client import NO_RESULT, ModelClient
 from replaygate.providers.names import ToolNames
 from tests.credentials import opaque
@@ -186,7 +186,7 @@ def test_retries_are_capped(server, waits, answer, retries, tries, cause):
 
 def test_a_silent_server_times_out(server):
     server.script(None)
-    with pytest.raises(ProviderTimeoutError):
+    with pytest.raises(ProviderError, match=r"gave no answer in 0\.05 s"):
         talk(server, timeout=0.05, retries=0)
 
 

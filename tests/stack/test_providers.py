@@ -4,9 +4,12 @@ import json
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from replaygate.providers.client import APIS
 from replaygate.record.replay.agents import AGENTS
-from replaygate.stack.loading import SCHEMA_FILE, Settings
+from replaygate.stack.fingerprint import fingerprint
+from replaygate.stack.loading import SCHEMA_FILE, Settings, Stack
 from replaygate.stack.providers import PROVIDERS, ApiName, ProviderName
 
 KEYS = json.loads(Path(SCHEMA_FILE).read_text())["properties"]
@@ -25,3 +28,27 @@ def test_each_key_of_a_stack_file_is_a_setting():
     assert set(KEYS) == {"format", *Settings.__struct_fields__}
     for provider in PROVIDERS.values():
         assert {provider.required_key, *provider.own_keys} <= set(KEYS)
+
+
+OTHER_VALUES = {
+    "provider": "anthropic",
+    "base_url": "https://models.example/v1",
+    "api": "responses",
+    "model": "other",
+    "command": ("agent",),
+    "python": "agent:run",
+    "watch": ("prompts",),
+    "params": {"temperature": 1},
+    "max_steps": 1,
+}
+# The key does not change an answer, and the two files count by their content.
+NOT_IN_THE_FINGERPRINT = {"api_key_env", "system_prompt", "tools"}
+
+
+@pytest.mark.parametrize("name", sorted(set(Settings.__struct_fields__) - NOT_IN_THE_FINGERPRINT))
+def test_each_setting_changes_the_fingerprint(name, tmp_path):
+    def of(**given):
+        settings = Settings(**{"provider": "openai"} | given)
+        return fingerprint(Stack(str(tmp_path / "stack.yaml"), settings, None, None, None))
+
+    assert of(**{name: OTHER_VALUES[name]}) != of()
