@@ -14,7 +14,7 @@ from replaygate.inspectors.globs import in_scope
 from replaygate.masking import masked_verdict
 from replaygate.model.trace import Json, Trace
 from replaygate.model.verdict import Finding
-from replaygate.policy.sections import JudgeOptions
+from replaygate.policy.sections import CALL_SECTIONS, JudgeOptions
 from replaygate.service.decision import Decision
 from replaygate.service.proposal import Proposal, parse_body
 from replaygate.traces import read_live_call
@@ -42,8 +42,8 @@ class Decider:
         self.review: Literal["review", "escalate"] = "escalate" if gate.policy.is_gatekeeper else "review"
         self._stamp = gate.policy.stamp
         self._passed = Ruling(Decision("allow", "The call passes every check.", "rules", (), self._stamp))
-        sections = gate.policy.paths, gate.policy.commands, gate.policy.sql, gate.policy.egress
-        self._checked_arguments = KeyNames(key for each in sections if each for key in each.arguments)
+        sections = (getattr(gate.policy, name) for name in CALL_SECTIONS)
+        self._checked_arguments = KeyNames(key for each in sections for key in getattr(each, "arguments", ()))
 
     def read(self, value: Json, name: str) -> Proposal:
         return Proposal(*read_live_call(value, name, self._checked_arguments.entry_for))
