@@ -107,7 +107,7 @@ def _read(path: str) -> bytes:
         raise click.UsageError("Give the call with --tool-call FILE, or on stdin.")
     try:
         with click.open_file(path, "rb") as file:
-            data = file.read(MAX_INPUT + 1)
+            data: bytes = file.read(MAX_INPUT + 1)
     except OSError as error:
         raise InputError(_name(path), None, f"cannot be read: {error.strerror}") from None
     if len(data) > MAX_INPUT:
