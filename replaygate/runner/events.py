@@ -19,10 +19,6 @@ class Note(Struct, frozen=True):
     text: str
 
 
-class SkippedFile(Struct, frozen=True):
-    path: str
-
-
 class UnusedWaivers(Struct, frozen=True):
     names: list[str]
 
@@ -37,6 +33,4 @@ class Compared(Struct, frozen=True):
     """Only in an excerpt: the baseline's verdict that it is shown beside."""
 
 
-Event: TypeAlias = (
-    Verdict | Compared | Tally | ReplaygateError | Note | SkippedFile | UnusedWaivers | BaselineSummary
-)
+Event: TypeAlias = Verdict | Compared | Tally | ReplaygateError | Note | UnusedWaivers | BaselineSummary

@@ -9,11 +9,12 @@ from itertools import chain
 
 from replaygate.model.verdict import Verdict
 from replaygate.runner.events import Event, Note, UnusedWaivers
-from replaygate.runner.inputs import find_inputs
+from replaygate.runner.inputs import skipped_line
 from replaygate.runner.judging import Outcome, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
-from replaygate.runner.summarize import RunResult, summarize
+from replaygate.runner.summarize import RunResult, Summarizer
+from replaygate.traces import find_sources
 
 
 def run(
@@ -26,13 +27,19 @@ def run(
 
     `outcomes`, such as those that shards hold, take the place of judging the plan's paths.
     """
+
+    def skipped(path: str) -> None:
+        tell(plan.gate.scanner.mask(skipped_line(path)))
+
     if outcomes is None:
-        sources = find_inputs(plan.options.paths, lambda line: tell(plan.gate.scanner.mask(line)))
-        outcomes = judge_sources(plan, sources, plan.request)
+        outcomes = judge_sources(plan, list(find_sources(plan.options.paths, skipped)), plan.request)
     events = _with_staleness(plan, iter(outcomes))
     if plan.options.baseline is not None or plan.gate.policy.waivers:
-        events = _with_statuses(plan, events)
-    return summarize(plan, events, show, tell)
+        events = _with_statuses(plan, events, skipped)
+    summarizer = Summarizer(plan, show, tell)
+    for event in events:
+        summarizer.add(event)
+    return summarizer.result()
 
 
 def _with_staleness(plan: RunPlan, outcomes: Iterator[Outcome]) -> Iterator[Event]:
@@ -58,7 +65,7 @@ def _with_staleness(plan: RunPlan, outcomes: Iterator[Outcome]) -> Iterator[Even
         yield from unrecorded_fixtures(plan)
 
 
-def _with_statuses(plan: RunPlan, events: Iterable[Event]) -> Iterator[Event]:
+def _with_statuses(plan: RunPlan, events: Iterable[Event], skipped: Callable[[str], None]) -> Iterator[Event]:
     """Marks the findings that are waived, known or tolerated."""
     from replaygate.baseline.waivers import Waivers
 
@@ -66,7 +73,7 @@ def _with_statuses(plan: RunPlan, events: Iterable[Event]) -> Iterator[Event]:
     if baseline is not None:
         from replaygate.runner.compare.baseline import compare_with_baseline
 
-        yield from compare_with_baseline(plan, baseline, events, waivers)
+        yield from compare_with_baseline(plan, baseline, events, waivers, skipped)
     else:
         for event in events:
             if isinstance(event, Verdict):

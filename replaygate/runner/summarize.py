@@ -5,7 +5,7 @@ mask nothing else: file names, errors, notes and the command to rerun are masked
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from replaygate.errors import ReplaygateError
 from replaygate.model.summary import BaselineSummary, Summary
 from replaygate.model.verdict import Verdict
-from replaygate.runner.events import Compared, Event, Note, SkippedFile, UnusedWaivers
-from replaygate.runner.inputs import skipped_line
+from replaygate.runner.events import Compared, Event, Note, UnusedWaivers
 from replaygate.runner.judging import Tally
 from replaygate.runner.plan import RunPlan
 from replaygate.runner.rerun import rerun_command
@@ -28,16 +27,7 @@ class RunResult(Struct, frozen=True):
     """Only for an excerpt: by trial, the baseline's verdict that it is shown beside."""
 
 
-def summarize(
-    plan: RunPlan, events: Iterable[Event], show: Callable[[Verdict], None], tell: Callable[[str], None]
-) -> RunResult:
-    summarizer = _Summarizer(plan, show, tell)
-    for event in events:
-        summarizer.add(event)
-    return summarizer.result()
-
-
-class _Summarizer:
+class Summarizer:
     def __init__(self, plan: RunPlan, show: Callable[[Verdict], None], tell: Callable[[str], None]) -> None:
         self._plan, self._show, self._tell = plan, show, tell
         self._mask = plan.gate.scanner.mask
@@ -64,8 +54,6 @@ class _Summarizer:
                 if len(summary.error_messages) < MAX_KEPT_ERRORS:
                     summary.error_messages.append(text)
                 self._tell(f"error: {text}")
-            case SkippedFile(path):
-                self._tell(mask(skipped_line(path)))
             case Note(text):
                 summary.notes.append(mask(text))
             case BaselineSummary():

@@ -2,8 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from tempfile import TemporaryFile
+
+from msgspec import Struct
 
 from replaygate.baseline.noise import NoiseTests
 from replaygate.baseline.noisy_status import apply_noise_tests, noisy_entries
@@ -15,7 +17,7 @@ from replaygate.model.verdict import Detail, Verdict
 from replaygate.runner.compare.baseline_steps import BaselineSteps
 from replaygate.runner.compare.snapshots import snapshot
 from replaygate.runner.compare.spool import Spool
-from replaygate.runner.events import Compared, Event, Note, SkippedFile
+from replaygate.runner.events import Compared, Event, Note
 from replaygate.runner.judging import Request, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
@@ -23,7 +25,7 @@ from replaygate.traces import Source
 
 
 def compare_with_baseline(
-    plan: RunPlan, name: str, events: Iterable[Event], waivers: Waivers
+    plan: RunPlan, name: str, events: Iterable[Event], waivers: Waivers, skipped: Callable[[str], None]
 ) -> Iterator[Event]:
     """The verdicts in input order, then one for each id that only the baseline has."""
     if name == "-" and "-" in plan.options.paths:
@@ -32,8 +34,7 @@ def compare_with_baseline(
     if name != "-" and os.path.realpath(name) in map(os.path.realpath, plan.options.paths):
         notes.append("The baseline is also what is being checked, so nothing in it can be new.")
     yield from map(Note, notes)
-    with snapshot(name) as (sources, skipped), TemporaryFile() as pending, TemporaryFile() as steps:
-        yield from map(SkippedFile, skipped)
+    with snapshot(name, skipped) as sources, TemporaryFile() as pending, TemporaryFile() as steps:
         comparison = _Comparison(plan, sources, Pairing(noisy, waivers), waivers, Spool(pending))
         codes = yield from comparison.read_baseline()
         if codes is None:
@@ -44,28 +45,23 @@ def compare_with_baseline(
             yield from comparison.final_verdicts(name, codes, Spool(steps))
 
 
-class _Comparison:
-    def __init__(
-        self,
-        plan: RunPlan,
-        sources: Sequence[Source | InputError],
-        pairing: Pairing,
-        waivers: Waivers,
-        pending: Spool,
-    ) -> None:
-        self._plan, self._sources, self._pairing, self._waivers = plan, sources, pairing, waivers
-        self._pending = pending
-        """The candidate's verdicts, which wait here until every trial has been counted."""
+class _Comparison(Struct):
+    plan: RunPlan
+    sources: Sequence[Source | InputError]
+    pairing: Pairing
+    waivers: Waivers
+    pending: Spool
+    """The candidate's verdicts, which wait here until every trial has been counted."""
 
     def read_baseline(self) -> Generator[Event, None, dict[str, int] | None]:
         """Returns how many findings of each code it has, or None if it has no trace."""
-        plan, traces, has_errors = self._plan, 0, False
+        plan, traces, has_errors = self.plan, 0, False
         request = Request(Detail(clean_traces=True), plan.request.keys, plan.options.input_format)
         codes: Counter[str] = Counter()
-        for event, key in _with_pairing_keys(judge_sources(plan, self._sources, request)):
+        for event, key in _with_pairing_keys(judge_sources(plan, self.sources, request)):
             if isinstance(event, Verdict):
                 if key is not None:
-                    self._pairing.add_baseline(key, event)
+                    self.pairing.add_baseline(key, event)
                 for finding in event.findings:
                     codes[finding.code] += 1
             elif isinstance(event, Tally):
@@ -78,7 +74,7 @@ class _Comparison:
         return dict(sorted(codes.items())) if traces else None
 
     def read_candidate(self, events: Iterable[Event]) -> Iterator[Event]:
-        plan, pairing = self._plan, self._pairing
+        plan, pairing = self.plan, self.pairing
         is_complete = not plan.earlier_errors
         for event, key in _with_pairing_keys(events):
             if not isinstance(event, Verdict):
@@ -88,33 +84,33 @@ class _Comparison:
             if key is not None:
                 pairing.add_candidate(key, event)
             elif not event.absent:
-                self._waivers.apply(event)
+                self.waivers.apply(event)
             elif is_complete:
                 pairing.add_absent(event.key, event)
             if event.findings or plan.detail.clean_traces:
-                self._pending.add(event)
+                self.pending.add(event)
         if is_complete:
             for verdict in pairing.missing():
-                self._pending.add(verdict)
+                self.pending.add(verdict)
         elif not plan.is_excerpt:
             yield Note("Missing traces were not looked for, as the run was not read in full.")
 
-    def final_verdicts(self, name: str, codes: dict[str, int], baseline_spool: Spool) -> Iterator[Event]:
-        plan, pairing = self._plan, self._pairing
+    def final_verdicts(self, name: str, codes: dict[str, int], spool: Spool) -> Iterator[Event]:
+        plan, pairing = self.plan, self.pairing
         # One trace is no sample. With no tables, the tests count as too small and tolerate nothing.
         tables = {entry: {} if plan.is_excerpt else pairing.tables(entry) for entry in pairing.noisy}
         tests = NoiseTests(tables, plan.gate.policy.regression.alpha)
         noise = [] if plan.is_excerpt else [tests.result(entry) for entry in pairing.noisy]
         yield BaselineSummary(name, fixed=pairing.fixed(), noise=noise, baseline_codes=codes)
-        steps = BaselineSteps(plan, self._sources, self._keys_to_show(tests), baseline_spool)
+        steps = BaselineSteps(plan, self.sources, self._keys_to_show(tests), spool)
         has_untested_noise = False
-        for verdict in self._pending:
+        for verdict in self.pending:
             scope = apply_noise_tests(verdict, pairing, tests) if verdict.findings else "trace"
             before = steps.best_match(verdict) if self._is_shown(verdict) else None
             if before is not None:
                 verdict.baseline_steps = before.steps
                 for finding in before.findings if plan.is_excerpt else ():
-                    finding.status = "waived" if self._waivers.covers(verdict.key, finding) else "known"
+                    finding.status = "waived" if self.waivers.covers(verdict.key, finding) else "known"
             if plan.options.trace_id is not None and pairing.has(verdict.key):
                 has_untested_noise |= any(map(pairing.entries_of, verdict.failing))
             yield Compared(verdict, scope, before if plan.is_excerpt else None)
@@ -123,16 +119,16 @@ class _Comparison:
 
     def _keys_to_show(self, tests: NoiseTests) -> frozenset[str]:
         keys = set()
-        for verdict in self._pending if self._plan.detail.steps != "never" else ():
+        for verdict in self.pending if self.plan.detail.steps != "never" else ():
             if verdict.findings:
-                apply_noise_tests(verdict, self._pairing, tests)
-            if self._is_shown(verdict) and self._pairing.has(verdict.key):
+                apply_noise_tests(verdict, self.pairing, tests)
+            if self._is_shown(verdict) and self.pairing.has(verdict.key):
                 keys.add(verdict.key)
         return frozenset(keys)
 
     def _is_shown(self, verdict: Verdict) -> bool:
         """Whether it is shown beside the baseline. A trace that is only stale did not change."""
-        return self._plan.is_excerpt or any(finding.code != "stale_trace" for finding in verdict.failing)
+        return self.plan.is_excerpt or any(finding.code != "stale_trace" for finding in verdict.failing)
 
 
 def _with_pairing_keys(events: Iterable[Event]) -> Iterator[tuple[Event, str | None]]:

@@ -21,23 +21,18 @@ _CHUNK = 1 << 20
 
 
 @contextmanager
-def snapshot(where: str) -> Iterator[tuple[list[Source | InputError], list[str]]]:
-    """The sources, under the names that users know, and the files that were skipped.
-
-    `where` is a file, a folder, `-` or `git:REF:PATH`.
-    """
+def snapshot(where: str, skipped: Callable[[str], None]) -> Iterator[list[Source | InputError]]:
+    """The sources, under the names that users know. `where` is a file, a folder, `-` or `git:REF:PATH`."""
     location = Location.parse(where)
-    skipped: list[str] = []
     with tempfile.TemporaryDirectory(prefix="replaygate-") as folder:
-        sources: list[Source | InputError]
         try:
             if location.ref is None:
-                sources = [_rereadable(source, folder) for source in find_sources([where], skipped.append)]
+                sources = [_rereadable(source, folder) for source in find_sources([where], skipped)]
             else:
-                sources = list(_extracted(_files_at(location, skipped.append), folder))
+                sources = list(_extracted(_files_at(location, skipped), folder))
         except InputError as error:
             sources = [error]
-        yield sources, skipped
+        yield sources
 
 
 def _rereadable(source: Source | InputError, folder: str) -> Source | InputError:
@@ -87,21 +82,17 @@ def _extracted(files: list[Location], folder: str) -> Iterator[Source | InputErr
             kind, _, size = git.stdout.readline().strip().partition(b" ")
             if kind != b"blob":
                 raise InputError(str(file), None, "is neither a file in this clone nor a link to one")
-            yield _saved(git.stdout, int(size), Source(str(file), os.path.join(folder, str(number))))
+            yield _saved(git.stdout, int(size), str(file), os.path.join(folder, str(number)))
             git.stdout.readline()
 
 
-def _saved(stream: IO[bytes], size: int, source: Source) -> Source | InputError:
-    assert source.path is not None
-    with open(source.path, "w+b") as copy:
+def _saved(stream: IO[bytes], size: int, name: str, path: str) -> Source | InputError:
+    with open(path, "w+b") as copy:
         while chunk := stream.read(min(_CHUNK, size - copy.tell())):
             copy.write(chunk)
         if copy.tell() < size:
-            raise InputError(source.name, None, "git stopped before the end of the file")
+            raise InputError(name, None, "git stopped before the end of the file")
         copy.seek(0)
-        if copy.read(len(_LFS_POINTER)) == _LFS_POINTER:
-            cause = (
-                "is a Git LFS pointer. Check that ref out with `git worktree add`, and name the file there"
-            )
-            return InputError(source.name, None, cause)
-    return source
+        is_pointer = copy.read(len(_LFS_POINTER)) == _LFS_POINTER
+    cause = "is a Git LFS pointer. Check that ref out with `git worktree add`, and name the file there"
+    return InputError(name, None, cause) if is_pointer else Source(name, path)

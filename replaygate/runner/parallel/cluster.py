@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -32,7 +33,9 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         _await_worker(client)
         yield Workers(
             sum(client.nthreads().values()) or 1,
-            lambda task: _Pending(client, client.submit(_run, release, pickle.dumps(task), pure=False)),
+            lambda task: partial(
+                _wait_for, client, client.submit(_run, release, pickle.dumps(task), pure=False)
+            ),
         )
     except distributed.KilledWorker:
         raise ReplaygateError("one part of the input killed every worker that tried it") from None
@@ -44,19 +47,12 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         client.close()
 
 
-class _Pending:
-    def __init__(self, client: Any, future: Any) -> None:
-        self._client = client
-        self._future = future
-
-    def result(self) -> list[PartResult]:
-        while True:
-            try:
-                results: list[PartResult] = self._future.result(timeout=CONNECT_SECONDS)
-            except TimeoutError:
-                _await_worker(self._client)
-            else:
-                return results
+def _wait_for(client: Any, future: Any) -> list[PartResult]:
+    while True:
+        try:
+            return list(future.result(timeout=CONNECT_SECONDS))
+        except TimeoutError:
+            _await_worker(client)
 
 
 def _await_worker(client: Any) -> None:

@@ -59,7 +59,7 @@ def judge_parts(
     read_to_the_end: set[int] = set()
     wanted = (part for part in parts if part.file_number not in read_to_the_end)
     for batch, pending in _submitted(gate, _batches(wanted, task_bytes or 0), request, workers):
-        results = None if pending is None else pending.result()
+        results = None if pending is None else pending()
         for index, part in enumerate(batch):
             if part.file_number in read_to_the_end:
                 continue

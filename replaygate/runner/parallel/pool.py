@@ -20,7 +20,7 @@ def local_workers(count: int) -> Iterator[Workers]:
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork" if can_fork else "spawn"), _start)
     try:
-        yield Workers(count, lambda task: pool.submit(run_task, task))
+        yield Workers(count, lambda task: pool.submit(run_task, task).result)
     except BaseException as error:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()

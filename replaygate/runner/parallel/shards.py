@@ -136,7 +136,10 @@ class Shards:
     """Raises ReplaygateError unless the files are all the shards of one run, each once."""
 
     def __init__(self, paths: Sequence[str], files: ExitStack) -> None:
-        self._files = [(path, files.enter_context(_open(path))) for path in paths]
+        try:
+            self._files = [(path, files.enter_context(open(path, "rb"))) for path in paths]  # noqa: SIM115
+        except OSError as error:
+            raise unreadable(error.filename, error) from None
         headers = [_header(path, file) for path, file in self._files]
         self.header = first = headers[0]
         seen: dict[int, str] = {}
@@ -163,13 +166,6 @@ class Shards:
                 yield InputError(*entry.error)
             elif outcome := entry.verdict or entry.tally:
                 yield outcome
-
-
-def _open(path: str) -> BinaryIO:
-    try:
-        return open(path, "rb")
-    except OSError as error:
-        raise unreadable(path, error) from None
 
 
 def _decoded(line: bytes, kind: type[_Line]) -> _Line | None:

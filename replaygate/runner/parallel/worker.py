@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +17,8 @@ from replaygate.traces import NeedsWholeFileError, Piece, Source
 
 PartResult: TypeAlias = list[Outcome] | None
 """None for a piece that cannot be read alone."""
+Pending: TypeAlias = Callable[[], list[PartResult]]
+"""Waits for a task, and returns its results."""
 
 
 class Task(Struct, frozen=True):
@@ -26,10 +28,6 @@ class Task(Struct, frozen=True):
     folder: str
     """Where relative paths start."""
     parts: Sequence[Part]
-
-
-class Pending(Protocol):
-    def result(self) -> list[PartResult]: ...
 
 
 class Workers(NamedTuple):
