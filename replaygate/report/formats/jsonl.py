@@ -27,13 +27,8 @@ class JsonlReporter(Reporter):
         self.out.write(f"{json_line(row)}\n")
 
     def finish(self, summary: Summary) -> None:
-        counts = {
-            "total": summary.total,
-            "failed": summary.failed,
-            "calls": summary.calls,
-            "errors": summary.errors,
-        }
-        self.out.write(f"{json_line(counts | msgspec.to_builtins(summary))}\n")
+        leading_keys = dict.fromkeys(("total", "failed", "calls", "errors"))
+        self.out.write(f"{json_line(leading_keys | msgspec.to_builtins(summary))}\n")
 
 
 def finding_as_json(finding: Finding) -> JsonObject:

@@ -75,14 +75,11 @@ def within(parts: Sequence[str], room: int, *, gap: int = 0) -> list[str]:
     return list(parts[: bisect_right(list(accumulate(size(part) + gap for part in parts)), room)])
 
 
-def cell(markup: str) -> str:
-    """Makes what `text` and `code` returned fit for a table, where a bar ends a cell even inside code."""
-    return markup.replace("|", "\\|")
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = (header, ["---"] * len(header), *rows)
-    return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)
+    # A bar ends a cell even inside code.
+    cells = ([cell.replace("|", "\\|") for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
 
 
 def fenced(plain: str, language: str = "text") -> str:
