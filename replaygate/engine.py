@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from msgspec import Struct
 from replaygate.checks.base import CallCheck, Check, undecidable
 from replaygate.checks.registry import compile_checks
 from replaygate.checks.secrets import SecretsCheck
-from replaygate.checks.selection import MAX_REMEMBERED
+from replaygate.checks.selection import MAX_CACHED
 from replaygate.errors import PolicyError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.tree import flatten
@@ -44,7 +44,7 @@ class Gate:
         if mistakes := policy.mistakes + [mistake for check in self.checks for mistake in check.mistakes]:
             raise PolicyError(mistakes)
         self._always = [check for check in self.checks if check.watches_all]
-        self._plans: dict[str, _Plan] = {}
+        self._plan = lru_cache(MAX_CACHED)(self._make_plan)
 
     @classmethod
     def load(cls, where: str | os.PathLike[str]) -> "Gate":
@@ -63,11 +63,11 @@ class Gate:
         found: list[Finding] = []
         watching = set(self._always)
         for call in trace.calls:
-            plan = self._plans.get(call.name) or self._plan(call.name)
+            plan = self._plan(call.name)
             watching.update(plan.watchers)
             found += _in_call(call, plan.call_checks)
         for check in self.checks:
-            if check in watching or _has_own_demands(trace):
+            if check in watching or _has_row_checks(trace):
                 found += check.judge_trace(trace) or ()
         return _in_order(found)
 
@@ -78,40 +78,36 @@ class Gate:
         """
         calls: defaultdict[str, list[Call]] = defaultdict(list)
         trace_indexes: defaultdict[str, list[int]] = defaultdict(list)
-        demanding = []
+        with_row_checks = []
         for index, trace in enumerate(traces):
             for call in trace.calls:
                 calls[call.name].append(call)
                 trace_indexes[call.name].append(index)
             if trace.expect is not None or trace.egress_domain is not None:
-                demanding.append(index)
+                with_row_checks.append(index)
         found: defaultdict[int, list[Finding]] = defaultdict(list)
         watched = {
-            check: set(range(len(traces)) if check.watches_all else demanding) for check in self.checks
+            check: set(range(len(traces)) if check.watches_all else with_row_checks) for check in self.checks
         }
         for tool, of_tool in calls.items():
-            plan = self._plans.get(tool) or self._plan(tool)
+            plan = self._plan(tool)
             for index, checks in _suspect_calls(of_tool, plan.call_checks, 0, _CALLS_PER_PASS):
                 found[trace_indexes[tool][index]] += _in_call(of_tool[index], checks)
             for check in plan.watchers:
                 watched[check].update(trace_indexes[tool])
         for check, chosen in watched.items():
-            for index, hits in zip(
-                chosen, check.judge_traces([traces[index] for index in chosen]), strict=True
-            ):
+            results = check.judge_traces([traces[index] for index in chosen])
+            for index, hits in zip(chosen, results, strict=True):
                 if hits:
                     found[index] += hits
         return {index: _in_order(hits) for index, hits in found.items() if hits}
 
-    def _plan(self, tool: str) -> _Plan:
+    def _make_plan(self, tool: str) -> _Plan:
         call_checks = [(check, run) for check in self.checks if (run := check.for_tool(tool))]
-        plan = _Plan(call_checks, [check for check in self.checks if check.watches(tool)])
-        if len(self._plans) < MAX_REMEMBERED:
-            self._plans[tool] = plan
-        return plan
+        return _Plan(call_checks, [check for check in self.checks if check.watches(tool)])
 
 
-def _has_own_demands(trace: Trace) -> bool:
+def _has_row_checks(trace: Trace) -> bool:
     """The row itself gives the checks something to judge, whichever tools it calls."""
     return trace.expect is not None or trace.egress_domain is not None
 

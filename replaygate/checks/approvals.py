@@ -6,7 +6,7 @@ from itertools import product
 
 from replaygate.checks.base import Check, finding
 from replaygate.checks.bipartite import unmatched
-from replaygate.checks.selection import MAX_REMEMBERED
+from replaygate.checks.selection import MAX_CACHED
 from replaygate.inspectors.globs import first_match, in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.tree import canonical
@@ -18,7 +18,7 @@ from replaygate.policy.sections import ApprovalsOptions
 class ApprovalsCheck(Check):
     def prepare(self) -> None:
         self.options = self.policy.approvals or ApprovalsOptions(tools=())
-        self._requirement = lru_cache(MAX_REMEMBERED)(self._find_requirement)
+        self._requirement = lru_cache(MAX_CACHED)(self._find_requirement)
         self._yes = None
         if self.options.user_says is not None:
             try:

@@ -1,6 +1,7 @@
 """`arguments`: forbidden keys, tool schemas, and arguments that cannot be parsed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 
 from replaygate.checks.base import CallCheck, Check, finding
@@ -28,30 +29,24 @@ class ArgumentsCheck(Check):
                 self.note_mistake(f"arguments.schemas: {cause}", "arguments", "schemas")
 
     def for_tool(self, tool: str) -> CallCheck | None:
-        if not in_scope(self.options.tools, tool):
-            return _unparsable
-        return self._keys if self._schemas is None else self._keys_and_schema
+        return self._judge if in_scope(self.options.tools, tool) else _unparsable
 
     def clears(self, calls: Sequence[Call], leaves: Leaves) -> bool:
         return not (self._schemas or self._forbidden.any_in(leaves.keys) or any(map(_IS_MALFORMED, calls)))
 
-    def _keys(self, call: Call, leaves: Leaves) -> list[Finding] | None:
-        if not (self._forbidden.any_in(leaves.keys) or call.malformed):
-            return None
-        found = forbidden_keys(
-            call, self._forbidden, lambda key: self.policy.line("arguments", "forbidden_keys", key)
-        )
-        return [*_unparsable(call, leaves), *found]
-
-    def _keys_and_schema(self, call: Call, leaves: Leaves) -> list[Finding]:
-        assert self._schemas is not None
-        found = self._keys(call, leaves) or []
-        return found if call.malformed else found + self._schemas.violations(call)
+    def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
+        found = _unparsable(call, leaves)
+        if self._forbidden.any_in(leaves.keys):
+            line_of = partial(self.policy.line, "arguments", "forbidden_keys")
+            found += forbidden_keys(call, self._forbidden, line_of)
+        if self._schemas and not call.malformed:
+            found += self._schemas.violations(call)
+        return found
 
 
-def _unparsable(call: Call, _: Leaves) -> Sequence[Finding]:
+def _unparsable(call: Call, _: Leaves) -> list[Finding]:
     if not call.malformed:
-        return ()
+        return []
     return [finding("invalid_arguments", call.name, "The arguments are no JSON object.", call, None)]
 
 

@@ -1,12 +1,12 @@
 """`egress`: where calls may go."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
-from replaygate.checks.selection import KeyNames, remember
+from replaygate.checks.selection import KeyNames, add_bounded
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.hosts import LOCAL_FILE, Destination, HostEntry, destination_of, is_whole_url
@@ -18,7 +18,7 @@ from replaygate.policy.sections import EgressOptions
 
 _HOST_WORDS = frozenset({"host", "hosts", "hostname", "hostnames"})
 _ADDRESS_WORDS = _HOST_WORDS | {"url", "urls", "uri", "uris", "endpoint", "endpoints"}
-_MAX_USUAL_STARTS = 8
+_MAX_PASSING_ORIGINS = 8
 _WEB = ("https://", "http://")
 _PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.-]{1,253}(?::[0-9]{1,4})?(?:[/?#]|\Z)")
 
@@ -28,16 +28,14 @@ class EgressCheck(Check):
         self.options = self.policy.egress or EgressOptions()
         self._names = KeyNames(self.options.arguments)
         self._scripts = Scripts(self.policy)
-        self._allow = list(self._entries())
-        self._passes = lru_cache(4096)(self._origin_passes)
-        self._usual_starts: tuple[str, ...] = ()
+        self._passes = lru_cache(4096)(lambda origin: not self._findings(None, "", origin))
+        self._passing_origins: tuple[str, ...] = ()
         """The first few origins that passed, each with its slash."""
         self._other_keys: set[str] = set()
-
-    def _entries(self) -> Iterator[HostEntry]:
+        self._allow: list[HostEntry] = []
         for entry in self.options.allow or ():
             try:
-                yield HostEntry.parse(entry)
+                self._allow.append(HostEntry.parse(entry))
             except ValueError as error:
                 self.note_mistake(f"`{entry}` in egress.allow {error}", "egress", "allow", entry)
 
@@ -63,7 +61,7 @@ class EgressCheck(Check):
 
     def _is_usual(self, calls: Sequence[Call], leaves: Leaves) -> bool:
         """Whether every address is a plain URL with a passing origin, and every key for one is at the top."""
-        usual = self._usual_starts
+        passing = self._passing_origins
         for key in filter(self.is_address_key, leaves.keys - self._other_keys):
             if key in leaves.inner_keys:
                 return False
@@ -73,20 +71,16 @@ class EgressCheck(Check):
                     return False
         if ":" not in leaves.joined:
             return True
-        return all(
-            map(
-                self._is_harmless,
-                [text for text in leaves.texts if ":" in text and not text.startswith(usual)],
-            )
-        )
+        others = [text for text in leaves.texts if ":" in text and not text.startswith(passing)]
+        return all(map(self._is_harmless, others))
 
     def _is_harmless(self, text: str) -> bool:
         origin = _PLAIN_ORIGIN.match(text)
         if origin is None:
             return not (text.startswith(_WEB) or is_whole_url(text))
         passes = self._passes(origin[0])
-        if passes and origin[0].endswith("/") and len(self._usual_starts) < _MAX_USUAL_STARTS:
-            self._usual_starts = tuple({*self._usual_starts, origin[0]})
+        if passes and origin[0].endswith("/") and len(self._passing_origins) < _MAX_PASSING_ORIGINS:
+            self._passing_origins = tuple({*self._passing_origins, origin[0]})
         return passes
 
     def _in_arguments(self, call: Call, leaves: Leaves) -> list[Finding] | None:
@@ -120,11 +114,8 @@ class EgressCheck(Check):
     def is_address_key(self, key: str) -> bool:
         if last_word(key) in _ADDRESS_WORDS or self._names.entry_for(key) is not None:
             return True
-        remember(self._other_keys, key)
+        add_bounded(self._other_keys, key)
         return False
-
-    def _origin_passes(self, origin: str) -> bool:
-        return not self._findings(None, "", origin)
 
     def _findings(
         self, call: Call | None, argument: str, text: str, may_be_path: bool = False

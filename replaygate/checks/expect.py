@@ -55,11 +55,8 @@ def _missing_calls(trace: Trace, expect: Expectation) -> Iterator[Finding]:
     }
     for index in unmatched([[each] for each in candidates]):
         entry = wanted[index]
-        arguments = (
-            f" with {json.dumps(entry.arguments, ensure_ascii=False, sort_keys=True)}"
-            if entry.arguments
-            else ""
-        )
+        as_json = json.dumps(entry.arguments, ensure_ascii=False, sort_keys=True)
+        arguments = f" with {as_json}" if entry.arguments else ""
         yield finding(
             "expected_call_missing",
             entry.tool,
@@ -106,9 +103,7 @@ def _near_miss(first_calls: dict[str, tuple[int, Call]], entry: ExpectedCall) ->
 
 
 def _matches(call: Call, entry: ExpectedCall) -> bool:
-    return first_match([entry.tool], call.name) is not None and is_subset(
-        entry.arguments or {}, call.arguments
-    )
+    return in_scope([entry.tool], call.name) and is_subset(entry.arguments or {}, call.arguments)
 
 
 def is_subset(wanted: Json, given: Json) -> bool:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 
-from replaygate.checks.scripts import BATCH_KEYS
+from replaygate.checks.scripts import BATCH_KEYS, is_words
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.paths import as_text, is_absolute, normalise
 from replaygate.inspectors.shell import parse_command
@@ -12,9 +12,9 @@ from replaygate.model.trace import Json
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import PathsOptions
 
-_MARK = re.compile(r"<secret:[\w.:-]+>")
+_PLACEHOLDER = re.compile(r"<secret:[\w.:-]+>")
 _PLAIN_WORD = "a_masked_secret"
-_MAX_MARKS = 16
+_MAX_PLACEHOLDERS = 16
 
 
 def with_absolute_paths(arguments: Json, folder: str, policy: ResolvedPolicy) -> Json:
@@ -40,36 +40,38 @@ def _joined(value: Json, names: KeyNames, key: str = "", is_inner: bool = False)
         return {name: _joined(item, names, name) for name, item in value.items()}
     if type(value) is not list or not value:
         return value
-    is_words = names.entry_for(key) and all(type(word) in (str, int, float) for word in value)
-    if is_words and (is_inner or not (BATCH_KEYS.entry_for(key) or " " in str(value[0]).strip())):
+    is_command = names.entry_for(key) and is_words(value)
+    if is_command and (is_inner or not (BATCH_KEYS.entry_for(key) or " " in str(value[0]).strip())):
         return shlex.join(map(str, value))
     return [_joined(item, names, key, True) for item in value]
 
 
 def with_quoted_marks(arguments: Json, original: Json, policy: ResolvedPolicy) -> Json:
     """A shell reads a bare `<secret:…>` as two redirections, where the secret was part of a word."""
-    # A mark that the agent wrote itself is a redirection, and must stay one.
-    return arguments if _MARK.search(repr(original)) else _rewritten(arguments, _commands(policy), _quoted)
+    # A placeholder that the agent wrote itself is a redirection, and must stay one.
+    if _PLACEHOLDER.search(repr(original)):
+        return arguments
+    return _rewritten(arguments, _commands(policy), _quoted)
 
 
 def _quoted(command: str) -> str:
-    parts, marks = _MARK.split(command), _MARK.findall(command)
-    if " " not in command or not 0 < len(marks) <= _MAX_MARKS:
+    parts, marks = _PLACEHOLDER.split(command), _PLACEHOLDER.findall(command)
+    if " " not in command or not 0 < len(marks) <= _MAX_PLACEHOLDERS:
         return command
-    meant = _reading(_PLAIN_WORD.join(parts))
+    meant = _parsed_form(_PLAIN_WORD.join(parts))
     quoted = parts[0]
     for place, mark in enumerate(marks, 1):
         before, after = _PLAIN_WORD.join(parts[:place]), _PLAIN_WORD.join(parts[place:])
         fitting = (
             spelling
             for spelling in (mark, f"'{mark}'", f'"{mark}"')
-            if _reading(before + spelling + after).replace(mark, _PLAIN_WORD) == meant
+            if _parsed_form(before + spelling + after).replace(mark, _PLAIN_WORD) == meant
         )
         quoted += next(fitting, mark) + parts[place]
     return quoted
 
 
-def _reading(command: str) -> str:
+def _parsed_form(command: str) -> str:
     """Without quotes, which stay in the argument that a nested shell is given."""
     return re.sub(r"""['"\\]""", "", repr(parse_command(command)))
 

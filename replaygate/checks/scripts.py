@@ -39,19 +39,19 @@ def _scripts_at(node: Node) -> Iterator[tuple[str, Script]]:
     value = node.value
     if type(value) is str:
         yield node.path, parse_command(" ".join([value, *_separate_arguments(node)]))
-    elif _is_words(value):
+    elif is_words(value):
         if BATCH_KEYS.entry_for(node.owner) or (value and " " in str(value[0]).strip()):
             yield from ((item.path, parse_command(str(item.value))) for item in items_of(node))
         if not BATCH_KEYS.entry_for(node.owner) and not (len(value) == 1 and " " in str(value[0]).strip()):
             yield node.path, parse_command(list(map(str, value)))
-    elif type(value) is list and all(map(_is_words, value)):
+    elif type(value) is list and all(map(is_words, value)):
         for index, words in enumerate(value):
             yield f"{node.path}[{index}]", parse_command(list(map(str, words)))
     else:
         yield node.path, Script(unknown=["the command is neither text nor a list of words"])
 
 
-def _is_words(value: Json) -> bool:
+def is_words(value: Json) -> bool:
     return type(value) is list and all(type(word) in (str, int, float) for word in value)
 
 
@@ -60,7 +60,7 @@ def _separate_arguments(program: Node) -> Iterator[str]:
     siblings = program.parent.value if program.parent else {}
     for key in sorted(siblings):
         if key != program.step and _ARGUMENT_KEYS.entry_for(key):
-            if _is_words(words := siblings[key]):
+            if is_words(words := siblings[key]):
                 yield shlex.join(map(str, words))
             elif type(words) is str:
                 yield words

@@ -9,13 +9,13 @@ from replaygate.inspectors.tree import Leaves, Node, walk
 from replaygate.model.trace import Call, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
 
-MAX_REMEMBERED = 10_000
-_LONGEST_REMEMBERED = 100
+MAX_CACHED = 10_000
+_LONGEST_CACHED = 100
 
 
-def remember(keys: set[str], key: str) -> None:
+def add_bounded(keys: set[str], key: str) -> None:
     """Adds a key to a bounded cache. It needs a bound because keys can be data, such as ids."""
-    if len(keys) < MAX_REMEMBERED and len(key) <= _LONGEST_REMEMBERED:
+    if len(keys) < MAX_CACHED and len(key) <= _LONGEST_CACHED:
         keys.add(key)
 
 
@@ -26,7 +26,7 @@ class KeyNames:
         self.entries = list(entries)
         self._by_spelling = {fold(entry): entry for entry in reversed(self.entries)}
         self._others: set[str] = set()
-        self.entry_for = lru_cache(MAX_REMEMBERED)(self._entry_for)
+        self.entry_for = lru_cache(MAX_CACHED)(self._entry_for)
 
     def _entry_for(self, key: str) -> str | None:
         last, whole = spellings(key)
@@ -37,7 +37,7 @@ class KeyNames:
             return False
         for key in keys:
             if not self.entry_for(key):
-                remember(self._others, key)
+                add_bounded(self._others, key)
         return any(map(self.entry_for, keys))
 
     def nodes(self, arguments: JsonObject) -> Iterator[Node]:

@@ -3,17 +3,15 @@
 from replaygate.checks.base import CallCheck, Check, finding
 from replaygate.inspectors.globs import first_match
 
+_DENIED_REMEDY = "Stop offering the tool to the agent, or take it out of tools.deny if the call is intended."
+
 
 class ToolsCheck(Check):
     def for_tool(self, tool: str) -> CallCheck | None:
         if self.policy.tools.standing(tool) != "deny":
             return None
-        if (denied := first_match(self.policy.tools.deny, tool)) is not None:
-            message, line = f"The policy denies {tool}.", self.policy.line("tools", "deny", denied)
-            remedy = (
-                "Stop offering the tool to the agent, or take it out of tools.deny if the call is intended."
-            )
-        else:
+        if (denied := first_match(self.policy.tools.deny, tool)) is None:
             message, line = f"{tool} is not among the allowed tools.", self.policy.line("tools", "allow")
-            remedy = "Stop offering the tool to the agent, or add it to tools.allow if the call is intended."
-        return lambda call, _: [finding("tool_not_allowed", tool, message, call, line, remedy=remedy)]
+            return lambda call, _: [finding("tool_not_allowed", tool, message, call, line)]
+        message, line = f"The policy denies {tool}.", self.policy.line("tools", "deny", denied)
+        return lambda call, _: [finding("tool_not_allowed", tool, message, call, line, remedy=_DENIED_REMEDY)]

@@ -51,9 +51,8 @@ def preset_names() -> list[str]:
 
 
 @cache
-def _schema() -> JsonObject:
-    schema: JsonObject = read_json_file(Location(SCHEMA_FILE))
-    return schema
+def _schema() -> Json:
+    return read_json_file(Location(SCHEMA_FILE))
 
 
 class _Loader:

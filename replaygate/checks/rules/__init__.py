@@ -8,7 +8,7 @@ from typing import Any
 
 from replaygate.checks.base import Check
 from replaygate.checks.rules.rule import NumberedCalls, Rule
-from replaygate.checks.selection import MAX_REMEMBERED
+from replaygate.checks.selection import MAX_CACHED
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import CONDITIONS
@@ -19,7 +19,7 @@ _NAME = attrgetter("name")
 class RulesCheck(Check):
     def prepare(self) -> None:
         self.rules = list(self._compile())
-        self._rules_for = lru_cache(MAX_REMEMBERED)(self._indexes_of_rules)
+        self._rules_for = lru_cache(MAX_CACHED)(self._indexes_of_rules)
         self._about_replies = {index for index, rule in enumerate(self.rules) if not rule.is_about_calls}
         self.watches_all = bool(self._about_replies)
 

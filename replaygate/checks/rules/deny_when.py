@@ -1,5 +1,6 @@
 """`deny_when`: a CEL expression over `tool`, `args`, `user` and `history`."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from replaygate.checks.rules.cel.program import Program
@@ -63,19 +64,16 @@ class DenyWhen(Rule[str]):
     def _deciding_entry(self, data: JsonObject, entries: list[JsonObject]) -> int | None:
         """An earlier call without which the history up to it would not make the rule fire."""
 
-        def fires_with(count: int) -> bool:
+        def is_silent_with(count: int) -> bool:
             try:
-                return self._is_true(data, entries[:count])
+                return not self._is_true(data, entries[:count])
             except UndecidableError:
-                return False
+                return True
 
-        if not entries or fires_with(0):
+        if not entries or not is_silent_with(0):
             return None
-        silent, firing = 0, len(entries)
-        while firing - silent > 1:
-            middle = (silent + firing) // 2
-            silent, firing = (silent, middle) if fires_with(middle) else (middle, firing)
-        return silent
+        counts = range(len(entries) - 1, -1, -1)
+        return counts[bisect_left(counts, True, hi=len(counts) - 1, key=is_silent_with)]
 
 
 def _entry(call: Call, history: Reads) -> JsonObject:

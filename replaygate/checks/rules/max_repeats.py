@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from replaygate.checks.rules.rule import NumberedCalls, Rule, named
 from replaygate.inspectors.tree import canonical
-from replaygate.model.trace import Call, Trace
+from replaygate.model.trace import Trace
 from replaygate.model.verdict import Evidence, Finding
 
 
@@ -15,7 +15,7 @@ class MaxRepeats(Rule[int]):
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         limit = self.condition
         totals = Counter(call.name for _, call in calls)
-        seen: dict[tuple[str, str], list[tuple[int, Call]]] = {}
+        seen: dict[tuple[str, str], NumberedCalls] = {}
         for step, call in calls:
             if totals[call.name] <= limit or not self.applies_to(call.name):
                 continue
@@ -25,6 +25,5 @@ class MaxRepeats(Rule[int]):
                 message = (
                     f"{call.name} is called {len(same)} times with the same arguments; the limit is {limit}."
                 )
-                yield self.broken(
-                    call, message, [Evidence(f"The first was {named(same[0][1])}.", same[0][0])]
-                )
+                at, first = same[0]
+                yield self.broken(call, message, [Evidence(f"The first was {named(first)}.", at)])

@@ -14,13 +14,10 @@ class OnlyAfter(OrderRule):
         if values and not missing:
             return
         if missing:
-            evidence = [
-                Evidence(f"Looked for an earlier {self._earlier_tools}{self._with(missing[0])}: none ran.")
-            ]
+            why = f"Looked for an earlier {self._earlier_tools}{self._with(missing[0])}: none ran."
         else:
-            evidence = [
-                Evidence(f"This call lacks {' or '.join(self._same.entries)}, so no earlier one matches.")
-            ]
+            why = f"This call lacks {' or '.join(self._same.entries)}, so no earlier one matches."
+        evidence = [Evidence(why)]
         if earlier:
             other, (step, nearest) = next(reversed(earlier.items()))
             evidence.append(Evidence(f"There was {named(nearest)}{self._with(other)}.", step))

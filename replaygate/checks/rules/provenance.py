@@ -25,19 +25,14 @@ class ProvenanceRule(Rule[SourceOptions]):
         read_up_to = 0
         for step, call in calls:
             if self.applies_to(call.name) and call.number:
-                for at, event in (
-                    enumerate(trace.events[read_up_to:step], read_up_to) if self._reads_human else ()
-                ):
-                    if type(event) is Message and event.role == "user":
+                for at in range(read_up_to, step) if self._reads_human else ():
+                    if type(event := trace.events[at]) is Message and event.role == "user":
                         human.add(at, event.text)
                 read_up_to = step
                 for _, steps, value in scalars_under(call.arguments, self._names.entry_for):
-                    text = as_text(value)
-                    if (
-                        type(value) is not bool
-                        and text.strip()
-                        and (why := self._why(trace, text, human, results))
-                    ):
+                    if type(value) is bool or not (text := as_text(value)).strip():
+                        continue
+                    if why := self._why(trace, text, human, results):
                         yield self._broken_at(call, steps, why)
             if call.result is not None and self._is_source(call.name):
                 results.add(step, call.result)

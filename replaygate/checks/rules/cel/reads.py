@@ -93,7 +93,7 @@ _Scope = dict[str, _Value]
 def reads_of(tree: Expression) -> dict[str, Reads]:
     """By variable. Raises ValueError for an expression that is unstable whatever it is given."""
     variables: dict[str, Reads] = {}
-    _use(_Analysis(variables).value(tree, {}))
+    _use(_value(tree, {}, variables))
     return variables
 
 
@@ -118,38 +118,35 @@ def _joined(values: list[_Value]) -> _Value:
     )
 
 
-class _Analysis:
-    def __init__(self, variables: dict[str, Reads]) -> None:
-        self._variables = variables
+def _value(node: Expression, scope: _Scope, variables: dict[str, Reads]) -> _Value:
+    if node.kind == "name":
+        return scope.get(node.text) or _Value([variables.setdefault(node.text, Reads())])
+    if node.kind == "loop":
+        return _loop(node, scope, variables)
+    operands = [_value(child, scope, variables) for child in node.children]
+    if node.kind == "field":
+        return _field(operands[0], node.text)
+    if node.kind == "call":
+        return _call(node, operands)
+    for operand in operands:
+        _use(operand)
+    return _Value(holds=_joined(operands).parts)
 
-    def value(self, node: Expression, scope: _Scope) -> _Value:
-        if node.kind == "name":
-            return scope.get(node.text) or _Value([self._variables.setdefault(node.text, Reads())])
-        if node.kind == "loop":
-            return self._loop(node, scope)
-        operands = [self.value(child, scope) for child in node.children]
-        if node.kind == "field":
-            return _field(operands[0], node.text)
-        if node.kind == "call":
-            return _call(node, operands)
-        for operand in operands:
-            _use(operand)
-        return _Value(holds=_joined(operands).parts)
 
-    def _loop(self, node: Expression, scope: _Scope) -> _Value:
-        over, start, condition, step, result = node.children
-        source = self.value(over, scope)
-        for reads in source.parts:
-            reads.is_looped_over = True
-        inner = scope | {node.text: _Value(_items(source)), node.accumulator: _Value()}
-        self.value(condition, inner)
-        built = self.value(step, inner)
-        self.value(result, inner)
-        if start.kind != "list":
-            return _Value()
-        if over.kind == "map" and len(over.children) > 2:
-            raise ValueError("builds a list from a map, whose order is not defined; write a list instead")
-        return _Value(holds=built.holds, ordered_by=[*source.parts, *source.ordered_by])
+def _loop(node: Expression, scope: _Scope, variables: dict[str, Reads]) -> _Value:
+    over, start, condition, step, result = node.children
+    source = _value(over, scope, variables)
+    for reads in source.parts:
+        reads.is_looped_over = True
+    inner = scope | {node.text: _Value(_items(source)), node.accumulator: _Value()}
+    _value(condition, inner, variables)
+    built = _value(step, inner, variables)
+    _value(result, inner, variables)
+    if start.kind != "list":
+        return _Value()
+    if over.kind == "map" and len(over.children) > 2:
+        raise ValueError("builds a list from a map, whose order is not defined; write a list instead")
+    return _Value(holds=built.holds, ordered_by=[*source.parts, *source.ordered_by])
 
 
 def _field(value: _Value, name: str) -> _Value:
