@@ -16,4 +16,4 @@ def parse_command(command: str | Sequence[str]) -> Script:
     """Reads a command line, or an argv list that no shell sees."""
     from replaygate.inspectors.shell.reader import read
 
-    return read(command if isinstance(command, str) else tuple(command))
+    return read(command)

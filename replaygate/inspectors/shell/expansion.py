@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from replaygate.inspectors.shell.quoting import Computed, Substitution, Text, Variable, Word
+from replaygate.inspectors.shell.quoting import Part, Substitution, Text, Variable, Word
 from replaygate.inspectors.shell.script import UNKNOWN
 
 MAX_BRACE_WORDS = 64
@@ -45,15 +45,11 @@ def expand(
     return [field for each in _expand_braces(template) for field in _fields(each, word, values)]
 
 
-def _bare(part: object) -> str:
+def _bare(part: Part) -> str:
     return part.value if isinstance(part, Text) and not part.quoted else ""
 
 
-def _value(
-    part: Text | Variable | Substitution | Computed,
-    variables: Mapping[str, str],
-    substitute: Callable[[Substitution], str],
-) -> str:
+def _value(part: Part, variables: Mapping[str, str], substitute: Callable[[Substitution], str]) -> str:
     if isinstance(part, Text):
         return part.value
     if isinstance(part, Variable):

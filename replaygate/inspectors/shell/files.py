@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -17,46 +18,44 @@ _TEXT_OPTIONS = names("""--exclude --exclude-dir --ignore --ignore-dir --ignore-
 
 
 class _Syntax(Struct):
-    text: frozenset[str] = _TEXT_OPTIONS
+    text: str = ""
     """Options whose value is not a file."""
-    files: frozenset[str] = frozenset()
+    files: str = ""
     """Options whose value is a file."""
-    program: frozenset[str] | None = None
+    program: str | None = None
     """If set, the first operand is a pattern or a program, unless one of these options gives it."""
 
 
-def _syntax(text: str, files: str = "", program: str | None = None) -> _Syntax:
-    return _Syntax(_TEXT_OPTIONS | names(text), names(files), None if program is None else names(program))
-
-
-_GREP = _syntax("-e -A -B -C -m -d --include --color", "-f --file", "-e --regexp -f --file")
+_GREP = _Syntax("-e -A -B -C -m -d --include --color", "-f --file", "-e --regexp -f --file")
 _SYNTAXES = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "zgrep", "git grep"), _GREP),
     **dict.fromkeys(
         ("rg", "ag", "ack"),
-        _syntax(
+        _Syntax(
             "-e -A -B -C -m -g -t -T -r --glob --iglob --type --replace",
             "-f --file",
             "-e --regexp -f --files",
         ),
     ),
-    **dict.fromkeys(("sed", "gsed"), _syntax("-e --expression", "-f --file", "-e --expression -f --file")),
-    **dict.fromkeys(("awk", "gawk", "mawk"), _syntax("-F -v", "-f --file", "-f --file")),
-    **dict.fromkeys(("jq", "yq"), _syntax("--indent", "-f --from-file", "-f --from-file")),
-    **dict.fromkeys(("fd", "fdfind"), _syntax("-e -E -t -d", program="")),
-    **dict.fromkeys(("python", "python2", "python3"), _syntax("-c -m")),
-    **dict.fromkeys(("perl", "ruby", "node"), _syntax("-e -E --eval")),
-    **dict.fromkeys(("git commit", "git tag", "git merge", "git stash", "git notes"), _syntax("-m", "-F")),
-    **dict.fromkeys(("ls", "tree"), _syntax("-I -P")),
-    **dict.fromkeys(("ssh", "scp", "sftp"), _syntax("-o", "-i -F")),
-    "git log": _syntax("-S -G"),
-    "git clean": _syntax("-e"),
-    "diff": _syntax("-x -I"),
-    "gh": _syntax("-t -b -m -q", "-F"),
-    "tar": _syntax("", "-f -T -C"),
+    **dict.fromkeys(("sed", "gsed"), _Syntax("-e --expression", "-f --file", "-e --expression -f --file")),
+    **dict.fromkeys(("awk", "gawk", "mawk"), _Syntax("-F -v", "-f --file", "-f --file")),
+    **dict.fromkeys(("jq", "yq"), _Syntax("--indent", "-f --from-file", "-f --from-file")),
+    **dict.fromkeys(("fd", "fdfind"), _Syntax("-e -E -t -d", program="")),
+    **dict.fromkeys(("python", "python2", "python3"), _Syntax("-c -m")),
+    **dict.fromkeys(("perl", "ruby", "node"), _Syntax("-e -E --eval")),
+    **dict.fromkeys(("git commit", "git tag", "git merge", "git stash", "git notes"), _Syntax("-m", "-F")),
+    **dict.fromkeys(("ls", "tree"), _Syntax("-I -P")),
+    **dict.fromkeys(("ssh", "scp", "sftp"), _Syntax("-o", "-i -F")),
+    "git log": _Syntax("-S -G"),
+    "git clean": _Syntax("-e"),
+    "diff": _Syntax("-x -I"),
+    "gh": _Syntax("-t -b -m -q", "-F"),
+    "tar": _Syntax("", "-f -T -C"),
 }
 _PLAIN = _Syntax()
 _FIND_PATTERNS = names("-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -printf")
+# How the value of a data option names a file, where that is not `@FILE`.
+_CURL_UPLOADS = {**dict.fromkeys(("-F", "--form"), "[^=]*=[@<]([^;]+)"), "--data-urlencode": r"\w*@(.+)"}
 _PREFIX = re.compile(r"(?:[\w.-]++=@?|@|file://)")
 # These take `HOST:PATH`, `REVISION:PATH` or `SOURCE:DESTINATION`.
 _WITH_COLONS = names("git scp rsync docker podman kubectl")
@@ -73,19 +72,18 @@ def files(program: str, words: Sequence[str]) -> Iterator[str]:
 
 def _named(program: str, words: Sequence[str]) -> list[str]:
     syntax = _SYNTAXES.get(program, _PLAIN)
-    arguments = split_arguments(words, syntax.text | syntax.files)
-    skipped = syntax.program is not None and not arguments.has(syntax.program)
-    values = [value for name, value in arguments.options if value and name not in syntax.text]
+    text = _TEXT_OPTIONS | names(syntax.text) if syntax.text else _TEXT_OPTIONS
+    arguments = split_arguments(words, text | names(syntax.files))
+    skipped = syntax.program is not None and not arguments.has(names(syntax.program))
+    values = [value for name, value in arguments.options if value and name not in text]
     return values + arguments.operands[skipped:]
 
 
 def _git(words: Sequence[str]) -> list[str]:
     leading, subcommand, rest = split_git(words)
     named = [] if subcommand == "check-ignore" else _named(f"git {subcommand}", rest)
-    excluded = (":!", ":^", ":(exclude")
-    return leading.values({"-C", "--git-dir", "--work-tree"}) + [
-        w for w in named if not w.startswith(excluded)
-    ]
+    included = [word for word in named if not word.startswith((":!", ":^", ":(exclude"))]
+    return leading.values({"-C", "--git-dir", "--work-tree"}) + included
 
 
 def _curl(words: Sequence[str]) -> Iterator[str]:
@@ -93,13 +91,8 @@ def _curl(words: Sequence[str]) -> Iterator[str]:
     yield from arguments.values(CURL_FILES)
     yield from (url for url in arguments.operands if url.startswith("file://"))
     for name, value in arguments.options:
-        if name in CURL_DATA and value:
-            form = name in ("-F", "--form")
-            pattern = (
-                r"[^=]*=[@<]([^;]+)" if form else r"\w*@(.+)" if name == "--data-urlencode" else r"@(.+)"
-            )
-            if match := re.match(pattern, value):
-                yield match[1]
+        if name in CURL_DATA and value and (match := re.match(_CURL_UPLOADS.get(name, "@(.+)"), value)):
+            yield match[1]
 
 
 def _find(words: Sequence[str]) -> list[str]:
@@ -108,8 +101,7 @@ def _find(words: Sequence[str]) -> list[str]:
 
 
 def _zip(words: Sequence[str]) -> list[str]:
-    end = next((index for index, word in enumerate(words) if word in ("-x", "--exclude")), len(words))
-    return _named("zip", words[:end])
+    return _named("zip", list(takewhile(lambda word: word not in ("-x", "--exclude"), words)))
 
 
 _SPECIAL: dict[str, Callable[[Sequence[str]], Iterable[str]]] = {

@@ -10,11 +10,11 @@ from replaygate.inspectors.shell.wrappers import PIPE_FILE, STDIN_FILES
 _INTERPRETER = re.compile(r"(python|perl|ruby|node|php)[\d.]*")
 # For each, the options that give the program, and the other options that take a value.
 _OPTIONS = {
-    "python": (names("-c -m"), names("-W -X")),
-    "perl": (names("-e -E"), names("-I -M")),
-    "ruby": (names("-e"), names("-I -r")),
-    "node": (names("-e -p --eval --print"), names("-r --require")),
-    "php": (names("-r -R -f"), names("-d")),
+    "python": ("-c -m", "-W -X"),
+    "perl": ("-e -E", "-I -M"),
+    "ruby": ("-e", "-I -r"),
+    "node": ("-e -p --eval --print", "-r --require"),
+    "php": ("-r -R -f", "-d"),
 }
 
 
@@ -22,7 +22,7 @@ def runs_download(program: str, words: Sequence[str], *, on_input: bool, in_word
     """Whether an interpreter takes a download, on its input or in its arguments, as its program."""
     if not (on_input or in_words) or not (match := _INTERPRETER.fullmatch(program)):
         return False
-    giving, valued = _OPTIONS[match[1]]
+    giving, valued = map(names, _OPTIONS[match[1]])
     arguments = split_arguments(words, giving | valued, in_order=True)
     if arguments.has(giving):
         return in_words and UNKNOWN in arguments.values(giving)

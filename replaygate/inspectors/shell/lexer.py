@@ -24,6 +24,8 @@ _TIMED = re.compile(
     r"(?:time(?: +-p)?|coproc(?: +\w+(?= +[{(]))?) +(?=[({!]|\[\[|(?:if|for|while|until|case)\s|\w+=)"
 )
 _TEST_OPERATOR = re.compile(r"[\n&|()]|[<>](?!\()")
+_LINE = re.compile(r"([^\n]*+)\n?")
+_CONTINUED_LINE = re.compile(r"(?s)((?:[^\\\n]++|\\.)*+)\\?\n?")
 _THEN = re.compile(r"[ \t]*+(?:then|do)\s")
 _CLOSERS = names("fi done esac } )")
 _CONTINUATIONS = names("then elif else do")
@@ -40,6 +42,8 @@ class _Heredoc(Struct):
 
 class _State(Struct):
     code: Code
+    nested: bool
+    """Whether a closing parenthesis ends this code."""
     heredocs: list[_Heredoc] = []
     at_command: bool = True
     in_pattern: bool = False
@@ -62,9 +66,9 @@ class _State(Struct):
 
 def lex(text: str, depth: int) -> tuple[Code, str | None]:
     """The code and, if it stops short of the end of the text, the reason."""
-    state = _State(Code())
+    state = _State(Code(), nested=False)
     try:
-        _Lexer(text, depth).fill(state, nested=False)
+        _Lexer(text, depth).fill(state)
     except UndecidableError as error:
         return state.code, str(error)
     return state.code, None
@@ -79,26 +83,26 @@ def bare_text(word: Word) -> str:
 class _Lexer(WordScanner):
     def code(self, *, nested: bool) -> Code:
         self.descend()
-        state = _State(Code())
-        self.fill(state, nested=nested)
+        state = _State(Code(), nested)
+        self.fill(state)
         self.depth -= 1
         return state.code
 
-    def fill(self, state: _State, *, nested: bool) -> None:
+    def fill(self, state: _State) -> None:
         while self.take(_BLANK) and self.peek():
             if len(state.code.tokens) > 3 * MAX_WORDS:
                 raise UndecidableError(TOO_MANY_WORDS)
-            if nested and not state.open_parentheses and not state.in_pattern and self.skip(")"):
+            if state.nested and not state.open_parentheses and not state.in_pattern and self.skip(")"):
                 if state.heredocs:
                     raise UndecidableError(SYNTAX_ERROR)
                 return
-            self._token(state, nested=nested)
-        if nested:
+            self._token(state)
+        if state.nested:
             raise UndecidableError(SYNTAX_ERROR)
 
-    def _token(self, state: _State, *, nested: bool) -> None:
+    def _token(self, state: _State) -> None:
         if self.skip("\n"):
-            self._end_line(state, nested=nested)
+            self._end_line(state)
         elif (state.at_command or state.token(1) == "for") and ARITHMETIC.match(self.text, self.at):
             self._arithmetic(state)
         elif match := self.take(_REDIRECT):
@@ -108,12 +112,12 @@ class _Lexer(WordScanner):
         elif not (state.at_command and not state.in_pattern and (self.take(_TIMED) or self.skip("!"))):
             self._word_or_keyword(state)
 
-    def _end_line(self, state: _State, *, nested: bool) -> None:
+    def _end_line(self, state: _State) -> None:
         # The outline has no newlines, because the grammar loses some of them after a pipeline.
         if state.ends_group() or not (state.at_command or state.in_pattern or state.token(2) == "case"):
             self._operator(state, ";")
         for heredoc in state.heredocs:
-            text = self._heredoc_text(heredoc, nested=nested)
+            text = self._heredoc_text(heredoc, nested=state.nested)
             heredoc.body += (
                 _Lexer(text, self.depth).double_quoted("") if heredoc.expands else [Text(text, True)]
             )
@@ -121,27 +125,16 @@ class _Lexer(WordScanner):
 
     def _heredoc_text(self, heredoc: _Heredoc, *, nested: bool) -> str:
         lines = []
-        while self.peek():
-            start = self.at
-            line = self._line(joined=heredoc.expands)
+        while self.peek() and (match := self.take(_CONTINUED_LINE if heredoc.expands else _LINE)):
+            line = match[1].replace("\\\n", "")
             line = line.lstrip("\t") if heredoc.strips_tabs else line
             if line.removesuffix("\r") == heredoc.delimiter:
                 break
             if nested and line.startswith(heredoc.delimiter + ")"):
-                self.at = self.text.index(")", start + len(heredoc.delimiter))
+                self.at = self.text.index(")", match.start() + len(heredoc.delimiter))
                 break
             lines.append(line + "\n")
         return "".join(lines)
-
-    def _line(self, *, joined: bool) -> str:
-        pieces: list[str] = []
-        while True:
-            end = self.text.find("\n", self.at)
-            piece = self.text[self.at : end if end >= 0 else None]
-            self.at += len(piece) + 1
-            if not (joined and (len(piece) - len(piece.rstrip("\\"))) % 2):
-                return "".join([*pieces, piece])
-            pieces.append(piece[:-1])
 
     def _arithmetic(self, state: _State) -> None:
         in_loop = state.token(1) == "for"
@@ -178,12 +171,8 @@ class _Lexer(WordScanner):
             state.heredocs.append(_Heredoc(delimiter, operator == "<<-", written == delimiter, word))
         elif operator.endswith("&") and re.fullmatch(r"[\d-]+", bare_text(word)):
             word = [Text("/dev/fd/", quoted=True), *word]
-        if operator.startswith("<<"):
-            state.code.tokens.append(FROM_TEXT)
-        else:
-            state.code.tokens.append(
-                FROM_FILE if operator[0] == "<" and descriptor in ("", "0") else OTHER_FILE
-            )
+        reads_file = operator[0] == "<" and descriptor in ("", "0")
+        state.code.tokens.append(FROM_TEXT if "<<" in operator else FROM_FILE if reads_file else OTHER_FILE)
         state.add(word)
 
     def _operator(self, state: _State, operator: str) -> None:

@@ -1,6 +1,7 @@
 """Splits arguments into options and operands, as getopt does."""
 
 from collections.abc import Container, Sequence
+from functools import cache
 
 from msgspec import Struct
 
@@ -16,6 +17,7 @@ class Arguments(Struct):
         return [value for name, value in self.options if name in wanted and value is not None]
 
 
+@cache  # The texts are constants, never a part of a command.
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -41,11 +43,11 @@ def split_arguments(words: Sequence[str], valued: Container[str], *, in_order: b
     return found
 
 
-GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env --attr-source")
+_GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env --attr-source")
 
 
 def split_git(words: Sequence[str]) -> tuple[Arguments, str, list[str]]:
     """Git's own options, its subcommand (empty without one), and the subcommand's arguments."""
-    leading = split_arguments(words, GIT_VALUED, in_order=True)
+    leading = split_arguments(words, _GIT_VALUED, in_order=True)
     subcommand, *rest = leading.operands or [""]
     return leading, subcommand, rest

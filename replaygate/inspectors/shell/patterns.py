@@ -14,14 +14,11 @@ from replaygate.inspectors.shell.options import Arguments, names, split_argument
 from replaygate.inspectors.shell.script import UNKNOWN, Command
 
 # Each group lists the spellings of one option.
-_RECURSIVE = "--recursive -R"
 _SYNONYMS = {
     "rm": "--recursive -r -R, --force -f, --dir -d",
     "cp": "--recursive -r -R, --force -f",
     "mv": "--force -f",
-    "chmod": _RECURSIVE,
-    "chown": _RECURSIVE,
-    "chgrp": _RECURSIVE,
+    **dict.fromkeys(("chmod", "chown", "chgrp"), "--recursive -R"),
     "curl": "--insecure -k, --request -X, --data -d, --upload-file -T, --form -F",
     "docker": "--force -f, --all -a",
     "kubectl": "--namespace -n, --all-namespaces -A",

@@ -33,7 +33,8 @@ class Computed(Struct):
     parts: "Word"
 
 
-Word = list[Text | Variable | Substitution | Computed]
+Part = Text | Variable | Substitution | Computed
+Word = list[Part]
 
 
 class Code(Struct):
@@ -182,7 +183,7 @@ class WordScanner(ABC):
             return [Text(unescape(match[1]).partition("\0")[0], quoted=True)]
         return [self._expansion(quoted=False)]
 
-    def _expansion(self, *, quoted: bool) -> Text | Variable | Substitution | Computed:
+    def _expansion(self, *, quoted: bool) -> Part:
         if match := self.take(_VARIABLE):
             if self.text.startswith("\\\n", self.at):  # The name may go on in the next line.
                 return Computed([])

@@ -33,7 +33,7 @@ _MAX_ITERATIONS = 16
 _MAX_UNROLLED_WORDS = 2_000
 
 
-def read(command: str | tuple[str, ...]) -> Script:
+def read(command: str | Sequence[str]) -> Script:
     reader = _Reader()
     scope = Scope(dict(INHERITED))
     try:
@@ -215,7 +215,7 @@ class _Reader:
         self.downloads += program in DOWNLOADERS
         if program in ("cd", "pushd", "popd"):
             folder = next((word for word in words if not word.startswith("-")), "" if words else "~")
-            scope.enter(None if program == "popd" else folder)
+            scope.enter("" if program == "popd" else folder)
         elif program in ("env", "sudo"):
             self.proxies += proxies(words)
         elif program == "alias":

@@ -37,10 +37,9 @@ class Scope(Struct):
         else:
             self.variables.pop(name, None)
 
-    def enter(self, folder: str | None) -> None:
-        """None is a folder that cannot be known."""
-        known = folder and len(self.folder) + len(folder) < _MAX_VALUE
-        self.folder = self.resolved(folder) if folder and known else ""
+    def enter(self, folder: str) -> None:
+        """An empty name is a folder that cannot be known."""
+        self.folder = self.resolved(folder) if folder and len(self.folder) + len(folder) < _MAX_VALUE else ""
 
     def resolved(self, path: str) -> str:
         return path if path.startswith(("/", "~", UNKNOWN)) else posixpath.join(self.folder, path)

@@ -129,7 +129,7 @@ def _netcat(words: Sequence[str]) -> list[str]:
 
 
 def _ssh(words: Sequence[str]) -> list[str]:
-    arguments = split_arguments(words, SSH_VALUED, in_order=True)
+    arguments = split_arguments(words, names(SSH_VALUED), in_order=True)
     hosts = arguments.operands[:1] + [host for jumps in arguments.values({"-J"}) for host in jumps.split(",")]
     return [host if _SCHEME.match(host) else _bracketed(host.rpartition("@")[2]) for host in hosts]
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Container, Sequence
+from itertools import dropwhile
 
 from msgspec import Struct
 
@@ -38,39 +39,33 @@ class _AllBut(Struct):
 
 
 class _Wrapper(Struct):
-    valued: Container[str] = frozenset()
+    """Each list of options is one string, with spaces between them."""
+
+    valued: str = ""
     operands: int = 0
     """How many operands come before the command."""
-    inert: frozenset[str] = frozenset()
+    flags: str = ""
+    """In place of `valued`: every option but these takes a value."""
+    inert: str = ""
     """Options with which it runs nothing."""
-    code: frozenset[str] = frozenset()
+    code: str = ""
     """Options whose value is shell code."""
     joins: bool = False
     """Whether the command's words are joined and given to a shell."""
-    shell: frozenset[str] | bool = False
-    """Whether, or with which options, it starts a shell when it has no command."""
+    shell: str = ""
+    """The options with which it starts a shell when it has no command; `*` if it always does."""
 
 
-def _wrapper(
-    valued: str = "", operands: int = 0, *, inert: str = "", code: str = "", shell: str = ""
-) -> _Wrapper:
-    return _Wrapper(
-        names(f"{valued} {code}"), operands, names(inert), names(code), shell=shell == "*" or names(shell)
-    )
-
-
-SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
+SSH_VALUED = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
 _CONTAINER = _Wrapper(
-    _AllBut(
-        names("""-d -i -t -T -P -q --detach --interactive --tty --rm --privileged --init --read-only
-        --quiet --help --publish-all --no-deps --no-TTY --no-tty --service-ports --build --remove-orphans
-        --no-healthcheck""")
-    ),
     operands=1,
+    flags="""-d -i -t -T -P -q --detach --interactive --tty --rm --privileged --init --read-only --quiet
+    --help --publish-all --no-deps --no-TTY --no-tty --service-ports --build --remove-orphans
+    --no-healthcheck""",
 )
-_CONDA = _wrapper("-n --name -p --prefix --cwd")
-_NPX = _wrapper("-p --package -w --workspace", code="-c --call")
-_UV = _wrapper("""-p --python -w --with --with-editable --with-requirements --from --project --directory
+_CONDA = _Wrapper("-n --name -p --prefix --cwd")
+_NPX = _Wrapper("-p --package -w --workspace", code="-c --call")
+_UV = _Wrapper("""-p --python -w --with --with-editable --with-requirements --from --project --directory
     --package --extra --group --only-group --no-group --env-file --index --index-url --extra-index-url""")
 _WRAPPERS = {
     **dict.fromkeys(names("builtin busybox toybox nohup setsid coproc unbuffer chronic noglob"), _Wrapper()),
@@ -87,44 +82,44 @@ _WRAPPERS = {
         for engine in ("docker", "podman", "docker container", "docker compose", "docker-compose")
         for verb in ("run", "exec")
     },
-    "sudo": _wrapper(
+    "sudo": _Wrapper(
         "-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir --chroot --role --type",
         inert="-l --list -e --edit -v --validate -V",
         shell="-s -i --shell --login",
     ),
-    "doas": _wrapper("-u -C", shell="-s"),
-    "pkexec": _wrapper("--user", shell="*"),
-    "gosu": _wrapper(operands=1),
-    "command": _wrapper(inert="-v -V"),
-    "exec": _wrapper("-a"),
-    "time": _wrapper("-f -o --format --output"),
-    "timeout": _wrapper("-s -k --signal --kill-after", 1),
-    "nice": _wrapper("-n --adjustment"),
-    "ionice": _wrapper("-c -n --class --classdata", inert="-p -P -u"),
-    "chrt": _wrapper(operands=1, inert="-p"),
-    "taskset": _wrapper(operands=1, inert="-p"),
-    "stdbuf": _wrapper("-i -o -e --input --output --error"),
-    "chroot": _wrapper("--userspec --groups", 1, shell="*"),
-    "unshare": _wrapper("-S -G -R -w --setuid --setgid --root --wd", shell="*"),
-    "nsenter": _wrapper("-t -S -G --target", shell="*"),
-    "flock": _wrapper("-w -E --timeout --wait --conflict-exit-code", 1, code="-c --command"),
-    "strace": _wrapper("-e -o -p -s -u -E -P -a -I"),
-    "ltrace": _wrapper("-e -o -p -s -u -l -n"),
-    "xvfb-run": _wrapper("-n -s -e -f -p -w --server-args --server-num"),
-    "systemd-run": _wrapper("-u -p -E -M --unit --property --setenv --uid --gid"),
-    "sshpass": _wrapper("-p -f -d -P"),
-    "proxychains": _wrapper("-f"),
-    "proxychains4": _wrapper("-f"),
-    "setpriv": _wrapper("--reuid --regid --groups --inh-caps --bounding-set"),
-    "dotenv": _wrapper("-e -f -v --file"),
-    "screen": _wrapper("-S -c -t -p", inert="-l -r -x -X"),
-    "sg": _Wrapper(operands=1, valued=names("-c"), code=names("-c"), joins=True),
+    "doas": _Wrapper("-u -C", shell="-s"),
+    "pkexec": _Wrapper("--user", shell="*"),
+    "gosu": _Wrapper(operands=1),
+    "command": _Wrapper(inert="-v -V"),
+    "exec": _Wrapper("-a"),
+    "time": _Wrapper("-f -o --format --output"),
+    "timeout": _Wrapper("-s -k --signal --kill-after", 1),
+    "nice": _Wrapper("-n --adjustment"),
+    "ionice": _Wrapper("-c -n --class --classdata", inert="-p -P -u"),
+    "chrt": _Wrapper(operands=1, inert="-p"),
+    "taskset": _Wrapper(operands=1, inert="-p"),
+    "stdbuf": _Wrapper("-i -o -e --input --output --error"),
+    "chroot": _Wrapper("--userspec --groups", 1, shell="*"),
+    "unshare": _Wrapper("-S -G -R -w --setuid --setgid --root --wd", shell="*"),
+    "nsenter": _Wrapper("-t -S -G --target", shell="*"),
+    "flock": _Wrapper("-w -E --timeout --wait --conflict-exit-code", 1, code="-c --command"),
+    "strace": _Wrapper("-e -o -p -s -u -E -P -a -I"),
+    "ltrace": _Wrapper("-e -o -p -s -u -l -n"),
+    "xvfb-run": _Wrapper("-n -s -e -f -p -w --server-args --server-num"),
+    "systemd-run": _Wrapper("-u -p -E -M --unit --property --setenv --uid --gid"),
+    "sshpass": _Wrapper("-p -f -d -P"),
+    "proxychains": _Wrapper("-f"),
+    "proxychains4": _Wrapper("-f"),
+    "setpriv": _Wrapper("--reuid --regid --groups --inh-caps --bounding-set"),
+    "dotenv": _Wrapper("-e -f -v --file"),
+    "screen": _Wrapper("-S -c -t -p", inert="-l -r -x -X"),
+    "sg": _Wrapper(operands=1, code="-c", joins=True),
     **{
-        f"tmux {verb}": _Wrapper(names("-s -n -c -t -e -x -y -l -F"), joins=True)
+        f"tmux {verb}": _Wrapper("-s -n -c -t -e -x -y -l -F", joins=True)
         for verb in ("new", "new-session", "new-window", "split-window")
     },
-    "watch": _Wrapper(names("-n --interval"), joins=True),
-    "ssh": _Wrapper(SSH_VALUED, 1, inert=names("-N -V -G -W"), joins=True, shell=True),
+    "watch": _Wrapper("-n --interval", joins=True),
+    "ssh": _Wrapper(SSH_VALUED, 1, inert="-N -V -G -W", joins=True, shell="*"),
     "git submodule foreach": _Wrapper(joins=True),
 }
 _WITH_SUBCOMMANDS = frozenset(name.split()[0] for name in _WRAPPERS if " " in name)
@@ -137,9 +132,7 @@ _NIX_CODE = names("--run --command")
 _SU_CODE = names("-c --command --session-command")
 _SU_VALUED = _SU_CODE | names("-u --user -s --shell -g --group -G")
 _ENV_VALUED = names("-u -C -S -a -P --unset --chdir --split-string --argv0")
-_XARGS_VALUED = names(
-    """-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars"""
-)
+_XARGS_VALUED = names("-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars")
 _PARALLEL_VALUED = names("-j -n -N -a -S -I --jobs --max-args --arg-file --colsep --joblog --timeout --delay")
 _SETTING = re.compile(r"[^=/]+=")
 
@@ -166,28 +159,24 @@ def _subcommand(name: str, words: Sequence[str]) -> Launch | None:
 
 
 def _unwrap(wrapper: _Wrapper, words: Sequence[str]) -> Launch:
-    arguments = split_arguments(words, wrapper.valued, in_order=True)
+    valued = _AllBut(names(wrapper.flags)) if wrapper.flags else names(wrapper.valued) | names(wrapper.code)
+    arguments = split_arguments(words, valued, in_order=True)
     command = arguments.operands
     if wrapper.operands:  # Options may follow the operand too, as in `ssh host -t top`.
-        later = split_arguments(command[wrapper.operands :], wrapper.valued, in_order=True)
+        later = split_arguments(command[wrapper.operands :], valued, in_order=True)
         arguments, command = Arguments(arguments.options + later.options, []), later.operands
-    if arguments.has(wrapper.inert):
+    if arguments.has(names(wrapper.inert)):
         return Launch(words)
-    found = Launch(words[: len(words) - len(command)], code=arguments.values(wrapper.code))
+    found = Launch(words[: len(words) - len(command)], code=arguments.values(names(wrapper.code)))
     if entrypoint := arguments.values({"--entrypoint"}):
         command = [entrypoint[-1], *command]
     if wrapper.joins and command:
         found.code.append(" ".join(command))
-    elif command := _without_settings(command):
+    elif command := list(dropwhile(_SETTING.match, command)):
         found.argvs.append(command)
-    elif wrapper.shell is True or (wrapper.shell and arguments.has(wrapper.shell)):
+    elif wrapper.shell == "*" or arguments.has(names(wrapper.shell)):
         found.script = "-"
     return found
-
-
-def _without_settings(words: list[str]) -> list[str]:
-    start = next((index for index, word in enumerate(words) if not _SETTING.match(word)), len(words))
-    return words[start:]
 
 
 def _shell(words: Sequence[str]) -> Launch:
@@ -226,7 +215,7 @@ def _env(words: Sequence[str]) -> Launch:
     command = list(words[len(words) - len(arguments.operands) :])
     if split := arguments.values({"-S", "--split-string"}):
         return Launch(code=[" ".join(["env", *split, shlex.join(command)]).replace("\\_", " ")])
-    command = _without_settings(command)
+    command = list(dropwhile(_SETTING.match, command))
     return Launch(argvs=[command] if command else [])
 
 
