@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property
 
 from replaygate.baseline.power import detectable_alone, detectable_rise
 from replaygate.baseline.statistics import Table, Tables, could_ever_reach, holm, p_value, smallest_p_value
@@ -30,10 +29,7 @@ class NoiseTests:
                     family[entry, table] = p_value({table: 1}), count
         self._family_size = sum(count for _, count in family.values())
         self._adjusted = holm(family)
-
-    @cached_property
-    def _rejected(self) -> set[tuple[str, Table | None]]:
-        return {test for test, p in self._adjusted.items() if p <= self._alpha}
+        self._rejected = {test for test, p in self._adjusted.items() if p <= self._alpha}
 
     def fails_alone(self, entry: str, table: Table) -> bool:
         return table.rose and (entry, table) in self._rejected

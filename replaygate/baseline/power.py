@@ -32,6 +32,6 @@ def detectable_alone(tables: Tables, level: Fraction) -> Table | None:
     sizes: Counter[tuple[int, int]] = Counter()
     for table, ids in sorted(tables.items()):
         sizes[table.baseline_trials, table.candidate_trials] += ids
-    ((before, now), _), *_ = sizes.most_common()
+    before, now = max(sizes, key=sizes.__getitem__)
     hits = bisect_left(range(now + 1), True, key=lambda n: p_value({Table(0, before, n, now): 1}) <= level)
     return Table(0, before, hits, now) if hits <= now else None

@@ -88,7 +88,8 @@ def _chance_of_at_least(excess: int, tables: Tables) -> Fraction:
     # Sorted, so that rounding cannot depend on the order of the rows.
     strata = [(_odds(table), ids) for table, ids in sorted(tables.items()) if len(table.outcomes) > 1]
     if _span(tables) > MAX_RATIONAL_SPAN:
-        return Fraction(upper_tail([(_log_weights(odds), ids) for odds, ids in strata], excess))
+        log_weights = [(list(accumulate(map(math.log, odds), initial=0.0)), ids) for odds, ids in strata]
+        return Fraction(upper_tail(log_weights, excess))
     ways = [1]
     for odds, ids in strata:
         weights = _whole_weights(odds)
@@ -108,10 +109,6 @@ def _whole_weights(odds: list[Fraction]) -> list[int]:
     weights = list(accumulate(odds, lambda last, step: int(last * step), initial=first))
     common = math.gcd(*weights)
     return [weight // common for weight in weights]
-
-
-def _log_weights(odds: list[Fraction]) -> list[float]:
-    return list(accumulate(map(math.log, odds), initial=0.0))
 
 
 def _convolved(first: list[int], second: list[int]) -> list[int]:

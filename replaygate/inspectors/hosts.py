@@ -24,7 +24,7 @@ _EDGE_SPACE = "".join(map(chr, range(0x21))) + "\xa0" + BOM
 _DROPPED = str.maketrans("", "", "\t\r\n")
 _WRAPPING_SCHEMES = re.compile(r"(?i)(?:(?:jdbc|view-source|blob|jar|filesystem):)*")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
-_AUTHORITY = re.compile(r"[^/\\?#]*")
+_AUTHORITY_END = re.compile(r"[/\\?#]")
 _PLACEHOLDER = re.compile(r"<secret:[\w.-]+(?::\d+)?>")
 _PLAIN_NAME = re.compile(r"(?!.*xn--)(?:[a-z0-9_-]+\.)*[a-z][a-z0-9_-]*")
 _WHOLE_URL = re.compile(r"(?i)(?:[a-z][a-z0-9+.:-]{0,40}://|(?:https?|wss?|ftp):|file:[/\\])\S+")
@@ -96,7 +96,7 @@ def _without_scheme(text: str, may_be_path: bool) -> Destination | None:
 
 
 def _authority(text: str) -> str:
-    return text[: _AUTHORITY.match(text).end()]  # type: ignore[union-attr]
+    return _AUTHORITY_END.split(text, maxsplit=1)[0]
 
 
 def _destination(authority: str) -> Destination:

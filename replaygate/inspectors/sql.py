@@ -20,10 +20,7 @@ _MOST_BARE_JOINS = 16
 
 # The kind of each sqlglot node that does something, wherever in the tree it stands.
 _NODE_KINDS = {
-    **{
-        name: name.lower()
-        for name in ("Insert", "Update", "Delete", "Merge", "Create", "Drop", "Alter", "Copy")
-    },
+    **{name: name.lower() for name in "Insert Update Delete Merge Create Drop Alter Copy".split()},
     "TruncateTable": "truncate",
     "MultitableInserts": "insert",
     "LoadData": "load",
@@ -34,15 +31,14 @@ _FIRST_WORDS = {
     **{
         word: word
         for word in """alter analyze attach begin call checkpoint comment commit copy create delete describe
-        detach drop execute grant insert kill load lock merge pragma refresh reindex revoke rollback savepoint
-        set show truncate unlock update use vacuum""".split()
+        detach drop execute grant insert kill load lock merge pragma refresh reindex replace revoke rollback
+        savepoint set show truncate unlock update use vacuum""".split()
     },
     "desc": "describe",
     "end": "commit",
     "exec": "execute",
     "release": "savepoint",
     "rename": "alter",
-    "replace": "replace",
     "reset": "set",
     "start": "begin",
 }

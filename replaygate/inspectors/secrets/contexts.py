@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from replaygate.inspectors.patterns import encodable, lazy, spans
 from replaygate.inspectors.secrets.known import SHORTEST
 from replaygate.inspectors.secrets.names import NAME_ENDING, credential_kind, is_ambiguous
-from replaygate.inspectors.secrets.spans import Secret
+from replaygate.inspectors.secrets.spans import Secret, matches
 from replaygate.inspectors.secrets.values import is_caption, is_code, is_opaque, is_password
 
 _URL_PASSWORD = r"""://[^\s/:?#"<>\[\\]*:([^\s/@"<>\\]+(?:@[^\s/@?#,"'<>\\]+)*)@"""
@@ -153,11 +153,8 @@ def _assigned(name: str, kind: str, separator: re.Match[str], found: re.Match[st
     setting = separator["assign"] == "=" and (name.startswith("-") or name.isupper()) and value.isalnum()
     literal = bool(found["quote"] in ('"', "'") or setting or separator["tag"]) and not is_ambiguous(name)
     secret_kind = _secret_kind(kind, value, found["scheme"] or found["bare_scheme"], literal=literal)
-    return (
-        Secret(secret_kind, value, found.start(group), found.start(group) + len(value))
-        if secret_kind
-        else None
-    )
+    start = found.start(group)
+    return Secret(secret_kind, value, start, start + len(value)) if secret_kind else None
 
 
 def _named(text: str) -> Iterator[Secret]:
@@ -183,19 +180,18 @@ def _named(text: str) -> Iterator[Secret]:
 
 
 def _in_urls(text: str) -> Iterator[Secret]:
-    for start, end in spans(_URL_PASSWORD, text):
-        value = text[start:end]
-        port = re.match(r"\d{1,5}[?#,;&|)']", value)
-        image_tag = text.startswith("@sha256:", end)
-        if not port and not image_tag and is_password(value, words_count=True):
-            yield Secret("password", value, start, end)
+    for secret in matches("password", _URL_PASSWORD, text):
+        port = re.match(r"\d{1,5}[?#,;&|)']", secret.value)
+        image_tag = text.startswith("@sha256:", secret.end)
+        if not port and not image_tag and is_password(secret.value, words_count=True):
+            yield secret
 
 
 def _url_tokens(text: str) -> Iterator[Secret]:
     """A token given as a URL's user name. Sentry puts a public key there."""
-    for start, end in spans(_URL_TOKEN, text):
-        if is_opaque(text[start:end]) and "sentry" not in text[end : end + 64].partition("/")[0]:
-            yield Secret("token", text[start:end], start, end)
+    for secret in matches("token", _URL_TOKEN, text):
+        if is_opaque(secret.value) and "sentry" not in text[secret.end : secret.end + 64].partition("/")[0]:
+            yield secret
 
 
 def _in_commands(text: str) -> Iterator[Secret]:
@@ -207,9 +203,7 @@ def _in_commands(text: str) -> Iterator[Secret]:
 
 
 def _basic_logins(text: str) -> Iterator[Secret]:
-    for start, end in spans(_BASIC, text):
-        if _is_login(text[start:end]):
-            yield Secret("basic_auth", text[start:end], start, end)
+    return (secret for secret in matches("basic_auth", _BASIC, text) if _is_login(secret.value))
 
 
 # Each detector runs only on a text in which its pattern is found.

@@ -14,7 +14,7 @@ NAME_ENDING = (
 
 _STEMS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "bearer", "cookie", "pat")
 _LABEL = lazy(rf"{NAME_ENDING}\Z", re.ASCII)
-_WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SUFFIX = lazy(r"_(?:value|string|base|b|prod|production|live|staging|dev|new|old|confirmation)$")
 _PLURAL = lazy(r"(password|secret|(?:^|(?:api|access|auth|refresh)_)token|(?:api|secret|private)_?key)s$")
 _NOT_A_CREDENTIAL = lazy(
@@ -47,7 +47,7 @@ def _kind(name: str) -> str | None:
     name = name.rpartition(">")[2]  # A key that was masked, as `<secret:token>`, names nothing.
     if not any(map(name.lower().__contains__, _STEMS)):
         return None
-    words = _SUFFIX.sub("", "_".join(_WORD.findall(name)).lower())
+    words = _SUFFIX.sub("", "_".join(WORD.findall(name)).lower())
     words = _PLURAL.sub(r"\1", words)
     found = _KINDS.search(words)
     return found.lastgroup if found and not _NOT_A_CREDENTIAL.search(words) else None

@@ -1,9 +1,11 @@
 """Replaces secrets by numbered placeholders, for rows that are stored and checked again."""
 
+from itertools import count, filterfalse
+
 from replaygate.inspectors.patterns import encodable
 from replaygate.inspectors.secrets.known import KnownSecrets
 from replaygate.inspectors.secrets.scanner import SecretScanner
-from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, mask_of, merged, replaced
+from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, replaced
 from replaygate.inspectors.secrets.trees import rewritten
 from replaygate.inspectors.secrets.wrapping import through_wrappings
 from replaygate.model.trace import Json
@@ -17,7 +19,7 @@ class Redactor:
         self._known = KnownSecrets()
         self._placeholders: dict[str, str] = {}
         self._taken: set[int] = set()
-        self._number = 0
+        self._free_numbers = filterfalse(self._taken.__contains__, count(1))
 
     def redact(self, value: Json) -> Json:
         for key, text in self._scanner.suspect_strings(value):
@@ -29,22 +31,16 @@ class Redactor:
         found = self._scanner.exposed(text)
         if self._known:
             found += through_wrappings(encodable(text), self._known.find)
-        # A secret keeps its number however it is encoded.
         decoded = {(secret.start, secret.end): secret.value for secret in found}
-        text = replaced(
-            text,
-            merged(text, found),
-            lambda secret: self._placeholder(secret, decoded.get((secret.start, secret.end), secret.value)),
-        )
+        text = replaced(text, found, lambda secret: self._placeholder(secret, decoded))
         # These get no number, so that a stored row has no finding that the original lacked.
-        return replaced(text, merged(text, self._scanner.leftovers(text)), mask_of)
+        return replaced(text, self._scanner.leftovers(text))
 
-    def _placeholder(self, secret: Secret, value: str) -> str:
+    def _placeholder(self, secret: Secret, decoded: dict[tuple[int, int], str]) -> str:
+        """A secret keeps its number however it is encoded."""
+        value = decoded.get((secret.start, secret.end), secret.value)
         if PLACEHOLDER.fullmatch(value):
             return value
         if value not in self._placeholders:
-            self._number += 1
-            while self._number in self._taken:
-                self._number += 1
-            self._placeholders[value] = f"<secret:{secret.kind}:{self._number}>"
+            self._placeholders[value] = f"<secret:{secret.kind}:{next(self._free_numbers)}>"
         return self._placeholders[value]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.patterns import compiled, encodable, lazy, spans
+from replaygate.inspectors.patterns import compiled, encodable, lazy
 from replaygate.inspectors.patternset import matcher
 from replaygate.inspectors.secrets.contexts import CONTEXTS, under_key
 from replaygate.inspectors.secrets.extended import extended_shapes, kingfisher
@@ -17,7 +17,7 @@ from replaygate.inspectors.secrets.spans import (
     Secret,
     between_marks,
     kind_named,
-    mask_of,
+    matches,
     merged,
     placeholders,
     replaced,
@@ -151,7 +151,7 @@ class SecretScanner:
                 found += through_wrappings(plain, known.find)
             if not found:
                 return text
-            text = replaced(text, merged(text, found), mask_of)
+            text = replaced(text, found)
         return f"<secret:{TOO_DEEP}>"
 
     def _eager_search(self, text: str) -> list[Secret]:
@@ -199,7 +199,7 @@ class SecretScanner:
 
 def _keywords(text: str) -> list[Secret]:
     return [
-        Secret("keyword", text[start:end], start, end)
-        for start, end in spans(_KEYWORD, text)
-        if not (text[start - 1 : start].isalpha() or text[end : end + 1].isalpha())
+        word
+        for word in matches("keyword", _KEYWORD, text)
+        if not (text[word.start - 1 : word.start].isalpha() or text[word.end : word.end + 1].isalpha())
     ]

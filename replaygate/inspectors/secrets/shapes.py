@@ -4,9 +4,9 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 
-from replaygate.inspectors.patterns import lazy, spans
+from replaygate.inspectors.patterns import lazy
 from replaygate.inspectors.patternset import matcher
-from replaygate.inspectors.secrets.spans import Secret
+from replaygate.inspectors.secrets.spans import Secret, matches
 from replaygate.inspectors.secrets.values import is_filler, reads_as_words
 
 _B62 = "[A-Za-z0-9]"
@@ -195,9 +195,7 @@ def _any_number(count: re.Match[str]) -> str:
 def _matches(text: str, flags: str) -> Iterator[Secret]:
     for index in sorted(_rules_found(flags)(text.encode())):
         kind, pattern = _RULES[index]
-        for start, end in spans(flags + pattern, text):
-            if not is_filler(text[start:end]):
-                yield Secret(kind, text[start:end], start, end)
+        yield from (found for found in matches(kind, flags + pattern, text) if not is_filler(found.value))
 
 
 def in_encoded_data(text: str, secret: Secret) -> bool:

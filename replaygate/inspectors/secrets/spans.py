@@ -1,11 +1,11 @@
 """A secret's position in a string, and the masks and placeholders that replace it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from replaygate.inspectors.patterns import lazy
+from replaygate.inspectors.patterns import lazy, spans
 
 _KIND = "[a-z0-9_.-]{1,36}|[A-Z_]{1,36}"
 PLACEHOLDER = lazy(rf"<secret:({_KIND}):([0-9]{{1,9}})>")
@@ -22,6 +22,11 @@ class Secret(Struct, frozen=True):
         return Secret(self.kind, self.value, start, end)
 
 
+def matches(kind: str, pattern: str, text: str) -> Iterator[Secret]:
+    """Each match of an RE2 pattern, or of its first group, as a secret of that kind."""
+    return (Secret(kind, text[start:end], start, end) for start, end in spans(pattern, text))
+
+
 def kind_named(name: str) -> str:
     """A rule's name, in a form that fits in a placeholder."""
     return re.sub(r"[^a-z0-9_.-]+", "_", name.lower())[:36] or "secret"
@@ -35,19 +40,12 @@ def between_marks(text: str, detect: Callable[[str], list[Secret]]) -> list[Secr
     """Runs `detect` on all but the masks and placeholders, which must never be masked again."""
     if "<secret:" not in text:
         return detect(text)
+    edges = [0, *(edge for mark in _MARK.finditer(text) for edge in mark.span()), len(text)]
     return [
         secret.moved(start + secret.start, start + secret.end)
-        for start, end in _gaps(text)
+        for start, end in zip(edges[::2], edges[1::2], strict=True)
         for secret in detect(text[start:end])
     ]
-
-
-def _gaps(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for mark in _MARK.finditer(text):
-        yield start, mark.start()
-        start = mark.end()
-    yield start, len(text)
 
 
 def merged(text: str, secrets: list[Secret]) -> list[Secret]:
@@ -61,15 +59,11 @@ def merged(text: str, secrets: list[Secret]) -> list[Secret]:
     return [Secret(secrets[rank].kind, text[start:end], start, end) for start, end, rank in groups]
 
 
-def replaced(text: str, secrets: Iterable[Secret], mark: Callable[[Secret], str]) -> str:
-    """`secrets` are in text order and do not overlap."""
+def replaced(text: str, secrets: list[Secret], mark: Callable[[Secret], str] | None = None) -> str:
+    """Puts `mark(secret)`, or else `<secret:KIND>`, in the place of each secret. They may overlap."""
     parts: list[str] = []
     position = 0
-    for secret in secrets:
-        parts += text[position : secret.start], mark(secret)
+    for secret in merged(text, secrets):
+        parts += text[position : secret.start], mark(secret) if mark else f"<secret:{secret.kind}>"
         position = secret.end
     return "".join(parts) + text[position:]
-
-
-def mask_of(secret: Secret) -> str:
-    return f"<secret:{secret.kind}>"

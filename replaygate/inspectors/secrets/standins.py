@@ -6,7 +6,7 @@ from binascii import b2a_base64
 from replaygate.inspectors.patterns import encodable
 from replaygate.inspectors.secrets.known import KnownSecrets
 from replaygate.inspectors.secrets.shapes import SHAPES, STAND_IN_MARK, shaped
-from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, mask_of, merged, replaced
+from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, replaced
 from replaygate.inspectors.secrets.trees import rewritten
 from replaygate.inspectors.secrets.wrapping import TOO_DEEP, through_wrappings
 from replaygate.model.trace import Json
@@ -83,4 +83,4 @@ class StandIns:
             for secret in through_wrappings(encodable(text), self._filled.find)
             if secret.kind != TOO_DEEP and not PLACEHOLDER.fullmatch(secret.value)
         ]
-        return replaced(text, merged(text, found), mask_of)
+        return replaced(text, found)

@@ -1,6 +1,7 @@
 """Reads and rewrites the strings of a JSON tree, including the JSON that its strings hold."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 
 from replaygate.inspectors.jsontext import embedded_json_or_none
@@ -91,15 +92,13 @@ def map_strings(value: Json, for_text: Rewrite, for_key: Rewrite, *, number_keys
 def rewritten(value: Json, rewrite: Rewrite, depth: int = 0) -> Json:
     """`map_strings` for data that is read again: no key is lost, and JSON in a string stays valid."""
 
+    def for_literal(literal: re.Match[str]) -> str:
+        before = json.loads(literal[0])
+        after = rewritten(before, rewrite, depth + 1)
+        return literal[0] if after == before else json.dumps(after, ensure_ascii=literal[0].isascii())
+
     def for_text(text: str) -> str:
-        if depth < MAX_WRAPPINGS and embedded_json_or_none(encodable(text)) is not None:
-            return _LITERAL.sub(lambda literal: _rewritten_literal(literal[0], rewrite, depth + 1), text)
-        return rewrite(text)
+        holds_json = depth < MAX_WRAPPINGS and embedded_json_or_none(encodable(text)) is not None
+        return _LITERAL.sub(for_literal, text) if holds_json else rewrite(text)
 
     return map_strings(value, for_text, rewrite, number_keys=True)
-
-
-def _rewritten_literal(literal: str, rewrite: Rewrite, depth: int) -> str:
-    before = json.loads(literal)
-    after = rewritten(before, rewrite, depth)
-    return literal if after == before else json.dumps(after, ensure_ascii=literal.isascii())

@@ -5,11 +5,11 @@ from itertools import pairwise
 from urllib.parse import unquote
 
 from replaygate.inspectors.patterns import lazy
+from replaygate.inspectors.secrets.names import WORD
 
 # The start of a value is enough to judge it, and keeps the cost of a judgement constant.
 _PREFIX_LENGTH = 200
 
-_PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHORT_WORD = lazy("a[ist]|aws|by|db|gcp|gh|i[dns]|jwt|my|no|o[fnr]|pg|pwd?|sdk|sql|ss[hl]|tls|to")
 _UNPRONOUNCEABLE = lazy(r"[^aeiouy]{5}|^[^aeiouy]{4}|q[^ul]|[jvx][^aeiouyptc]|[^aeioundb]j")
 _DUMMY_WORDS = lazy(
@@ -69,7 +69,7 @@ def reads_as_words(value: str) -> bool:
     value = value[:_PREFIX_LENGTH]
     if len(re.findall(r"\d+[A-Za-z]", value)) > 1:
         return False
-    pieces = [piece.lower() for piece in _PIECE.findall(value)]
+    pieces = [piece.lower() for piece in WORD.findall(value)]
     letters = sum(map(len, pieces))
     in_words = sum(len(piece) for piece in pieces if _is_word(piece))
     # Random letters make short syllables by chance, so those count only beside separators.
