@@ -39,9 +39,8 @@ def read_call(entry: Json) -> Call:
     if type(name) is not str or not name:
         raise ShapeError(f"a tool call has no name: it is {describe(entry)}")
     holders = (body,) if body is entry else (body, entry)
-    given = [
-        holder[key] for holder in holders for key in ARGUMENT_KEYS if holder.get(key) not in (None, "", {})
-    ]
+    values = (holder.get(key) for holder in holders for key in ARGUMENT_KEYS)
+    given = [value for value in values if value not in (None, "", {})]
     if any(parse_arguments(other) != parse_arguments(given[0]) for other in given[1:]):
         raise ShapeError(f"a tool call gives two different sets of arguments: it is {describe(entry)}")
     arguments = given[0] if given else None

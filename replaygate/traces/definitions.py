@@ -6,20 +6,15 @@ from msgspec import Struct
 
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.traces.calls import parse_arguments
-from replaygate.traces.shapes import ShapeError, describe, first_of, without_nulls
+from replaygate.traces.registry import FORMATS
+from replaygate.traces.shapes import ShapeError, describe, first_of
 
 DEFINITION_KEYS = ("tools", "functions", "toolConfig", "tool_definitions")
 _GROUP_KEYS = (*DEFINITION_KEYS, "functionDeclarations", "function_declarations", "result")
 _ENVELOPE_KEYS = ("function", "custom", "toolSpec")
-_SCHEMA_KEYS = (
-    "parameters",
-    "input_schema",
-    "inputSchema",
-    "parametersJsonSchema",
-    "parameters_json_schema",
-)
+_SCHEMA_KEYS = "parameters input_schema inputSchema parametersJsonSchema parameters_json_schema".split()
 _CALL_KEYS = frozenset({"arguments", "args", "input", "result", "output", "content"})
-_OPENAPI_TYPES = frozenset({"OBJECT", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "NULL"})
+_SCHEMA_FORMATS = {each.schema_type: each for each in FORMATS if each.schema_type}
 
 
 class ToolFile(Struct):
@@ -129,20 +124,5 @@ def _schema(body: JsonObject, name: str) -> Json:
     parsed = parse_arguments(schema)
     if parsed is None:
         raise ShapeError(f"the parameters of {name} must be a JSON Schema object, not {describe(schema)}")
-    return _from_openapi(parsed) if parsed.get("type") == "OBJECT" else parsed
-
-
-def _from_openapi(schema: Json) -> Json:
-    """Gemini writes OpenAPI schemas, with types in capitals and `nullable`."""
-    if not isinstance(schema, dict):
-        return schema
-    plain = without_nulls(schema)
-    if isinstance(kind := plain.get("type"), str) and kind in _OPENAPI_TYPES:
-        plain["type"] = [kind.lower(), "null"] if plain.pop("nullable", False) else kind.lower()
-    if isinstance(properties := plain.get("properties"), dict):
-        plain["properties"] = {key: _from_openapi(value) for key, value in properties.items()}
-    if isinstance(options := plain.get("anyOf"), list):
-        plain["anyOf"] = list(map(_from_openapi, options))
-    if "items" in plain:
-        plain["items"] = _from_openapi(plain["items"])
-    return plain
+    owner = _SCHEMA_FORMATS.get(str(parsed.get("type")))
+    return owner.load().to_json_schema(parsed) if owner else parsed

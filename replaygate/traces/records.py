@@ -17,8 +17,8 @@ from replaygate.traces.assemble.merge_history import identity
 from replaygate.traces.assemble.search import Found, is_bare, is_exchange, is_item, is_row, record_id, search
 from replaygate.traces.default_ids import DefaultIds
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions
-from replaygate.traces.detect.formats import MARK_KEYS, SYSTEM_KEYS
-from replaygate.traces.detect.unclaimed import SPAN_KEYS, UnclaimedCall, unexplained
+from replaygate.traces.detect.formats import MARK_KEYS, SPAN_KEYS, SYSTEM_KEYS
+from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
 from replaygate.traces.io.pieces import NeedsWholeFileError
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.reading import read_row, read_trial
@@ -66,11 +66,8 @@ class RecordReader:
 
     def _unknown_headers(self) -> list[InputError]:
         headers, self._headers = self._headers, []
-        return [
-            InputError(self._ids.file, line, _unknown_shape(record, self._only))
-            for line, record in headers
-            if not self._is_bookkeeping(record)
-        ]
+        unknown = ((line, record) for line, record in headers if not self._is_bookkeeping(record))
+        return [InputError(self._ids.file, line, _unknown_shape(each, self._only)) for line, each in unknown]
 
     def finish(self) -> Iterator[Outcome]:
         yield from self._unknown_headers()
@@ -117,13 +114,12 @@ class RecordReader:
         found = search(record, self._only)
         for row in found.rows:
             yield from self._read_nested(row, line)
-        if type(record) is dict and found.segments and is_row(record, found):
-            if is_exchange(record, found):
-                found.segments[0].owner = record_id(record)
-                yield from self._read_step(record, found, line)
-            else:
-                yield from self._read_row(record, found, line)
+        is_case = type(record) is dict and found.segments and is_row(record, found)
+        if is_case and not is_exchange(record, found):
+            yield from self._read_row(record, found, line)
         elif found.segments:
+            if is_case:
+                found.segments[0].owner = record_id(record)
             yield from self._read_step(record, found, line)
         elif found.unclaimed and (found.entries or self._logs):
             self._need_whole_file()
@@ -189,9 +185,8 @@ class RecordReader:
             _label([conversation for _, conversation in done], record)
         self_contained = {name for name, kind, _ in found.entries if kind.self_contained}
         for name, conversation in done:
-            if found.segments and name in self_contained and _repeats(conversation, found):
-                continue
-            yield from self._logged(name, [conversation], line)
+            if not (found.segments and name in self_contained and _repeats(conversation, found)):
+                yield from self._logged(name, [conversation], line)
 
     def _need_whole_file(self) -> None:
         if not self._whole_file:

@@ -4,6 +4,9 @@ A declaration holds what must be known before that module is imported, which hap
 one of the format's keys or types is first met. Lists of words are separated by spaces.
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from msgspec import Struct
 
 
@@ -22,8 +25,20 @@ class Format(Struct, frozen=True):
     """An object with one of these keys may be a response of this API."""
     link_keys: str = ""
     """Keys that name the response or conversation that a request continues."""
+    reply_id_keys: str = ""
+    """Keys, other than `id`, that hold a response's own id."""
+    session_keys: str = ""
+    """Keys that name the session that a log entry belongs to."""
+    span_keys: str = ""
+    """Keys that mark an object as a span, whose id is no conversation's."""
+    span_detail_keys: str = ""
+    """Keys that hold a span's type and name, where the span itself does not."""
     system_keys: str = ""
-    """Keys that hold a request's system prompt."""
+    """Keys that hold a request's system prompt,"""
+    system_part_keys: str = ""
+    """and those that hold its text, where the prompt is an object."""
+    schema_type: str = ""
+    """A tool's schema of this `type` is converted by the module's `to_json_schema`."""
     part_call_keys: str = ""
     """Keys that make a part of a message a call, even if it has text too."""
     duplicates: dict[str | tuple[str, str], str] = {}
@@ -32,6 +47,9 @@ class Format(Struct, frozen=True):
     """Patterns for the tags around text that the harness adds to the user's turn, in a log of any format."""
     harness_openings: tuple[str, ...] = ()
     """How a user's turn starts when the harness wrote all of it."""
+
+    def load(self) -> ModuleType:
+        return import_module(f"replaygate.traces.dialects.{self.name.replace('-', '_')}")
 
 
 # The first to claim an object reads it, so the most general comes last.
@@ -76,14 +94,23 @@ FORMATS = (
         "span-exports",
         "span_attributes root_span_id observations parentObservationId parent_observation_id",
         is_wrapper=True,
+        session_keys="root_span_id traceId",
+        span_keys="root_span_id span_parents span_attributes parentObservationId observations",
+        span_detail_keys="span_attributes",
     ),
-    Format("otel", "resourceSpans spanId spanID span_id attributes", "tool_call"),
+    Format(
+        "otel",
+        "resourceSpans spanId spanID span_id attributes",
+        "tool_call",
+        span_keys="span_id spanId traceId parent_id",
+    ),
     Format("pydantic-ai", "part_kind parts", harness_tags=r"pyai:\w+"),
     Format(
         "langchain",
         "lc run_type dotted_order run_id action_requests",
         "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_call",
         holds="openai-chat",
+        span_keys="parent_run_id",
     ),
     Format(
         "bedrock-converse",
@@ -99,7 +126,10 @@ FORMATS = (
         "executableCode executable_code codeExecutionResult code_execution_result",
         reply_keys="candidates usageMetadata",
         link_keys="responseId",
+        reply_id_keys="responseId",
         system_keys="systemInstruction system_instruction",
+        system_part_keys="parts",
+        schema_type="OBJECT",
         part_call_keys="functionCall function_call",
         duplicates={
             "eval_metric_result_per_invocation": "session_details",

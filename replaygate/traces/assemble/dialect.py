@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from importlib import import_module
 from typing import ClassVar
 
 from msgspec import Struct
@@ -65,7 +64,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
 
 @cache
 def dialect(name: str) -> Dialect:
-    found: Dialect = import_module(f"replaygate.traces.dialects.{name.replace('-', '_')}").DIALECT
+    found: Dialect = BY_NAME[name].load().DIALECT
     return found
 
 

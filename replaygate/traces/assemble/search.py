@@ -13,20 +13,13 @@ from replaygate.traces.assemble.items import result_of
 from replaygate.traces.assemble.segments import Segment, names_output
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions, definitions_in
-from replaygate.traces.detect.formats import DUPLICATE_KEYS, LINK_KEYS, SYSTEM_KEYS
-from replaygate.traces.detect.unclaimed import (
-    SPAN_KEYS,
-    UnclaimedCall,
-    as_unclaimed,
-    fingerprint,
-    lists_expectations,
-)
+from replaygate.traces.detect import formats
+from replaygate.traces.detect.unclaimed import UnclaimedCall, as_unclaimed, fingerprint, lists_expectations
 from replaygate.traces.shapes import ShapeError, as_id, first_of
 
 RECORD_ID_KEYS = ("id", "trace_id", "task_id", "session_id", "custom_id", "eval_id")
 _CASE_KEYS = ("trial", "epoch", "task_id", "custom_id", "eval_id", "expect")
 _TRAINING_KEYS = {"messages", "tools", "functions", "parallel_tool_calls"}
-_SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id", "root_span_id", "traceId")
 _ENVELOPE_KEYS = ("", "message", "payload", "data", "item", "event", "chunk")
 _CALL_KEYS = frozenset({"tool", "tool_name", "toolName", "tool_input", "function_name"})
 
@@ -61,7 +54,7 @@ def is_row(record: JsonObject, found: Found) -> bool:
         return not any(segment.is_log_entry for segment in found.segments)
     if _is_training_example(record, found):
         return True
-    if record_id(record) is None or not SPAN_KEYS.isdisjoint(record):
+    if record_id(record) is None or not formats.SPAN_KEYS.isdisjoint(record):
         return False
     return not any(segment.is_reply or segment.is_log_entry for segment in found.segments)
 
@@ -137,7 +130,7 @@ def _search_object(node: JsonObject, only: str | None, key: str) -> Found:
         segment = Segment([node], key)
         segment.is_reply = any(each.is_reply_item(node) for each in reply_dialects(node))
         segment.is_log_entry = key in _ENVELOPE_KEYS and not segment.is_reply
-        segment.follows = as_id(first_of(node, *_SESSION_KEYS)) if segment.is_log_entry else None
+        segment.follows = as_id(first_of(node, *formats.SESSION_KEYS)) if segment.is_log_entry else None
         return Found([segment])
     if key and type(node.get("candidate")) is dict and "tool_calls" in node["candidate"]:
         return Found(rows=[node])
@@ -162,13 +155,13 @@ def _search_values(node: JsonObject, only: str | None, parent: str) -> Found:
         if not value or type(value) not in (dict, list, str) or lists_expectations(key):
             continue
         # A system prompt may be written as a message with the role `user`.
-        if key in SYSTEM_KEYS and type(value) is dict and "parts" in value:
+        if key in formats.SYSTEM_KEYS and type(value) is dict and value.keys() & formats.SYSTEM_PART_KEYS:
             continue
         if key in DEFINITION_KEYS and (tools := certain_definitions(value)):
             found.tools = tools
             continue
         child = search(value, only, key or "value")
-        original = DUPLICATE_KEYS.get(key) or DUPLICATE_KEYS.get((parent, key))
+        original = formats.DUPLICATE_KEYS.get(key) or formats.DUPLICATE_KEYS.get((parent, key))
         if original and _is_within(child, search(node.get(original), only, original)):
             child.segments = []
         if key in DEFINITION_KEYS and not child.segments:
@@ -199,20 +192,20 @@ def _read_exchange(node: JsonObject, found: Found) -> None:
     if not segments:
         return
     first = segments[0]
-    system = first_of(node, *SYSTEM_KEYS)
-    system = result_of(system.get("parts") if type(system) is dict else system)
+    system = first_of(node, *formats.SYSTEM_KEYS)
+    system = result_of(first_of(system, *formats.SYSTEM_PART_KEYS) if type(system) is dict else system)
     if type(system) is str and system and first.is_start:
         first.parsed.events.insert(0, Message("system", system))
-    link = first_of(node, *LINK_KEYS)
+    link = first_of(node, *formats.LINK_KEYS)
     link = link.get("id") if type(link) is dict else link
     if api := next((each for each in reply_dialects(node) if each.is_reply(node)), None):
         for segment in segments:
             if not segment.is_start or segment.items is node.get("output"):
                 segment.is_reply, segment.is_log_entry = True, False
                 own_ids, quoted = api.reply_links(segment.items)
-                segment.reply_ids = list(map(as_id, (first_of(node, "id", "responseId"), *own_ids)))
+                segment.reply_ids = list(map(as_id, (first_of(node, *formats.REPLY_ID_KEYS), *own_ids)))
                 if link is None and segment is first:
                     link = quoted
     if first.is_log_entry:
-        link = first_of(node, *_SESSION_KEYS)
+        link = first_of(node, *formats.SESSION_KEYS)
     first.follows = first.follows or as_id(link)

@@ -13,8 +13,14 @@ def _words(lists: Iterable[str]) -> tuple[str, ...]:
 
 MARK_KEYS = frozenset(_words(each.keys for each in FORMATS))
 REPLY_KEYS = frozenset(_words(each.reply_keys for each in FORMATS))
+REPLY_ID_KEYS = ("id", *_words(each.reply_id_keys for each in FORMATS))
 LINK_KEYS = _words(each.link_keys for each in FORMATS)
+_COMMON_SESSION_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id")
+SESSION_KEYS = (*_COMMON_SESSION_KEYS, *_words(each.session_keys for each in FORMATS))
+SPAN_KEYS = frozenset(_words(each.span_keys for each in FORMATS))
+SPAN_DETAIL_KEYS = _words(each.span_detail_keys for each in FORMATS)
 SYSTEM_KEYS = ("system", "system_prompt", "instructions", *_words(each.system_keys for each in FORMATS))
+SYSTEM_PART_KEYS = _words(each.system_part_keys for each in FORMATS)
 PART_CALL_KEYS = _words(each.part_call_keys for each in FORMATS)
 DUPLICATE_KEYS = {key: original for each in FORMATS for key, original in each.duplicates.items()}
 

@@ -9,12 +9,9 @@ from msgspec.json import Encoder
 
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.calls import NAME_KEYS, parse_arguments
+from replaygate.traces.detect.formats import SPAN_DETAIL_KEYS, SPAN_KEYS
 from replaygate.traces.shapes import describe, first_of
 
-SPAN_KEYS = frozenset(
-    {"span_id", "spanId", "root_span_id", "span_parents", "span_attributes", "traceId", "parentObservationId"}
-    | {"parent_id", "parent_run_id", "observations"}
-)
 _CALL_TYPE = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:call|use|invocation|request)$")
 _CALL_LIST = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:call|use|invocation)s$")
 _NOT_MADE = re.compile(
@@ -57,7 +54,7 @@ def as_unclaimed(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     name = next((node[each] for each in NAME_KEYS if type(node.get(each)) is str), None)
     kind = node.get("type")
     if not SPAN_KEYS.isdisjoint(node):
-        details = node["span_attributes"] if type(node.get("span_attributes")) is dict else node
+        details = next((node[each] for each in SPAN_DETAIL_KEYS if type(node.get(each)) is dict), node)
         if details.get("type") in ("tool", "TOOL"):
             return UnclaimedCall(str(details.get("name")), None, describe(node))
         if first_of(node, "arguments", "args", "tool_input") is None:

@@ -33,11 +33,8 @@ def _read_trajectory(trajectory: JsonObject, conversation: Conversation, delegat
         conversation.delegated = delegated
         results = as_objects(as_object(step.get("observation") or {}).get("results") or [])
         _read_step(step, results, conversation)
-        started = [
-            ref.get("trajectory_id")
-            for each in results
-            for ref in as_objects(each.get("subagent_trajectory_ref") or [])
-        ]
+        refs = (ref for each in results for ref in as_objects(each.get("subagent_trajectory_ref") or []))
+        started = [ref.get("trajectory_id") for ref in refs]
         for child in [child for child in unread if child.get("trajectory_id") in started]:
             unread.remove(child)
             _read_trajectory(child, conversation, True)

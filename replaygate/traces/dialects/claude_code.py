@@ -4,22 +4,14 @@ import re
 from collections.abc import Iterable
 
 from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition
+from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, refuse
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.grouping import MAX_OPEN
 from replaygate.traces.assemble.items import read_content, result_of, role_of
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
-from replaygate.traces.shapes import (
-    as_id,
-    as_key,
-    as_object,
-    as_objects,
-    first_of,
-    object_at,
-    required,
-    without,
-)
+from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
 
 _REFUSAL = re.compile(
     r"(?s)(?:Error: )?(?:The user doesn't want to (?:proceed with this tool use|take this action right now)"
@@ -48,7 +40,7 @@ class _Session:
             read_content(entry["attachment"].get("prompt"), "user", self.conversation)
         elif kind == "result":
             for denial in as_objects(entry.get("permission_denials") or []):
-                refuse(call := self._calls.get(as_key(denial.get("tool_use_id"))))
+                refuse(call := self._calls.get(shapes.as_key(denial.get("tool_use_id"))))
                 self.conversation.scan_for_calls(None if call else denial)
         elif kind == "system" and type(entry.get("tools")) is list:
             self.conversation.define(ToolDefinition(name) for name in entry["tools"] if type(name) is str)
@@ -57,11 +49,11 @@ class _Session:
             started = find_unclaimed(entry.get("event"))
             self.conversation.unclaimed += [UnclaimedCall(each.name, None, each.seen) for each in started]
         else:
-            self.conversation.scan_for_calls(without(entry, {"type"}))
+            self.conversation.scan_for_calls(shapes.without(entry, {"type"}))
 
     def _read_message(self, entry: JsonObject, is_subagent: bool) -> None:
         conversation = self.conversation
-        content = required(object_at(entry, "message"), "content")
+        content = shapes.required(shapes.object_at(entry, "message"), "content")
         # A resumed session writes earlier lines again.
         if entry.get("uuid"):
             if (key := _line_key(entry)) in self.seen:
@@ -77,17 +69,17 @@ class _Session:
         count = len(conversation.calls)
         fresh = [each for each in blocks if not self._is_copy(each)]
         read_content(fresh, role_of(entry["type"]), conversation)
-        conversation.scan_for_calls(without(entry["message"], {"content"}))
+        conversation.scan_for_calls(shapes.without(entry["message"], {"content"}))
         self._calls |= {call.id: call for call in conversation.calls[count:] if call.id}
         for block in blocks:
             if _is_refusal(block):
-                refuse(self._calls.get(as_key(block.get("tool_use_id"))))
+                refuse(self._calls.get(shapes.as_key(block.get("tool_use_id"))))
 
     def _is_copy(self, block: Json) -> bool:
         """Progress lines, compaction, and messages that are saved as they grow all repeat calls."""
         if type(block) is not dict or block.get("type") != "tool_use":
             return False
-        call = self._calls.get(as_key(block.get("id")))
+        call = self._calls.get(shapes.as_key(block.get("id")))
         if call is None or (call.name, call.arguments) != (block.get("name"), block.get("input")):
             return False
         return call.result is None or has_unique_id(call)

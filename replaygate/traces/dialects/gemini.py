@@ -1,11 +1,12 @@
 """Gemini contents and parts, and the session events of Google's ADK. Keys come in camel and snake case."""
 
 from replaygate.model.trace import Json, JsonObject
+from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of
 from replaygate.traces.calls import parse_arguments, read_call
-from replaygate.traces.shapes import ShapeError, as_key, as_object, first_of, object_at, without
+from replaygate.traces.shapes import ShapeError, as_object, first_of
 
 _CALL = ("functionCall", "function_call")
 _RESPONSE = ("functionResponse", "function_response")
@@ -14,6 +15,7 @@ _CODE_RESULT = ("codeExecutionResult", "code_execution_result")
 _EVAL_SET = ("eval_cases", "evalCases")
 # A chat request has a `function_call` too, which forces a tool.
 _NOT_A_PART = frozenset({"role", "messages", "functions", "model", "tool_calls"})
+_OPENAPI_TYPES = frozenset({"OBJECT", "STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "NULL"})
 _CONFIRMATION = "adk_request_confirmation"
 _WAITING = {"error": "This tool call requires confirmation, please approve or reject."}
 _REJECTED = {"error": "This tool call is rejected."}
@@ -45,7 +47,7 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         raise ShapeError("an ADK eval set lists the calls that should be made; check a session instead")
     if "parts" in item:
         read_content(item["parts"], role_of(item.get("role")), conversation)
-        conversation.scan_for_calls(without(item, {"parts"}))
+        conversation.scan_for_calls(shapes.without(item, {"parts"}))
     elif "author" in item:
         _read_event(item, conversation)
     else:
@@ -79,7 +81,8 @@ def _read_part(part: JsonObject, conversation: Conversation) -> None:
 
 def _ask(request: JsonObject, conversation: Conversation) -> None:
     """ADK's question to the person is written as a call, but is about the call that it quotes."""
-    quoted = read_call(first_of(object_at(request, "args"), "originalFunctionCall", "original_function_call"))
+    arguments = shapes.object_at(request, "args")
+    quoted = read_call(first_of(arguments, "originalFunctionCall", "original_function_call"))
     same = (quoted.id, quoted.name, quoted.arguments)
     earlier = (each for each in reversed(conversation.calls) if (each.id, each.name, each.arguments) == same)
     call = next(earlier, None) or conversation.add(quoted)
@@ -87,14 +90,14 @@ def _ask(request: JsonObject, conversation: Conversation) -> None:
         # A tool that asks by itself has answered once already, and runs again after the decision.
         call.result = None
         conversation.unanswered.setdefault(call.id, []).append(call)
-    conversation.aliases[_CONFIRMATION, as_key(request.get("id"))] = call
+    conversation.aliases[_CONFIRMATION, shapes.as_key(request.get("id"))] = call
     wait(call)
 
 
 def _respond(response: JsonObject, conversation: Conversation) -> None:
     call_id, name, result = response.get("id"), response.get("name"), response.get("response")
     if name == _CONFIRMATION:
-        decide(conversation.aliases.pop((_CONFIRMATION, as_key(call_id)), None), _confirmed(result))
+        decide(conversation.aliases.pop((_CONFIRMATION, shapes.as_key(call_id)), None), _confirmed(result))
     elif result == _WAITING:
         wait(conversation.find(call_id))
     elif result == _REJECTED:
@@ -106,6 +109,22 @@ def _respond(response: JsonObject, conversation: Conversation) -> None:
 def _confirmed(answer: Json) -> Json:
     """ADK's web client wraps the answer in a string."""
     return (parse_arguments(as_object(answer).get("response", answer)) or {}).get("confirmed")
+
+
+def to_json_schema(schema: Json) -> Json:
+    """Gemini writes OpenAPI schemas, with types in capitals and `nullable`."""
+    if not isinstance(schema, dict):
+        return schema
+    plain = shapes.without_nulls(schema)
+    if isinstance(kind := plain.get("type"), str) and kind in _OPENAPI_TYPES:
+        plain["type"] = [kind.lower(), "null"] if plain.pop("nullable", False) else kind.lower()
+    if isinstance(properties := plain.get("properties"), dict):
+        plain["properties"] = {key: to_json_schema(value) for key, value in properties.items()}
+    if isinstance(options := plain.get("anyOf"), list):
+        plain["anyOf"] = list(map(to_json_schema, options))
+    if "items" in plain:
+        plain["items"] = to_json_schema(plain["items"])
+    return plain
 
 
 def _is_empty_reply(record: JsonObject) -> bool:

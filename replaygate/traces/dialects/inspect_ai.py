@@ -3,23 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Call, Event, Json, JsonObject
+from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, decide, ran, refuse
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_items, result_of
 from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.native.reading import read_trial
-from replaygate.traces.shapes import (
-    ShapeError,
-    as_id,
-    as_key,
-    as_list,
-    as_object,
-    as_objects,
-    first_of,
-    object_at,
-    required,
-)
+from replaygate.traces.shapes import ShapeError, as_id, as_object, as_objects, first_of
 
 _ATTACHMENT = "attachment://"
 
@@ -43,7 +34,7 @@ class EvalLog(Log):
 class _Sample:
     def __init__(self, sample: JsonObject) -> None:
         self._sample = sample
-        trial = read_trial(required(sample, "epoch"))
+        trial = read_trial(shapes.required(sample, "epoch"))
         self._conversation = Conversation(id=as_id(sample.get("id")), trial=trial)
         self._unmatched: dict[tuple[str | None, str], list[Call]] = {}
         """The calls of the messages that no event has shown yet, last first."""
@@ -54,7 +45,7 @@ class _Sample:
 
     def read(self) -> Conversation:
         conversation = self._conversation
-        for message in as_objects(self._resolved(required(self._sample, "messages"))):
+        for message in as_objects(self._resolved(shapes.required(self._sample, "messages"))):
             call = conversation.find(message.get("tool_call_id")) if message.get("error") else None
             read_items([message], conversation)
             if call is not None:
@@ -77,7 +68,7 @@ class _Sample:
         if kind == "model":
             self._conversation.define(definitions_in(event.get("tools")))
             for choice in as_objects(as_object(event.get("output") or {}).get("choices") or []):
-                for entry in as_list(object_at(choice, "message").get("tool_calls") or []):
+                for entry in shapes.as_list(shapes.object_at(choice, "message").get("tool_calls") or []):
                     self._call(entry, is_new=True)
         elif kind == "tool":
             call = self._call({key: event.get(key) for key in ("id", "function", "arguments")})
@@ -85,11 +76,11 @@ class _Sample:
                 _fail(call, event["error"])
             elif call.result is None and not event.get("pending"):
                 ran(call, result_of(self._resolved(event.get("result"))))
-        elif kind == "approval" and required(event, "decision") != "escalate":
-            call = self._call(required(event, "call"))
+        elif kind == "approval" and shapes.required(event, "decision") != "escalate":
+            call = self._call(shapes.required(event, "call"))
             decide(call, event["decision"] in ("approve", "modify"))
             if event["decision"] == "modify" and event.get("modified"):
-                modified = object_at(event, "modified").get("arguments")
+                modified = shapes.object_at(event, "modified").get("arguments")
                 self._conversation.set_arguments(call, self._resolved(modified))
 
     def _call(self, entry: JsonObject, is_new: bool = False) -> Call:
@@ -139,11 +130,13 @@ def _solver_events(events: Json) -> Iterator[JsonObject]:
     in_scorer_step = False
     for event in as_objects(events):
         is_scorer = event.get("type") in ("scorer", "scorers")
-        if event.get("event") == "span_begin" and (is_scorer or as_key(event.get("parent_id")) in scoring):
-            scoring.add(as_key(required(event, "id")))
+        if event.get("event") == "span_begin" and (
+            is_scorer or shapes.as_key(event.get("parent_id")) in scoring
+        ):
+            scoring.add(shapes.as_key(shapes.required(event, "id")))
         elif event.get("event") == "step" and is_scorer:
             in_scorer_step = event.get("action") == "begin"
-        elif not in_scorer_step and as_key(event.get("span_id")) not in scoring:
+        elif not in_scorer_step and shapes.as_key(event.get("span_id")) not in scoring:
             yield event
             yield from _solver_events(event.get("events") or [])
 

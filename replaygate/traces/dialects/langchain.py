@@ -3,23 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Json, JsonObject
+from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of, role_of, text_of
 from replaygate.traces.calls import parse_arguments, read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.dialects.openai_chat import add_calls, end_reply, listed_calls, read_piece
-from replaygate.traces.shapes import (
-    as_id,
-    as_key,
-    as_list,
-    as_object,
-    as_objects,
-    as_string,
-    first_of,
-    object_at,
-    required,
-)
+from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
 from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import Span, start_time
 
@@ -54,7 +45,7 @@ def is_item(node: JsonObject) -> bool:
 def read_item(item: JsonObject, conversation: Conversation) -> None:
     message = _unwrap_message(item)
     if message is None and "action_requests" in item:
-        _read_interrupt(as_list(item["action_requests"]), conversation)
+        _read_interrupt(shapes.as_list(item["action_requests"]), conversation)
     elif message is None:
         conversation.add(read_call(item))
     elif message[0] in ("tool", "function"):
@@ -72,11 +63,9 @@ def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> 
         return
     start = len(conversation.mentioned)
     read_content(fields.get("content"), role_of(fields.get("role") if kind == "chat" else kind), conversation)
-    invalid = [
-        each | {"name": each.get("name") or "unnamed"}
-        for each in as_objects(fields.get("invalid_tool_calls") or [])
-    ]
-    listed = fields | {"tool_calls": [*as_list(fields.get("tool_calls") or pieces), *invalid]}
+    invalid = as_objects(fields.get("invalid_tool_calls") or [])
+    invalid = [each | {"name": each.get("name") or "unnamed"} for each in invalid]
+    listed = fields | {"tool_calls": [*shapes.as_list(fields.get("tool_calls") or pieces), *invalid]}
     add_calls(listed_calls(listed), start, conversation)
 
 
@@ -84,7 +73,7 @@ def _read_chunk(fields: JsonObject, conversation: Conversation) -> None:
     """A chunk's `tool_calls` are estimated from the text so far; its pieces are exact."""
     conversation.stream_text(text_of(fields.get("content")))
     for piece in fields["tool_call_chunks"]:
-        slot = (as_key(fields.get("id")), as_key(piece.get("index")))
+        slot = (shapes.as_key(fields.get("id")), shapes.as_key(piece.get("index")))
         read_piece(slot, piece.get("name"), piece.get("args"), piece.get("id"), conversation)
 
 
@@ -136,18 +125,16 @@ class Runs(SpanLog):
         run_id = as_id(first_of(run, "id", "run_id")) or f"{line}.{len(self._runs)}"
         # A run is posted when it starts and patched when it ends.
         _, merged = self._runs.setdefault(run_id, (line, {"id": run_id}))
-        merged |= {
-            key: value for key, value in run.items() if value is not None and (value or key not in merged)
-        }
+        given = shapes.without_nulls(run)
+        merged |= {key: value for key, value in given.items() if value or key not in merged}
         for child in as_objects(run.get("child_runs") or []):
             self.add({"trace_id": run.get("trace_id")} | child | {"parent_run_id": run_id}, line)
         return ()
 
     def finish(self) -> Iterator[Conversation]:
         self.spans = [_span(run, line) for line, run in self._runs.values()]
-        loose = {
-            span.id for span in self.spans if span.call and not (span.parent or span.trace or span.session)
-        }
+        tool_runs = (span for span in self.spans if span.call)
+        loose = {span.id for span in tool_runs if not (span.parent or span.trace or span.session)}
         conversations = list(super().finish())
         asked = {call.name for each in conversations if loose and each.id not in loose for call in each.calls}
         for conversation in conversations:
@@ -157,11 +144,11 @@ class Runs(SpanLog):
 
 
 def _run_of_event(event: JsonObject) -> JsonObject:
-    run_type, _, stage = as_string(event["event"]).removeprefix("on_").rpartition("_")
-    data = object_at(event, "data") if stage in ("start", "end") else {}
+    run_type, _, stage = shapes.as_string(event["event"]).removeprefix("on_").rpartition("_")
+    data = shapes.object_at(event, "data") if stage in ("start", "end") else {}
     return {
-        "id": required(event, "run_id"),
-        "parent_run_id": as_list(event.get("parent_ids") or [None])[-1],
+        "id": shapes.required(event, "run_id"),
+        "parent_run_id": shapes.as_list(event.get("parent_ids") or [None])[-1],
         "run_type": "llm" if run_type == "chat_model" else run_type,
         "name": event.get("name"),
         "metadata": event.get("metadata"),

@@ -187,9 +187,8 @@ def read_piece(
     """One delta of a streamed call."""
     call = conversation.aliases.get(slot)
     # Some servers repeat the name in every piece, and some give every call index 0.
-    if name and (
-        call is None or call.id is None or call.result is not None or call_id not in (call.id, None, "")
-    ):
+    is_new = call is None or call.id is None or call.result is not None or call_id not in (call.id, None, "")
+    if name and is_new:
         conversation.aliases[slot] = conversation.call(name, None, call_id)
     conversation.stream_arguments(slot, arguments)
 

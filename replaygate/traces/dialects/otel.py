@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
+from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import result_of
@@ -11,30 +12,13 @@ from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
 from replaygate.traces.io.lines import is_whole
-from replaygate.traces.shapes import (
-    WRONG_TYPE,
-    ShapeError,
-    as_id,
-    as_key,
-    as_list,
-    as_object,
-    as_objects,
-    as_string,
-    decoded,
-    first_of,
-    required,
-)
+from replaygate.traces.shapes import ShapeError, as_id, as_object, as_objects, decoded, first_of
 from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import NOT_RECORDED, Span, start_time
 
 _SPAN_IDS = ("spanId", "spanID", "span_id")
 _PARENT_IDS = ("parentSpanId", "parent_span_id", "parent_id", "parentId")
-_KINDS = (
-    "openinference.span.kind",
-    "gen_ai.operation.name",
-    "traceloop.span.kind",
-    "langfuse.observation.type",
-)
+_KINDS = "openinference.span.kind gen_ai.operation.name traceloop.span.kind langfuse.observation.type".split()
 _MODEL_KINDS = ("llm", "chat", "generate_content", "text_completion", "call_llm", "generation")
 _SESSIONS = ("gen_ai.conversation.id", "session.id")
 _NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
@@ -96,7 +80,7 @@ class Spans(SpanLog):
         if "resourceSpans" not in entry:
             self.spans.append(_span(entry, line))
             children = first_of(entry, "child_spans", "children") or []
-            for child in () if isinstance(children, str | dict) else as_list(children):
+            for child in () if isinstance(children, str | dict) else shapes.as_list(children):
                 if type(child) is dict:
                     self.add({"parent_id": first_of(entry, *_SPAN_IDS)} | child, line)
         for resource in as_objects(entry.get("resourceSpans", [])):
@@ -110,25 +94,20 @@ def _object_or_empty(value: Json) -> JsonObject:
 
 
 def _first(values: Json) -> JsonObject:
-    return as_object(next(iter(as_list(values)), None))
+    return as_object(next(iter(shapes.as_list(values)), None))
 
 
 def _span(node: JsonObject, line: int) -> Span:
     ids = _object_or_empty(node.get("context")) | node
     parent = _object_or_empty(first_of(node, "parent", "parentSpanContext"))
     parent = parent or _first(node.get("references") or [{}])
-    span = Span(
-        as_id(first_of(ids, *_SPAN_IDS, "id")),
-        as_id(first_of(node, *_PARENT_IDS) or first_of(parent, *_SPAN_IDS)),
-        as_id(first_of(ids, "traceId", "traceID", "trace_id")),
-        start_time(first_of(node, *_START_TIMES)),
-        line,
-    )
+    span_id = as_id(first_of(ids, *_SPAN_IDS, "id"))
+    parent_id = as_id(first_of(node, *_PARENT_IDS) or first_of(parent, *_SPAN_IDS))
+    trace_id = as_id(first_of(ids, "traceId", "traceID", "trace_id"))
+    span = Span(span_id, parent_id, trace_id, start_time(first_of(node, *_START_TIMES)), line)
     attributes = _attributes(node)
-    events = [
-        (first_of(each, "name", "event_name"), _attributes(each))
-        for each in as_objects(first_of(node, "events", "span_events") or [])
-    ]
+    logged = as_objects(first_of(node, "events", "span_events") or [])
+    events = [(first_of(each, "name", "event_name"), _attributes(each)) for each in logged]
     # Pydantic AI's first instrumentation lists the events in an attribute.
     if type(listed := decoded(attributes.get("events"))) is list:
         events += [(each.get("event.name"), each) for each in map(_object_or_empty, listed)]
@@ -139,7 +118,7 @@ def _span(node: JsonObject, line: int) -> Span:
     kinds = {str(kind).lower() for kind in (node.get("span_kind"), *map(attributes.get, _KINDS))}
     title = str(first_of(node, "name", "operationName"))
     if _ran_tool(kinds, title, attributes):
-        _read_tool(span, title, attributes, {as_key(name): details for name, details in events})
+        _read_tool(span, title, attributes, {shapes.as_key(name): details for name, details in events})
     else:
         _read_exchange(span, kinds, attributes, events)
     return span
@@ -170,7 +149,7 @@ def _read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json
 def _part(attributes: JsonObject, side: str) -> Json:
     """Strands writes a tool's arguments and result as a message of one part."""
     messages = decoded(attributes.get(f"gen_ai.{side}.messages"))
-    part = _first(required(_first(messages), "parts")) if messages else {}
+    part = _first(shapes.required(_first(messages), "parts")) if messages else {}
     return first_of(part, "arguments", "response")
 
 
@@ -268,7 +247,10 @@ def _attributes(node: JsonObject) -> JsonObject:
     if type(given) is dict:
         nested = (pair for name in _NAMESPACES if name in given for pair in _flat(name, given[name]))
         return dict(nested) | given
-    return {as_string(required(pair, "key")): _plain(pair.get("value")) for pair in as_objects(given)}
+    return {
+        shapes.as_string(shapes.required(pair, "key")): _plain(pair.get("value"))
+        for pair in as_objects(given)
+    }
 
 
 def _flat(key: str, value: Json) -> Iterator[tuple[str, Json]]:
@@ -284,13 +266,13 @@ def _plain(value: Json) -> Json:
         return value
     kind, inner = next(iter(value.items()))
     if kind.startswith("array"):
-        return [_plain(item) for item in as_list(as_object(inner).get("values") or [])]
+        return [_plain(item) for item in shapes.as_list(as_object(inner).get("values") or [])]
     if kind.startswith("kvlist"):
         return _attributes({"attributes": as_object(inner).get("values")})
     try:
         return int(inner) if kind.startswith("int") else inner
     except (TypeError, ValueError, OverflowError):
-        raise ShapeError(WRONG_TYPE) from None
+        raise ShapeError(shapes.WRONG_TYPE) from None
 
 
 def _numbered(attributes: JsonObject, prefix: str) -> list[JsonObject]:

@@ -3,20 +3,11 @@
 from collections.abc import Iterable
 
 from replaygate.model.trace import Json, JsonObject
+from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.dialects.langchain import read_tool_run
-from replaygate.traces.shapes import (
-    WRONG_TYPE,
-    ShapeError,
-    as_id,
-    as_list,
-    as_object,
-    as_objects,
-    as_string,
-    decoded,
-    first_of,
-)
+from replaygate.traces.shapes import ShapeError, as_id, as_object, as_objects, decoded, first_of
 from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import Span, start_time
 
@@ -38,7 +29,7 @@ class Export(SpanLog):
             return ()
         spans = [_span(observation, line) for observation in as_objects(entry["observations"])]
         if not spans:
-            raise ShapeError(WRONG_TYPE)
+            raise ShapeError(shapes.WRONG_TYPE)
         trace = as_object(entry.get("trace", entry))
         session = as_id(first_of(trace, "sessionId", "session_id"))
         whole = Span(None, None, spans[0].trace, min(span.start for span in spans), line, session)
@@ -49,7 +40,7 @@ class Export(SpanLog):
 
 def _span(row: JsonObject, line: int) -> Span:
     details = as_object(row.get("span_attributes") or row)
-    parent = as_list(row.get("span_parents") or [first_of(row, *_PARENT_KEYS)])[0]
+    parent = shapes.as_list(row.get("span_parents") or [first_of(row, *_PARENT_KEYS)])[0]
     trace = first_of(row, "root_span_id", "traceId", "trace_id")
     started = first_of(row, "startTime", "start_time") or as_object(row.get("metrics") or {}).get("start")
     span = Span(as_id(first_of(row, "span_id", "id")), as_id(parent), as_id(trace), start_time(started), line)
@@ -67,7 +58,9 @@ def _tool_name(row: JsonObject, title: Json) -> Json:
     metadata = decoded(row.get("metadata"))
     attributes = metadata.get("attributes") if type(metadata) is dict else None
     name = first_of(attributes, "gen_ai.tool.name", "tool.name") if type(attributes) is dict else None
-    return name or (title and as_string(title).removeprefix("execute_tool ").removeprefix("running tool: "))
+    return name or (
+        title and shapes.as_string(title).removeprefix("execute_tool ").removeprefix("running tool: ")
+    )
 
 
 DIALECT = Dialect(log=Export)

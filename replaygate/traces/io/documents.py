@@ -9,17 +9,8 @@ from typing import IO
 from replaygate.errors import InputError
 from replaygate.inspectors.jsontext import MAX_DEPTH
 from replaygate.text import without_bom
-from replaygate.traces.io.lines import (
-    BUFFER,
-    DOCUMENT_TOO_LARGE,
-    MAX_DOCUMENT,
-    MAX_LINE,
-    Record,
-    bounded_lines,
-    is_whole,
-    parse_record,
-    read_lines,
-)
+from replaygate.traces.io import lines as jsonl
+from replaygate.traces.io.lines import BUFFER, MAX_DOCUMENT, MAX_LINE, Record, is_whole
 
 _HEAD_LINES = 64
 _NEXT_BRACKET = rb'(?s)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])'
@@ -27,7 +18,7 @@ _NEXT_BRACKET = rb'(?s)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])'
 
 def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
     """Decides between JSON Lines and a document by what the first lines hold."""
-    lines = bounded_lines(stream)
+    lines = jsonl.bounded_lines(stream)
     head = _through_next_text(lines)
     if not head:
         return
@@ -48,7 +39,7 @@ def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
             yield from read_text_log(head, lines, name)
             return
     if as_lines:
-        yield from read_lines(chain(head, lines), name, 1)
+        yield from jsonl.read_lines(chain(head, lines), name, 1)
     else:
         yield from _split_document(_read_document(b"".join(head), stream, name, seekable), name)
 
@@ -88,7 +79,7 @@ def _read_document(head: bytes, stream: IO[bytes], name: str, seekable: bool) ->
     for chunk in iter(partial(stream.read, BUFFER), b""):
         size += len(chunk)
         if size > MAX_DOCUMENT:
-            raise InputError(name, None, DOCUMENT_TOO_LARGE)
+            raise InputError(name, None, jsonl.DOCUMENT_TOO_LARGE)
         if size <= MAX_LINE or not seekable:
             chunks.append(chunk)
     if size > MAX_LINE and seekable:
@@ -103,7 +94,7 @@ def _split_document(data: bytes, name: str) -> Iterator[Record]:
     for start, end, fault in _value_ranges(data):
         line += data.count(b"\n", counted, start)
         counted = start
-        value = InputError(name, line, fault) if fault else parse_record(data[start:end], name, line)
+        value = InputError(name, line, fault) if fault else jsonl.parse_record(data[start:end], name, line)
         yield line, value, end - start
 
 

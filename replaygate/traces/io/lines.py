@@ -35,10 +35,8 @@ def read_lines(lines: Iterable[bytes], name: str, first: int) -> Iterator[Record
             continue
         if line.isspace():
             if number - last_text > MAX_BLANK_LINES:
-                cause = (
-                    f"more blank lines in a row than the limit of {MAX_BLANK_LINES:,}; the rest was not read"
-                )
-                raise InputError(name, number, cause)
+                cause = f"more blank lines in a row than the limit of {MAX_BLANK_LINES:,}"
+                raise InputError(name, number, f"{cause}; the rest was not read")
             continue
         last_text = number
         try:

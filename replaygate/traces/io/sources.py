@@ -48,9 +48,8 @@ def _under(path: str, skipped: Callable[[str], None]) -> list[Source | InputErro
         return [unreadable(path, error)]
     if not is_folder:
         return [Source(path, path)]
-    return list(_walk(path, skipped, set())) or [
-        InputError(path, None, f"the folder has no trace file ({', '.join(_SUFFIXES)}, or those with .gz)")
-    ]
+    cause = f"the folder has no trace file ({', '.join(_SUFFIXES)}, or those with .gz)"
+    return list(_walk(path, skipped, set())) or [InputError(path, None, cause)]
 
 
 def _walk(folder: str, skipped: Callable[[str], None], visited: set[str]) -> Iterator[Source | InputError]:

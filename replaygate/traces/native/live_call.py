@@ -51,9 +51,8 @@ def _read(value: JsonObject, name: str, is_checked: Callable[[str], object]) -> 
     for key, item in metadata:
         _refuse_misplaced(key, item)
         if not has_arguments and _looks_like_arguments(key, item, is_checked):
-            raise ShapeError(
-                f"the call has `{key}` but no `arguments`; give `arguments`, even if it is empty"
-            )
+            cause = f"the call has `{key}` but no `arguments`; give `arguments`, even if it is empty"
+            raise ShapeError(cause)
         if holds_calls(key, item, [call]):
             raise ShapeError(f"`{key}` holds another tool call; send one call at a time")
     plain = without_nulls({"name": call.name, "arguments": recorded_arguments(call), "id": call.id})
@@ -73,12 +72,8 @@ def _as_trace(call: JsonObject, context: Json, approvals: Json, name: str) -> Tr
 
 def _refuse_two_calls(bodies: list[JsonObject]) -> None:
     """The caller may run another reading than the one that was judged."""
-    names = [
-        body[key]
-        for body in bodies
-        for key in calls.NAME_KEYS
-        if body.get(key) is not None and not any(body[key] is inner for inner in bodies)
-    ]
+    given = (body.get(key) for body in bodies for key in calls.NAME_KEYS)
+    names = [name for name in given if name is not None and not any(name is body for body in bodies)]
     is_nested = any(body.get(key) is not None for body in bodies[1:] for key in calls.ENVELOPE_KEYS)
     if len(bodies) > 2 or is_nested or any(name != names[0] for name in names):
         raise ShapeError(f"the call names more than one tool: it is {describe(bodies[0])}")

@@ -11,14 +11,8 @@ from replaygate.traces.shapes import ShapeError, as_id, cause_of, describe, opti
 
 _ROW_KEYS = frozenset({"id", "trial", "context", "expect", "candidate"})
 _COMMON_CANDIDATE_KEYS = frozenset({"tool_calls", "approval_token"})
-CANDIDATE_KEYS = _COMMON_CANDIDATE_KEYS | {
-    "approvals",
-    "egress_domain",
-    "reply",
-    "dialogue",
-    "records_approvals",
-    "has_history",
-}
+_RARE_CANDIDATE_KEYS = {"approvals", "egress_domain", "reply", "dialogue", "records_approvals", "has_history"}
+CANDIDATE_KEYS = _COMMON_CANDIDATE_KEYS | _RARE_CANDIDATE_KEYS
 _CALL_KEYS = CALL_KEYS | {"result", "status"}
 _CALL_SPELLINGS = frozenset({"arguments", "result", "status"})
 _APPROVAL_KEYS = frozenset(Approval.__struct_fields__)

@@ -89,9 +89,7 @@ def _candidate(events: Sequence[Event], **evidence: Json) -> JsonObject:
 
 
 def _evidence(trace: Trace) -> JsonObject:
-    approvals = [
-        _given(call_id=each.call_id, tool=each.tool, arguments=each.arguments) for each in trace.approvals
-    ]
+    approvals = [_given(call_id=a.call_id, tool=a.tool, arguments=a.arguments) for a in trace.approvals]
     return _given(
         approvals=approvals or None,
         approval_token=trace.approval_token,
