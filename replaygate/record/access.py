@@ -8,7 +8,7 @@ from replaygate.extras import require
 from replaygate.locations import Location
 from replaygate.providers.base import Endpoint
 from replaygate.providers.client import APIS, ModelClient
-from replaygate.stack.loading import Stack, read_settings
+from replaygate.stack.loading import Settings, Stack, read_settings
 from replaygate.stack.providers import PROVIDERS
 
 TIMEOUT = 120.0
@@ -16,8 +16,10 @@ RETRIES = 4
 
 # In these GitHub Actions events a job has the repository's secrets, yet a stranger can start it.
 _PRIVILEGED_EVENTS = ("pull_request_target", "workflow_run", "issue_comment")
-# These settings decide which key is read, where it goes, what runs, and which files are sent.
-_REVIEWED_SETTINGS = ("api_key_env", "url", "command", "python", "system_prompt", "tools")
+# No other setting may differ from the base branch's. These choose no key, program or file to send,
+# and where a key goes is compared as `url`.
+_FREE_SETTINGS = ("provider", "base_url", "api", "model", "watch", "params", "max_steps")
+_REVIEWED_SETTINGS = {"url", *Settings.__struct_fields__}.difference(_FREE_SETTINGS)
 # These parameters shape an agent's turn. With a plain question they cause an error or a non-prose reply.
 _AGENT_PARAMS = ("tool_choice", "parallel_tool_calls", "max_tool_calls", "response_format", "text")
 
