@@ -32,9 +32,7 @@ def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> J
     request: JsonObject = {"max_tokens": MAX_TOKENS, "messages": messages}
     if system:
         request["system"] = "\n\n".join(system)
-    if tools:
-        request["tools"] = [_tool(tool) for tool in tools]
-    return request
+    return request | ({"tools": list(map(_tool, tools))} if tools else {})
 
 
 def extend(request: JsonObject, reply: Reply) -> None:

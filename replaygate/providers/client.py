@@ -59,8 +59,10 @@ class ModelClient:
 
     async def send(self, request: JsonObject) -> Reply:
         response = await self._transport.post({"model": self.model} | request | self._endpoint.params)
-        self.tokens.input += sum(_count(response.get("usage"), name) for name in self.api.INPUT_TOKENS)
-        self.tokens.output += _count(response.get("usage"), self.api.OUTPUT_TOKENS)
+        if isinstance(usage := response.get("usage"), dict):
+            counts = {name: value for name, value in usage.items() if isinstance(value, int)}
+            self.tokens.input += sum(counts.get(name, 0) for name in self.api.INPUT_TOKENS)
+            self.tokens.output += counts.get(self.api.OUTPUT_TOKENS, 0)
         try:
             return self.api.read(response)
         except (AttributeError, LookupError, TypeError, ValueError):
@@ -113,8 +115,3 @@ class Conversation:
             return self._tools[int(index[1])]
         words = set(re.findall(r"[\w-]+", text)) if re.search("(?i)schema|function|tool", text) else set()
         return next((name for name in self._tools if self._names.sent(name) in words), None)
-
-
-def _count(usage: Json, name: str) -> int:
-    value = usage.get(name) if isinstance(usage, dict) else None
-    return value if isinstance(value, int) else 0

@@ -22,9 +22,8 @@ def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> J
             call = {"type": "function_call", "call_id": event.id, "name": event.name}
             items += [call | {"arguments": openai_chat.arguments_text(event)}, _result(event)]
     # The API's default is strict, which makes every optional argument required.
-    offered = [
-        {"type": "function", "strict": False, **tool_declaration(tool, "parameters")} for tool in tools
-    ]
+    defaults = {"type": "function", "strict": False}
+    offered = [defaults | tool_declaration(tool, "parameters") for tool in tools]
     return {"input": items} | ({"tools": offered} if offered else {})
 
 

@@ -122,9 +122,8 @@ def _required_values(parent: _Parent) -> list[str]:
 def _proposal(parent: _Parent, text: str, model: str) -> JsonObject:
     context = parent.row["context"] | {"user_request": text}
     if (message := parent.message) and message.history:
-        context["messages"] = to_messages(
-            replace(message, text=text) if each is message else each for each in parent.events
-        )
+        events = (replace(message, text=text) if each is message else each for each in parent.events)
+        context["messages"] = to_messages(events)
     origin = {"by": "model", "model": model, "parent": parent.row["id"]}
     name = f"{parent.row['id']}~{digest(text)[:6]}"
     row = parent.row | {"id": name, "context": context, "proposed": origin}

@@ -5,20 +5,18 @@ import stat
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from replaygate.checks.normalize import with_quoted_marks
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
-from replaygate.inspectors.secrets import Redactor, SecretScanner
+from replaygate.inspectors.secrets import Redactor
 from replaygate.inspectors.secrets.spans import PLACEHOLDER
-from replaygate.model.trace import Json, JsonObject
 from replaygate.report.render.escaping import json_line
 from replaygate.service.decision import Decision, decision_as_json
 from replaygate.service.proposal import Proposal
 from replaygate.traces import MAX_LINE
-
-_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 def stored_row(proposal: Proposal, gate: Gate) -> str:
@@ -37,26 +35,17 @@ def stored_row(proposal: Proposal, gate: Gate) -> str:
     text = json_line(stored)
     if "<secret:" in text:
         calls, (call,) = row["candidate"]["tool_calls"], stored["candidate"]["tool_calls"]
-        text = json_line(_with_arguments(stored, with_quoted_marks(call["arguments"], calls, gate.policy)))
-        if not _carries_secret(calls, gate.scanner):
+        masked, quoted = call["arguments"], with_quoted_marks(call["arguments"], calls, gate.policy)
+        # An approval of the call's very arguments must still match them.
+        for holder in (call, *stored["candidate"].get("approvals", ())):
+            if holder.get("arguments") == masked:
+                holder["arguments"] = quoted
+        text = json_line(stored)
+        if not PLACEHOLDER.search(json_line(Redactor(gate.scanner).redact(calls))):
             # A value that only its context shows to be a password was no finding. A placeholder would be one.
             text = PLACEHOLDER.sub(lambda mark: f"<secret:{mark[1].lower()[:26]}.{mark[2]}>", text)
     _refuse_unreadable(text)
     return text
-
-
-def _with_arguments(row: JsonObject, arguments: Json) -> JsonObject:
-    """An approval of the call's very arguments must still match them."""
-    (call,) = row["candidate"]["tool_calls"]
-    before = call["arguments"]
-    for holder in (call, *row["candidate"].get("approvals", ())):
-        if holder.get("arguments") == before:
-            holder["arguments"] = arguments
-    return row
-
-
-def _carries_secret(calls: list[JsonObject], scanner: SecretScanner) -> bool:
-    return PLACEHOLDER.search(json_line(Redactor(scanner).redact(calls))) is not None
 
 
 def _refuse_unreadable(row: str) -> None:
@@ -74,12 +63,10 @@ def audit_line(row: str, decision: Decision, *, dry_run: bool = False) -> bytes:
     now = datetime.now(UTC)
     answer = decision_as_json(decision)
     del answer["findings"]
-    head = {
-        "id": f"{now:%Y%m%d-%H%M%S}-{os.urandom(6).hex()}",
-        "time": now.isoformat(timespec="milliseconds"),
-        **answer,
-        **({"dry_run": True} if dry_run else {}),
-    }
+    name = f"{now:%Y%m%d-%H%M%S}-{os.urandom(6).hex()}"
+    head = {"id": name, "time": now.isoformat(timespec="milliseconds")} | answer
+    if dry_run:
+        head["dry_run"] = True
     return f"{json_line(head)[:-1]}, {row[1:]}\n".encode()
 
 
@@ -88,11 +75,8 @@ def append_line(path: str, line: bytes) -> None:
     try:
         if not os.path.exists(path):
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        file = os.open(path, _APPEND, 0o600)
-        try:
-            _append(file, path, line)
-        finally:
-            os.close(file)
+        with open(path, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:
+            _append(file.fileno(), path, line)
     except OSError as error:
         raise ReplaygateError(f"{path}: the audit log cannot be written: {error.strerror}") from None
 

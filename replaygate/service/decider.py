@@ -88,9 +88,5 @@ def judge_setting(name: str) -> str:
 def _needs_judge(tool: str, findings: list[Finding], judge_options: JudgeOptions) -> bool:
     if not findings:
         return in_scope(judge_options.tools, tool)
-    return judge_options.unlisted and all(map(_is_only_unlisted, findings))
-
-
-def _is_only_unlisted(finding: Finding) -> bool:
-    entry = finding.policy and finding.policy.entry
-    return finding.code == "approval_missing" and entry == "tools.default"
+    causes = {(finding.code, finding.policy and finding.policy.entry) for finding in findings}
+    return judge_options.unlisted and causes == {("approval_missing", "tools.default")}

@@ -78,9 +78,5 @@ def refusal(cause: str) -> str:
 
 
 def _reply(word: str, reason: str) -> str:
-    output = {
-        "hookEventName": EVENT,
-        "permissionDecision": word,
-        "permissionDecisionReason": f"replaygate: {visible(reason)}",
-    }
-    return json_line({"hookSpecificOutput": output})
+    decision = {"permissionDecision": word, "permissionDecisionReason": f"replaygate: {visible(reason)}"}
+    return json_line({"hookSpecificOutput": {"hookEventName": EVENT} | decision})

@@ -47,8 +47,6 @@ def _as_messages(events: list[Event]) -> list[JsonObject]:
         # Chat messages cannot say that a call never ran. These two items can.
         for call in (each for each in group if isinstance(each, Call)):
             request = {"type": "mcp_approval_request", "id": f"refused_{len(messages)}"}
-            messages += (
-                request | {"name": call.name, "arguments": call.arguments},
-                {"type": "mcp_approval_response", "approval_request_id": request["id"], "approve": False},
-            )
+            reply = {"type": "mcp_approval_response", "approval_request_id": request["id"], "approve": False}
+            messages += [request | {"name": call.name, "arguments": call.arguments}, reply]
     return messages

@@ -48,8 +48,7 @@ class Checker:
             )
 
     def rule(self, proposal: Proposal) -> Checked:
-        decider = self.decider
-        return decider.rule(proposal), stored_row(proposal, decider.gate) if self._logs else None
+        return self.decider.rule(proposal), stored_row(proposal, self.decider.gate) if self._logs else None
 
     def _holds_sql(self, proposal: Proposal) -> bool:
         """The SQL parser backtracks, so that even a short query can take seconds."""

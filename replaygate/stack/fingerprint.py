@@ -64,11 +64,8 @@ def _matches(pattern: str, folder: str) -> list[str]:
     globs = [pattern] if pattern.endswith("**") else [pattern, f"{pattern.rstrip('/')}/**"]
     paths = {PurePath(name) for each in globs for name in glob.glob(each, root_dir=folder, recursive=True)}
     ignored = _GENERATED.difference(PurePath(pattern).parts)
-    return sorted(
-        path.as_posix()
-        for path in paths
-        if ignored.isdisjoint(path.parts) and os.path.isfile(os.path.join(folder, path))
-    )
+    names = (path.as_posix() for path in paths if ignored.isdisjoint(path.parts))
+    return sorted(name for name in names if os.path.isfile(os.path.join(folder, name)))
 
 
 def _file_digest(path: str) -> str:

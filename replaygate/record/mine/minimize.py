@@ -106,21 +106,17 @@ def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObjec
     messages = to_messages(replace(event, id=None) if isinstance(event, Call) else event for event in history)
     last = decision.start if decision.call else decision.end
     turn = trace.events[turn_start(trace.events, decision.start) : last]
-    results = {
-        json.dumps([call.name, call.arguments], sort_keys=True): call
-        for call in turn
-        if isinstance(call, Call) and call.result is not None
-    }
+    answered = [call for call in turn if isinstance(call, Call) and call.result is not None]
+    results = {json.dumps([call.name, call.arguments], sort_keys=True): call for call in answered}
     # The first entry that matches answers a call, so those with the most arguments come first.
-    stored = sorted(results.values(), key=lambda call: -len(call.arguments))
+    ordered = sorted(results.values(), key=lambda call: -len(call.arguments))
+    stored = [{"tool": call.name, "arguments": call.arguments, "result": call.result} for call in ordered]
     context = {
         "user_request": humans[-1] if humans else None,
         "messages": messages,
         "state": logged.get("state"),
         "default_tools": to_definitions(trace.tools),
-        "tool_results": [
-            {"tool": call.name, "arguments": call.arguments, "result": call.result} for call in stored
-        ],
+        "tool_results": stored,
         "approvals": _approvals(trace, decision),
         "approval_token": trace.approval_token,
     }
@@ -132,13 +128,9 @@ def _approvals(trace: Trace, decision: Decision) -> list[JsonObject]:
     call = decision.call
     if call is None or any(finding.code == "approval_missing" for finding in decision.findings):
         return []
-    records = [
-        each
-        for each in trace.approvals
-        if each.call_id in (None, call.id)
-        and each.tool in (None, call.name)
-        and each.arguments in (None, call.arguments)
-    ]
+    for_tool = [each for each in trace.approvals if each.tool in (None, call.name)]
+    for_id = [each for each in for_tool if each.call_id in (None, call.id)]
+    records = [each for each in for_id if each.arguments in (None, call.arguments)]
     if any(each.call_id is None and each.arguments is None for each in records):
         return [{"tool": call.name}]
     return [{"tool": call.name, "arguments": call.arguments}] if records or call.consent == "approved" else []

@@ -145,10 +145,9 @@ def _redacted_copy(trace: Trace, redact: Callable[[Json], Json]) -> Trace:
         )
         for event in trace.events
     ]
-    expect = trace.expect and replace(
-        trace.expect,
-        must_call=[replace(each, arguments=redact(each.arguments)) for each in trace.expect.must_call],
-    )
+    if expect := trace.expect:
+        must_call = [replace(each, arguments=redact(each.arguments)) for each in expect.must_call]
+        expect = replace(expect, must_call=must_call)
     return replace(
         trace,
         id=redact(trace.id),

@@ -49,10 +49,8 @@ class Case:
 
     def result_for(self, call: Call) -> Json:
         """None when the fixture has no answer."""
-        for stored in self._results:
-            if stored.name == call.name and is_subset(stored.arguments, call.arguments):
-                return stored.result
-        return None
+        same_tool = (stored for stored in self._results if stored.name == call.name)
+        return next((each.result for each in same_tool if is_subset(each.arguments, call.arguments)), None)
 
     def redacted(self, candidate: JsonObject) -> JsonObject:
         """The candidate as it may be stored, with the fixture's approvals."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from pathlib import Path
 
 from msgspec import to_builtins
 from msgspec.structs import replace
@@ -53,8 +53,7 @@ class Journal:
         self._append(json_line(row) + "\n")
 
     def remove(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self.path)
+        Path(self.path).unlink(missing_ok=True)
 
     def _append(self, text: str) -> None:
         try:

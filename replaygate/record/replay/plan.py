@@ -97,10 +97,9 @@ def _fresh_trials(out: str, cases: Mapping[str, Case], new: Recording) -> Iterat
         if isinstance(row, InputError) or (case := cases.get(row["id"])) is None:
             continue
         with suppress(ValueError):
-            if (
-                (old := read_recording(row.get("recording")))
-                and old.stack_fingerprint == new.stack_fingerprint
-                and old.fixture_fingerprint.get("context") == case.fixture.fingerprint["context"]
-                and 0 <= row["trial"] < new.trials
-            ):
+            old = read_recording(row.get("recording"))
+            if old is None or old.stack_fingerprint != new.stack_fingerprint:
+                continue
+            is_same_context = old.fixture_fingerprint.get("context") == case.fixture.fingerprint["context"]
+            if is_same_context and 0 <= row["trial"] < new.trials:
                 yield Trial(case, row["trial"], row["candidate"], old.stopped)

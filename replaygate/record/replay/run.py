@@ -15,7 +15,7 @@ from replaygate.record.replay.trial import Trial
 from replaygate.stack.fingerprint import fingerprint
 
 
-class ReplayResult(Struct, frozen=True, kw_only=True):
+class ReplayResult(Struct, frozen=True):
     written: bool
     """If not, the finished trials are in the journal."""
     wanted: int
@@ -47,14 +47,8 @@ def replay(
                 written = True
     except BaseException as caught:
         error = caught
-    return ReplayResult(
-        written=written,
-        wanted=len(plan.reused) + len(plan.pending),
-        trials=[*plan.reused, *recorder.trials],
-        reused=len(plan.reused),
-        tokens=recorder.tokens,
-        error=error,
-    )
+    trials, reused = [*plan.reused, *recorder.trials], len(plan.reused)
+    return ReplayResult(written, reused + len(plan.pending), trials, reused, recorder.tokens, error)
 
 
 def _write(plan: Plan, trials: list[Trial], journal: Journal, notify: Callable[[str], None]) -> None:
