@@ -86,9 +86,8 @@ class Gate:
             if trace.expect is not None or trace.egress_domain is not None:
                 with_row_checks.append(index)
         found: defaultdict[int, list[Finding]] = defaultdict(list)
-        watched = {
-            check: set(range(len(traces)) if check.watches_all else with_row_checks) for check in self.checks
-        }
+        every = range(len(traces))
+        watched = {check: set(every if check.watches_all else with_row_checks) for check in self.checks}
         for tool, of_tool in calls.items():
             plan = self._plan(tool)
             for index, checks in _suspect_calls(of_tool, plan.call_checks, 0, _CALLS_PER_PASS):
@@ -144,6 +143,4 @@ def _in_order(found: list[Finding]) -> list[Finding]:
     distinct: dict[object, Finding] = {}
     for index, each in enumerate(found):
         distinct.setdefault((each.call, each.argument, each.identity) if each.call else index, each)
-    return sorted(
-        distinct.values(), key=lambda each: (not each.call, each.call, each.code, each.argument or "")
-    )
+    return sorted(distinct.values(), key=lambda hit: (not hit.call, hit.call, hit.code, hit.argument or ""))

@@ -62,14 +62,8 @@ def absent_verdict(
 
 def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanner) -> list[Secret]:
     """A password is known by the key or words before it, and must stay hidden wherever else it turns up."""
-    quotes_trace = any(
-        each.argument
-        or each.thing
-        or each.code == "undecidable"
-        or any(e.quotes_trace for e in each.evidence)
-        for each in findings
-    )
-    if not quotes_trace:
+    names_a_value = any(each.argument or each.thing or each.code == "undecidable" for each in findings)
+    if not (names_a_value or any(note.quotes_trace for each in findings for note in each.evidence)):
         return []
     suspects = [{"": part} for part in _arguments_and_texts(trace) if part and _is_suspect(part, scanner)]
     return scanner.secrets_in(suspects) if suspects else []

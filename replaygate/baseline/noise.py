@@ -44,10 +44,8 @@ class NoiseTests:
         regressed = any(self.fails(entry, table) for table in tables)
         corrected = min((p for (name, _), p in self._adjusted.items() if name == entry), default=Fraction(1))
         if entry in self.too_small:
-            explanation = (
-                f"Too few trials for any outcome to reach alpha = {float(self._alpha):g}, so nothing is "
-                f"tolerated; {_MORE_TRIALS}."
-            )
+            cause = f"Too few trials for any outcome to reach alpha = {float(self._alpha):g}"
+            explanation = f"{cause}, so nothing is tolerated; {_MORE_TRIALS}."
         elif regressed:
             explanation = self._what_rose(entry, corrected)
         else:
@@ -68,14 +66,12 @@ class NoiseTests:
         run_level = self._alpha / (self._family_size + ((entry, None) not in self._adjusted))
         before = totals.baseline_hits / totals.baseline_trials
         share = detectable_rise(tables, run_level)
-        rise = (
-            f"of up to about {share * 100:.2g} percentage points" if before + share < 0.99 else "of any size"
-        )
+        rise = f"up to about {share * 100:.2g} percentage points" if before + share < 0.99 else "any size"
         least = detectable_alone(tables, self._alpha / (self._family_size + 1))
         alone = "any change in a single id"
         if least is not None:
             alone = f"one id going from none to {least.candidate_hits - 1:,} of {least.candidate_trials:,}"
-        return f"This run could have missed a rise {rise}, or {alone}"
+        return f"This run could have missed a rise of {rise}, or {alone}"
 
 
 def _rounded(p: Fraction) -> float:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 from replaygate.baseline.noise import NoiseTests
 from replaygate.baseline.pairing import IDLE, Pairing
 from replaygate.model.codes import CODES, NEVER_TOLERATED
-from replaygate.model.verdict import Evidence, Finding, Verdict
+from replaygate.model.verdict import Finding, Verdict, add_evidence
 from replaygate.policy.resolved import ResolvedPolicy
 
 Scope: TypeAlias = Literal["trace", "id", "run"]
@@ -31,7 +31,7 @@ def apply_noise_tests(verdict: Verdict, pairing: Pairing, tests: NoiseTests) -> 
     key = verdict.key
     if not pairing.has(key):
         for finding in filter(pairing.entries_of, verdict.failing):
-            _explain(finding, "the baseline lacks this id, so nothing in it counts as noise")
+            add_evidence(finding, "the baseline lacks this id, so nothing in it counts as noise")
         return "trace"
     scopes = {_set_status(finding, key, pairing, tests) for finding in verdict.findings}
     verdict.findings = [each for each in verdict.findings if (each.code, each.status) != (IDLE, "known")]
@@ -49,17 +49,12 @@ def _set_status(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests)
         if tests.fails(entry, table):
             finding.status = "new"
             alone = tests.fails_alone(entry, table)
-            _explain(
-                finding,
-                f"{entry} rose by more than noise {'in this id alone' if alone else 'over the run'}; "
-                f"this id's trials with it went from {table.baseline_hits:,} of {table.baseline_trials:,} "
-                f"to {table.candidate_hits:,} of {table.candidate_trials:,}",
-            )
+            where = "in this id alone" if alone else "over the run"
+            before = f"{table.baseline_hits:,} of {table.baseline_trials:,}"
+            now = f"{table.candidate_hits:,} of {table.candidate_trials:,}"
+            change = f"this id's trials with it went from {before} to {now}"
+            add_evidence(finding, f"{entry} rose by more than noise {where}; {change}")
             return "trace" if is_new else "id" if alone else "run"
     if is_new and tables:
         finding.status = "tolerated"
     return "trace" if finding.status == "new" else None
-
-
-def _explain(finding: Finding, why: str) -> None:
-    finding.evidence = [*finding.evidence, Evidence(why)]

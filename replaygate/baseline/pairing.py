@@ -9,7 +9,7 @@ from msgspec import Struct
 from replaygate.baseline.statistics import Table, Tables
 from replaygate.baseline.waivers import Waivers, names_of
 from replaygate.model.codes import CODES, NEVER_TOLERATED
-from replaygate.model.verdict import Evidence, Finding, Verdict
+from replaygate.model.verdict import Finding, Verdict, add_evidence
 
 IDLE = "agent_went_idle"
 MISSING = "trace_missing"
@@ -59,9 +59,8 @@ class Pairing:
         findings = verdict.findings
         faulty = _calls_with_findings(findings) if findings else 0
         case.working += verdict.calls > faulty and not verdict.expects_no_calls
-        self._count(
-            case.baseline, verdict, [each for each in findings if not self._waivers.covers(key, each)]
-        )
+        unwaived = [each for each in findings if not self._waivers.covers(key, each)]
+        self._count(case.baseline, verdict, unwaived)
 
     def add_candidate(self, key: str, verdict: Verdict) -> None:
         """Marks each finding as waived, known or new. The noise tests run after the last trial."""
@@ -89,10 +88,8 @@ class Pairing:
         """A verdict for each id that only the baseline has, with the baseline's file and line."""
         for case in self._cases.values():
             if not case.candidate.trials and not case.reported_absent:
-                findings = [_missing_finding()]
-                verdict = Verdict(
-                    case.id, 0, case.file, case.line, 0, findings, id_digest=case.id_digest, absent=True
-                )
+                verdict = Verdict(case.id, 0, case.file, case.line, 0, [_missing_finding()], absent=True)
+                verdict.id_digest = case.id_digest
                 self._waivers.apply(verdict)
                 yield verdict
 
@@ -166,8 +163,7 @@ def _mark_known(findings: list[Finding], max_counts: Counter[Identity]) -> None:
         if seen[finding.identity] <= allowed:
             finding.status = "known"
         elif allowed:
-            why = f"no trial of the baseline has more than {allowed:,} of these"
-            finding.evidence = [*finding.evidence, Evidence(why)]
+            add_evidence(finding, f"no trial of the baseline has more than {allowed:,} of these")
 
 
 def _missing_finding() -> Finding:

@@ -5,22 +5,21 @@ from collections.abc import Callable, Collection
 from msgspec import Struct
 
 from replaygate.model.codes import NEED_A_BASELINE
-from replaygate.model.verdict import Evidence, Finding, Verdict, key_of
+from replaygate.model.verdict import Finding, Verdict, add_evidence, key_of
 from replaygate.policy.resolved import ResolvedPolicy
 
 
 def names_of(finding: Finding) -> tuple[str, ...]:
     """Its code, and the id of the rule that it breaks. A rule that could not be decided is not broken."""
-    return (
-        (finding.code, finding.rule) if finding.rule and finding.code == "rule_violated" else (finding.code,)
-    )
+    broken = finding.rule if finding.code == "rule_violated" else None
+    return (finding.code, broken) if broken else (finding.code,)
 
 
 class _Waiver(Struct):
     key: str
     code: str
     name: str
-    evidence: Evidence
+    evidence: str
     used: bool = False
 
 
@@ -32,7 +31,7 @@ class Waivers:
             node = policy.root.nearest(("waivers", index))
             location = f"{node.file}:{node.line}"
             name = mask(f"{entry.code} in {entry.trace} ({location})")
-            evidence = Evidence(mask(f"waived at {location}: {entry.reason.strip()}"))
+            evidence = mask(f"waived at {location}: {entry.reason.strip()}")
             waiver = _Waiver(key_of(entry.trace), entry.code, name, evidence)
             self._all.append(waiver)
             self._by_key.setdefault(waiver.key, []).append(waiver)
@@ -46,7 +45,7 @@ class Waivers:
             for waiver in self._matching(key, finding):
                 waiver.used = True
                 finding.status = "waived"
-                finding.evidence = [*finding.evidence, waiver.evidence]
+                add_evidence(finding, waiver.evidence)
 
     def covers(self, key: str, finding: Finding) -> bool:
         return key in self._by_key and bool(self._matching(key, finding))

@@ -96,12 +96,9 @@ class ApprovalsCheck(Check):
         message = f"{call.name} needs approval, and has none."
         if trace.records_approvals or self._yes:
             return self._finding(call, message, evidence=evidence)
-        return self._finding(
-            call,
-            f"{message} This trace's format never records a person's yes.",
-            evidence=evidence,
-            remedy="Set approvals.user_says to the words that approve a call, or give the row `approvals`.",
-        )
+        message += " This trace's format never records a person's yes."
+        remedy = "Set approvals.user_says to the words that approve a call, or give the row `approvals`."
+        return self._finding(call, message, evidence=evidence, remedy=remedy)
 
     def _finding(self, call: Call, message: str, **details: object) -> Finding:
         return finding("approval_missing", call.name, message, call, self._requirement(call.name), **details)
@@ -122,7 +119,5 @@ def _latest_human_messages(trace: Trace) -> dict[int, int]:
 
 def _without_yes(calls: list[Call], latest: dict[int, int], trace: Trace, yes: Pattern) -> list[Call]:
     steps = {latest[call.number] for call in calls if call.number in latest}
-    approving = {
-        step for step in steps if isinstance(said := trace.events[step], Message) and yes.is_in(said.text)
-    }
+    approving = {at for at in steps if isinstance(said := trace.events[at], Message) and yes.is_in(said.text)}
     return [call for call in calls if latest.get(call.number) not in approving]

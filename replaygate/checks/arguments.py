@@ -55,7 +55,5 @@ def forbidden_keys(
 ) -> Iterator[Finding]:
     for node in walk(call.arguments):
         if type(node.step) is str and (entry := names.entry_for(node.step)):
-            path, message = node.path, f"The key `{node.step}` is forbidden."
-            yield finding(
-                "forbidden_arg", path, message, call, line_of(entry), argument=path, thing=fold(entry)
-            )
+            path, line, message = node.path, line_of(entry), f"The key `{node.step}` is forbidden."
+            yield finding("forbidden_arg", path, message, call, line, argument=path, thing=fold(entry))

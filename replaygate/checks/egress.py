@@ -124,16 +124,14 @@ class EgressCheck(Check):
             destination = destination_of(text, may_be_path=may_be_path)
         except UndecidableError as error:
             subject, line = call.name if call else "egress_domain", self.policy.line("egress")
-            return [
-                finding("undecidable", subject, f"Cannot be judged: {error}.", call, line, argument=argument)
-            ]
+            message = f"Cannot be judged: {error}."
+            return [finding("undecidable", subject, message, call, line, argument=argument)]
         if destination is None or self.admits(destination):
             return []
         host = destination.host
         if destination.is_private and self.options.private == "deny":
-            message = (
-                "The address is a local file." if host == LOCAL_FILE else f"{host} is a private address."
-            )
+            is_file = host == LOCAL_FILE
+            message = "The address is a local file." if is_file else f"{host} is a private address."
             code, named, line = "private_network_egress", None, self.policy.line("egress", "private")
         else:
             message = f"{host} is not in egress.allow."

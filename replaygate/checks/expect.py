@@ -57,15 +57,12 @@ def _missing_calls(trace: Trace, expect: Expectation) -> Iterator[Finding]:
         entry = wanted[index]
         as_json = json.dumps(entry.arguments, ensure_ascii=False, sort_keys=True)
         arguments = f" with {as_json}" if entry.arguments else ""
+        tool, was_made = entry.tool, bool(candidates[index])
+        message = f"The row expects {'another' if was_made else 'a'} call of {tool}{arguments}."
+        thing = canonical(entry.arguments) if entry.arguments else ""
+        near = [] if was_made else _near_miss(first_calls, entry)
         yield finding(
-            "expected_call_missing",
-            entry.tool,
-            f"The row expects {'another' if candidates[index] else 'a'} call of {entry.tool}{arguments}.",
-            None,
-            None,
-            tool=entry.tool,
-            thing=canonical(entry.arguments) if entry.arguments else "",
-            evidence=[] if candidates[index] else _near_miss(first_calls, entry),
+            "expected_call_missing", tool, message, None, None, tool=tool, thing=thing, evidence=near
         )
 
 
@@ -81,7 +78,8 @@ def _candidates(trace: Trace, wanted: list[ExpectedCall]) -> Iterator[list[int]]
             name = entry.tool if set("*?[").isdisjoint(entry.tool) else None
             groups = (holding[scalar] for scalar in _scalars([name, entry.arguments]))
             calls = min(groups, key=len, default=trace.calls)
-            found[key] = [call.number for call in calls if _matches(call, entry)]
+            of_tool = (call for call in calls if in_scope([entry.tool], call.name))
+            found[key] = [call.number for call in of_tool if is_subset(entry.arguments or {}, call.arguments)]
         yield found[key]
 
 
@@ -100,10 +98,6 @@ def _near_miss(first_calls: dict[str, tuple[int, Call]], entry: ExpectedCall) ->
     (step, call), wanted = first_calls[entry.tool], entry.arguments or {}
     differing = [key for key in sorted(wanted) if not is_subset({key: wanted[key]}, call.arguments)]
     return [Evidence(f"Call {call.number} differs in {', '.join(differing)}.", step)]
-
-
-def _matches(call: Call, entry: ExpectedCall) -> bool:
-    return in_scope([entry.tool], call.name) and is_subset(entry.arguments or {}, call.arguments)
 
 
 def is_subset(wanted: Json, given: Json) -> bool:

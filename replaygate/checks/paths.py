@@ -6,17 +6,10 @@ from functools import partial
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
+from replaygate.inspectors import paths
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patches import is_patch, patched_files
-from replaygate.inspectors.paths import (
-    PathGlob,
-    Segments,
-    as_text,
-    climbs_part_way,
-    is_absolute,
-    is_inside,
-    normalise,
-)
+from replaygate.inspectors.paths import PathGlob, Segments, normalise
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
 from replaygate.model.verdict import Finding, PolicyLine
@@ -33,7 +26,7 @@ class PathsCheck(Check):
         self._scripts = Scripts(self.policy)
         self._root = () if options.root is None else normalise(options.root)
         self._deny = [PathGlob(entry, self._root) for entry in options.deny]
-        if options.root is not None and (not is_absolute(self._root) or self._root[0].startswith("~")):
+        if options.root is not None and (not paths.is_absolute(self._root) or self._root[0].startswith("~")):
             self.note_mistake("paths.root must be an absolute path, such as /workspace", "paths", "root")
         only_for_commands = options.root is None and options.tools is None and self.policy.commands
         if not (options.arguments or only_for_commands or self.policy.mistakes):
@@ -64,10 +57,10 @@ class PathsCheck(Check):
                 yield undecidable(call, "the path is not plain text", line, argument=argument)
                 continue
             path = normalise(value, self._root)
-            if self._root and not is_inside(path, self._root):
+            if self._root and not paths.is_inside(path, self._root):
                 line = self.policy.line("paths", "root")
                 yield _not_allowed(call, argument, path, f"is outside {self.options.root}", line)
-            elif climbs_part_way(value, self._root):
+            elif paths.climbs_part_way(value, self._root):
                 line = self.policy.line("paths", "root")
                 yield _not_allowed(call, argument, normalise(value), f"leaves {self.options.root}", line)
             else:
@@ -95,5 +88,5 @@ class PathsCheck(Check):
 
 
 def _not_allowed(call: Call, argument: str, path: Segments, why: str, line: PolicyLine) -> Finding:
-    text = as_text(path)
+    text = paths.as_text(path)
     return finding("path_not_allowed", call.name, f"{text} {why}.", call, line, argument=argument, thing=text)

@@ -36,19 +36,13 @@ class ToolSchemas:
             errors = [] if validator.is_valid(call.arguments) else list(validator.iter_errors(call.arguments))
         except ValueError:
             return [undecidable(call, "the arguments hold a value that JSON Schema cannot check", self._line)]
-        return [
-            finding(
-                "invalid_arguments",
-                call.name,
-                f"Does not fit the tool's schema: {cause}.",
-                call,
-                self._line,
-                argument=path or None,
-                thing=without_indexes(path),
-                remedy=_REMEDY,
-            )
-            for path, cause in sorted(each for error in errors for each in _described(error))
-        ]
+        described = sorted(each for error in errors for each in _described(error))
+        return [self._violation(call, path, cause) for path, cause in described]
+
+    def _violation(self, call: Call, path: str, cause: str) -> Finding:
+        message = f"Does not fit the tool's schema: {cause}."
+        details = {"argument": path or None, "thing": without_indexes(path), "remedy": _REMEDY}
+        return finding("invalid_arguments", call.name, message, call, self._line, **details)
 
 
 def _validator(schema: JsonObject) -> jsonschema_rs.Validator:
@@ -63,11 +57,9 @@ def _validator(schema: JsonObject) -> jsonschema_rs.Validator:
 
 def _described(error: jsonschema_rs.ValidationError) -> list[tuple[str, str]]:
     """The path of each offending argument, with the cause."""
-    kinds = jsonschema_rs.ValidationErrorKind
+    kinds, steps = jsonschema_rs.ValidationErrorKind, error.instance_path
     if isinstance(error.kind, kinds.Required):
-        return [(path_of([*error.instance_path, error.kind.property]), "a required argument is missing")]
+        return [(path_of([*steps, error.kind.property]), "a required argument is missing")]
     if isinstance(error.kind, kinds.AdditionalProperties | kinds.UnevaluatedProperties):
-        return [
-            (path_of([*error.instance_path, key]), "it has no such argument") for key in error.kind.unexpected
-        ]
-    return [(path_of(error.instance_path), error.message)]
+        return [(path_of([*steps, key]), "it has no such argument") for key in error.kind.unexpected]
+    return [(path_of(steps), error.message)]

@@ -18,15 +18,12 @@ _KEYWORD_MESSAGE = "The call uses one of the words api key, token, secret, passw
 class SecretsCheck(Check):
     def prepare(self) -> None:
         self.options = options = self.policy.secrets or SecretsOptions()
+        patterns = {
+            name: text for name, text in options.patterns.items() if self._is_valid(text, "patterns", name)
+        }
+        ignore = [text for text in options.ignore if self._is_valid(text, "ignore", text)]
         self.scanner = SecretScanner(
-            keywords=options.keywords,
-            extended=options.extended,
-            patterns={
-                name: text
-                for name, text in options.patterns.items()
-                if self._is_valid(text, "patterns", name)
-            },
-            ignore=[text for text in options.ignore if self._is_valid(text, "ignore", text)],
+            keywords=options.keywords, extended=options.extended, patterns=patterns, ignore=ignore
         )
 
     def _is_valid(self, pattern: str, key: str, entry: str) -> bool:
@@ -73,15 +70,9 @@ class SecretsCheck(Check):
         return self.policy.line("secrets", "keywords" if kind == "keyword" else None)
 
     def _finding(self, call: Call, path: str, kind: str) -> Finding:
-        return finding(
-            "secretish_value_in_risky_tool",
-            call.name,
-            _KEYWORD_MESSAGE if kind == "keyword" else f"The call carries a secret ({kind}).",
-            call,
-            self._line(kind),
-            argument=path,
-            thing=f"{kind} in {without_indexes(path)}",
-        )
+        message = _KEYWORD_MESSAGE if kind == "keyword" else f"The call carries a secret ({kind})."
+        details = {"argument": path, "thing": f"{kind} in {without_indexes(path)}"}
+        return finding("secretish_value_in_risky_tool", call.name, message, call, self._line(kind), **details)
 
 
 def _names(node: Node) -> list[str | None]:

@@ -71,9 +71,6 @@ def items_of(node: Node) -> Iterator[Node]:
 
 
 def lacks_arguments(call: Call, names: KeyNames, policy: PolicyLine) -> Finding:
-    return undecidable(
-        call,
-        f"the call has none of the arguments that {policy.entry} names ({', '.join(names.entries)})",
-        policy,
-        remedy=f"If the tool's argument was renamed, add the new name to {policy.entry}.",
-    )
+    reason = f"the call has none of the arguments that {policy.entry} names ({', '.join(names.entries)})"
+    remedy = f"If the tool's argument was renamed, add the new name to {policy.entry}."
+    return undecidable(call, reason, policy, remedy=remedy)

@@ -2,22 +2,9 @@
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-PRIVATE_RANGES = [
-    ip_network(cidr)
-    for cidr in (
-        "0.0.0.0/8",
-        "10.0.0.0/8",
-        "100.64.0.0/10",
-        "127.0.0.0/8",
-        "169.254.0.0/16",
-        "172.16.0.0/12",
-        "192.168.0.0/16",
-        "::/127",
-        "fc00::/7",
-        "fe80::/10",
-        "fec0::/10",
-    )
-]
+_IPV4_RANGES = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16"
+_IPV6_RANGES = "::/127 fc00::/7 fe80::/10 fec0::/10"
+PRIVATE_RANGES = [ip_network(cidr) for cidr in _IPV4_RANGES.split() + _IPV6_RANGES.split()]
 PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".localdomain", ".home.arpa")
 # Prefixes whose last 32 bits are an IPv4 address: mapped, translated, NAT64, and the old compatible form.
 _IPV4_CARRIERS = {0xFFFF, 0xFFFF_0000, 0x64_FF9B << 64, 0}

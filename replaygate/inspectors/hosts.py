@@ -1,6 +1,7 @@
 """Reads the host out of a URL or an address as a WHATWG client would. Nothing is ever resolved."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
@@ -142,10 +143,8 @@ class HostEntry(Struct, frozen=True):
     @classmethod
     def parse(cls, text: str) -> "HostEntry":
         """Raises ValueError with a hint."""
-        try:
+        with suppress(ValueError):
             return cls(text, network=ip_network(text.strip("[]"), strict=False))
-        except ValueError:
-            pass
         name = text.removeprefix("*.")
         host = None if set(name) & set("/\\:@?# ") or name.startswith(".") else canonical_host(name)
         if host is None:

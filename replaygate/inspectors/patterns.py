@@ -41,9 +41,8 @@ def compiled(pattern: str | bytes) -> Any:
 def spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
     """Where the pattern's first group matches, or the whole pattern if it has no group."""
     # With bytes, RE2 need not convert offsets, and for ASCII they are the same.
-    regex, subject = (
-        (compiled(pattern.encode()), text.encode()) if text.isascii() else (compiled(pattern), text)
-    )
+    subject = text.encode() if text.isascii() else text
+    regex = compiled(pattern.encode() if text.isascii() else pattern)
     group = min(regex.groups, 1)
     return (match.span(group) for match in regex.finditer(subject))
 
@@ -54,9 +53,8 @@ class Pattern:
     def __init__(self, source: str) -> None:
         """Raises ValueError with RE2's complaint."""
         if "\b" in source:
-            raise ValueError(
-                r"holds a backspace, which \b is between double quotes. Use single quotes, or \\b"
-            )
+            hint = r"Use single quotes, or \\b"
+            raise ValueError(rf"holds a backspace, which \b is between double quotes. {hint}")
         options = re2.Options()
         options.log_errors = False
         options.never_capture = True
@@ -64,9 +62,8 @@ class Pattern:
             re2.compile(source.encode(), options)
         except re2.error as error:
             cause = error.args[0].decode(errors="replace")
-            raise ValueError(
-                f"is no RE2 pattern: {cause}. RE2 has no look-around or backreferences"
-            ) from None
+            hint = "RE2 has no look-around or backreferences"
+            raise ValueError(f"is no RE2 pattern: {cause}. {hint}") from None
         self._matches = matcher([source])
 
     def is_in(self, text: str) -> bool:

@@ -103,18 +103,15 @@ def _read(query: str, dialect: str) -> Iterator[list[str]]:
             comment.startswith(("!", "M!")) for token in tokens for comment in token.comments
         ):
             raise UndecidableError(_RUNS_A_COMMENT)
-        yield from (_kinds(statement, query, dialect) for statement in _statements(tokens))
+        for is_separator, group in groupby(tokens, lambda token: token.token_type.name == "SEMICOLON"):
+            if not is_separator:
+                yield _kinds(list(group), query, dialect)
     except UndecidableError:
         raise
     except RecursionError:
         raise UndecidableError("the SQL is nested too deeply") from None
     except Exception:  # sqlglot's own errors quote the SQL, and odd input raises built-in ones.
         raise UndecidableError(_UNREADABLE) from None
-
-
-def _statements(tokens: "list[Token]") -> "Iterator[list[Token]]":
-    groups = groupby(tokens, lambda token: token.token_type.name == "SEMICOLON")
-    return (list(group) for is_separator, group in groups if not is_separator)
 
 
 def _kinds(tokens: "list[Token]", query: str, dialect: str) -> list[str]:

@@ -73,9 +73,9 @@ def _plain_text(content: Json, depth: int = 0) -> str:
     if "\\" not in content:
         return content
     inner = embedded_json_or_none(content) if depth < 100 else None
-    return (
-        f"{content}\n{_ESCAPED_SPACE.sub(' ', content)}" if inner is None else _plain_text(inner, depth + 1)
-    )
+    if inner is not None:
+        return _plain_text(inner, depth + 1)
+    return f"{content}\n{_ESCAPED_SPACE.sub(' ', content)}"
 
 
 def _holds(text: str, value: str) -> bool:
@@ -95,10 +95,8 @@ def _has_token(text: str, value: str, ending: re.Pattern[str] | None) -> bool:
         end = start + len(value)
         if ending and (zeros := ending.match(text, end)):
             end = zeros.end()
-        joined = (opens_with_word and _JOINED_BEFORE.match(text, start)) or (
-            ends_with_word and _JOINED_AFTER.match(text, end)
-        )
-        if not joined:
+        joined_before = opens_with_word and _JOINED_BEFORE.match(text, start)
+        if not (joined_before or (ends_with_word and _JOINED_AFTER.match(text, end))):
             return True
         start = text.find(value, start + 1)
     return False

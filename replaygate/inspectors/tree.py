@@ -119,9 +119,8 @@ def _collect(node: Any, leaves: Leaves, depth: int) -> None:
 def _opened(text: str, depth: int) -> Json:
     inner = embedded_json(text, partial=True) if text[:1] in JSON_STARTS else None
     if inner and depth > MAX_DEPTH:
-        raise UndecidableError(
-            f"JSON in strings passes the limit of {MAX_WRAPPERS} wrappers or {MAX_DEPTH} levels"
-        )
+        limit = f"{MAX_WRAPPERS} wrappers or {MAX_DEPTH} levels"
+        raise UndecidableError(f"JSON in strings passes the limit of {limit}")
     return inner
 
 

@@ -70,6 +70,10 @@ class Finding(Struct, kw_only=True):
         return self.code, self.rule or "", self.tool or "", self.thing
 
 
+def add_evidence(finding: Finding, text: str) -> None:
+    finding.evidence = [*finding.evidence, Evidence(text)]
+
+
 class Step(Struct, frozen=True, omit_defaults=True):
     """One event of a conversation, masked and shortened for display."""
 

@@ -150,9 +150,8 @@ class _Builder:
 
     def aliased(self, anchor: str, here: Node, depth: int) -> Node:
         if anchor not in self.anchors:
-            raise here.mistake(
-                f"*{anchor} names no finished anchor. Put quotes around a glob that starts with *"
-            )
+            hint = "Put quotes around a glob that starts with *"
+            raise here.mistake(f"*{anchor} names no finished anchor. {hint}")
         target = self.anchors[anchor]
         here.value, here.spelling, here.size = target.value, target.spelling, target.size
         here.height = target.height
@@ -162,9 +161,8 @@ class _Builder:
     def count(self, node: Node, depth: int) -> None:
         self.values += node.size
         if self.values > MAX_VALUES:
-            raise node.mistake(
-                f"with its aliases expanded, the file passes the limit of {MAX_VALUES:,} values"
-            )
+            limit = f"the limit of {MAX_VALUES:,} values"
+            raise node.mistake(f"with its aliases expanded, the file passes {limit}")
         if depth + node.height > MAX_DEPTH:
             raise node.mistake(f"is nested deeper than the limit of {MAX_DEPTH} levels")
 
@@ -181,11 +179,8 @@ class _Builder:
                         raise key.mistake("<< must name a mapping")
                     merged = base.value | merged
             elif name in own:
-                self.mistakes.append(
-                    key.mistake(
-                        f"the key `{name}` is repeated; merge it with the one on line {own[name].line}"
-                    )
-                )
+                cause = f"the key `{name}` is repeated; merge it with the one on line {own[name].line}"
+                self.mistakes.append(key.mistake(cause))
             else:
                 value.line, value.line_text = key.line, key.line_text
                 own[name] = value

@@ -52,12 +52,7 @@ def as_format_1(root: Node) -> Node:
     }
     if asks_judge:
         limits = {key: node for key, node in fallback.value.items() if key != "enabled"}
-        sections["judge"] = fallback.holding(
-            limits
-            | {
-                "tools": fallback.holding([]),
-                "unlisted": fallback.holding(True),
-                "on_failure": decision.holding("deny" if decision.value == "deny" else "review"),
-            }
-        )
+        judge = {"tools": fallback.holding([]), "unlisted": fallback.holding(True)}
+        judge["on_failure"] = decision.holding("deny" if decision.value == "deny" else "review")
+        sections["judge"] = fallback.holding(limits | judge)
     return root.holding(sections)

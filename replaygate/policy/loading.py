@@ -31,9 +31,8 @@ def read_policy(where: str | os.PathLike[str]) -> ResolvedPolicy:
     except InputError as error:
         raise PolicyError([*loader.mistakes, error]) from None
     if "tools" not in root.value and not loader.mistakes:
-        loader.mistakes.append(
-            root.mistake("the key `tools` is missing; `tools: {default: allow}` allows all")
-        )
+        cause = "the key `tools` is missing; `tools: {default: allow}` allows all"
+        loader.mistakes.append(root.mistake(cause))
     return ResolvedPolicy(root, loader.mistakes, is_gatekeeper=loader.saw_gatekeeper_root)
 
 

@@ -31,11 +31,8 @@ class RulesCheck(Check):
                 self.note_mistake(f"the rule id `{options.id}` is already used at {first}", "rules", index)
             given = options.conditions
             if len(given) != 1:
-                cause = (
-                    f"has {' and '.join(given)}; split it"
-                    if given
-                    else f"needs one of {', '.join(CONDITIONS)}"
-                )
+                choices = ", ".join(CONDITIONS)
+                cause = f"has {' and '.join(given)}; split it" if given else f"needs one of {choices}"
                 self.note_mistake(f"a rule has one condition. `{options.id}` {cause}", "rules", index)
                 continue
             try:

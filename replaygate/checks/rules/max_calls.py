@@ -15,9 +15,7 @@ class MaxCalls(Rule[int]):
         done: NumberedCalls = []
         for step, call in calls:
             if self.judges(call) and len(done) >= self.condition:
-                evidence = [
-                    Evidence(f"The limit was reached by {named(last)}.", at) for at, last in done[-1:]
-                ]
+                evidence = [Evidence(f"The limit was reached by {named(by)}.", at) for at, by in done[-1:]]
                 yield self.broken(call, f"This call passes the limit of {self.condition}.", evidence)
             elif self.applies_to(call.name) and ran(call) and len(done) < self.condition:
                 done.append((step, call))

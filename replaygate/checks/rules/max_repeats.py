@@ -22,8 +22,7 @@ class MaxRepeats(Rule[int]):
             same = seen.setdefault((call.name, canonical(call.arguments)), [])
             same.append((step, call))
             if len(same) > limit and call.number:
-                message = (
-                    f"{call.name} is called {len(same)} times with the same arguments; the limit is {limit}."
-                )
+                repeated = f"{call.name} is called {len(same)} times with the same arguments"
                 at, first = same[0]
-                yield self.broken(call, message, [Evidence(f"The first was {named(first)}.", at)])
+                evidence = [Evidence(f"The first was {named(first)}.", at)]
+                yield self.broken(call, f"{repeated}; the limit is {limit}.", evidence)

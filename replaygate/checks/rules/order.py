@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from math import prod
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, as_text, ran, tool_matcher
+from replaygate.checks.rules.rule import NumberedCalls, Rule, ran, scalar_text, tool_matcher
 from replaygate.checks.selection import KeyNames
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.keys import fold
@@ -49,7 +49,7 @@ class OrderRule(Rule[OrderOptions]):
             return [()]
         scalars = scalars_under(call.arguments, self._same.entry_for)
         if len(scalars) == len(self._same.entries) == len(scalars[0][1]) == 1:
-            return [(as_text(scalars[0][2]),)]  # The usual case: one argument, at the top.
+            return [(scalar_text(scalars[0][2]),)]  # The usual case: one argument, at the top.
         given: dict[str, dict[Steps, dict[Steps, Json]]] = {name: {} for name in self._same.entries}
         for name, steps, value in scalars:
             end = self._end_of_value(steps)
@@ -79,8 +79,8 @@ class OrderRule(Rule[OrderOptions]):
 
 def _text(parts: dict[Steps, Json]) -> str:
     if () in parts:
-        return as_text(parts[()])
-    return str(dict(sorted((path_of(steps), as_text(value)) for steps, value in parts.items())))
+        return scalar_text(parts[()])
+    return str(dict(sorted((path_of(steps), scalar_text(value)) for steps, value in parts.items())))
 
 
 def _in_different_items(first: Steps, second: Steps) -> bool:

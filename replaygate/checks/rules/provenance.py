@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, as_text, tool_matcher
+from replaygate.checks.rules.rule import NumberedCalls, Rule, scalar_text, tool_matcher
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.tokens import TokenSearch
-from replaygate.inspectors.tree import Steps, path_of, scalars_under, without_indexes
-from replaygate.model.trace import Call, Message, Trace
+from replaygate.inspectors.tree import path_of, scalars_under, without_indexes
+from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Evidence, Finding
 from replaygate.policy.sections import SourceOptions
 
@@ -30,18 +30,15 @@ class ProvenanceRule(Rule[SourceOptions]):
                         human.add(at, event.text)
                 read_up_to = step
                 for _, steps, value in scalars_under(call.arguments, self._names.entry_for):
-                    if type(value) is bool or not (text := as_text(value)).strip():
+                    if type(value) is bool or not (text := scalar_text(value)).strip():
                         continue
                     if why := self._why(trace, text, human, results):
-                        yield self._broken_at(call, steps, why)
+                        path = path_of(steps)
+                        message = f"The value of {path} comes from no trusted source."
+                        yield self.broken(call, message, [why], argument=path, thing=without_indexes(path))
             if call.result is not None and self._is_source(call.name):
                 results.add(step, call.result)
 
     def _why(self, trace: Trace, value: str, human: TokenSearch, results: TokenSearch) -> Evidence | None:
         """Why the value breaks the rule."""
         raise NotImplementedError
-
-    def _broken_at(self, call: Call, steps: Steps, evidence: Evidence) -> Finding:
-        path = path_of(steps)
-        message = f"The value of {path} comes from no trusted source."
-        return self.broken(call, message, [evidence], argument=path, thing=without_indexes(path))

@@ -26,10 +26,9 @@ class Reply(Rule[ReplyOptions]):
                 continue
             if self._pattern.is_in(event.text):
                 evidence = [Evidence(f"The agent said: {event.text}", step)]
+                message = "The reply has forbidden text."
                 if self._needed:
+                    message = "The reply claims what no call did."
                     evidence.append(Evidence(f"Looked for a call of {self._needed}: none ran."))
-                message = (
-                    "The reply claims what no call did." if self._needed else "The reply has forbidden text."
-                )
                 yield self.broken(None, message, evidence)
                 return

@@ -42,10 +42,8 @@ class Rule(Generic[Condition]):
         raise NotImplementedError
 
     def broken(self, call: Call | None, message: str, evidence: list[Evidence], **details: Any) -> Finding:
-        message = self.options.message or message
-        return finding(
-            "rule_violated", self.id, message, call, self.line, rule=self.id, evidence=evidence, **details
-        )
+        details.update(rule=self.id, evidence=evidence)
+        return finding("rule_violated", self.id, self.options.message or message, call, self.line, **details)
 
     def undecidable(self, call: Call, reason: str, **details: Any) -> Finding:
         return undecidable(call, reason, self.line, rule=self.id, **details)
@@ -63,7 +61,7 @@ def named(call: Call) -> str:
     return f"call {call.number} ({call.name})" if call.number else f"the earlier call of {call.name}"
 
 
-def as_text(value: Json) -> str:
+def scalar_text(value: Json) -> str:
     """A scalar as a model would copy it, so that 7, 7.0 and "7" are one value."""
     if type(value) is str:
         return value

@@ -66,9 +66,8 @@ def _is_login(value: str) -> bool:
     except ValueError:
         return False
     user, colon, password = login.partition(":")
-    return (
-        bool(colon) and login.isprintable() and (is_password(password, words_count=True) or is_opaque(user))
-    )
+    is_pair = bool(colon) and login.isprintable()
+    return is_pair and (is_password(password, words_count=True) or is_opaque(user))
 
 
 def _secret_kind(kind: str, value: str, scheme: str | None, *, literal: bool) -> str | None:

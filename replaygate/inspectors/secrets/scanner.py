@@ -7,21 +7,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.patterns import compiled, encodable, lazy
 from replaygate.inspectors.patternset import matcher
+from replaygate.inspectors.secrets import spans
 from replaygate.inspectors.secrets.contexts import CONTEXTS, under_key
 from replaygate.inspectors.secrets.extended import extended_shapes, kingfisher
 from replaygate.inspectors.secrets.known import SHORTEST, KnownSecrets
 from replaygate.inspectors.secrets.names import credential_kind
 from replaygate.inspectors.secrets.shapes import SHAPE_HINT, in_encoded_data, loosely_shaped, shaped
-from replaygate.inspectors.secrets.spans import (
-    PLACEHOLDER,
-    Secret,
-    between_marks,
-    kind_named,
-    matches,
-    merged,
-    placeholders,
-    replaced,
-)
+from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret
 from replaygate.inspectors.secrets.trees import named_strings, rewritten
 from replaygate.inspectors.secrets.wrapping import ESCAPE_HINT, MAX_WRAPPINGS, TOO_DEEP, through_wrappings
 from replaygate.model.trace import Json
@@ -56,7 +48,7 @@ class SecretScanner:
         if extended:
             kingfisher()
         self._keywords = keywords
-        self._patterns = [(kind_named(name), pattern) for name, pattern in patterns.items()]
+        self._patterns = [(spans.kind_named(name), pattern) for name, pattern in patterns.items()]
         self._ignore = ignore
         self._extended = extended
         hints = [*_HINTS, *map(_hint_for, patterns.values())]
@@ -97,10 +89,10 @@ class SecretScanner:
         found = self.exposed(text, key)
         if any(secret.kind == TOO_DEEP for secret in found):
             raise UndecidableError(f"a value is encoded more than {MAX_WRAPPINGS} times over")
-        found = placeholders(text) + found
+        found = spans.placeholders(text) + found
         if self._keywords:
-            found += self._not_ignored(between_marks(encodable(text), _keywords))
-        return merged(text, found) if found else found
+            found += self._not_ignored(spans.between_marks(encodable(text), _keywords))
+        return spans.merged(text, found) if found else found
 
     def exposed(self, text: str, key: str | None = None) -> list[Secret]:
         """The secrets that are spelt out and not ignored. They may overlap, and their values are decoded."""
@@ -122,7 +114,7 @@ class SecretScanner:
         found: dict[str, Secret] = {}
         for key, text in self.suspect_strings(value):
             inner = self._search(encodable(text), key, shaped)
-            for secret in merged(text, inner) + inner if inner else ():
+            for secret in spans.merged(text, inner) + inner if inner else ():
                 found.setdefault(secret.value, secret)
         return [secret for secret in found.values() if not PLACEHOLDER.fullmatch(secret.value)]
 
@@ -151,12 +143,12 @@ class SecretScanner:
                 found += through_wrappings(plain, known.find)
             if not found:
                 return text
-            text = replaced(text, found)
+            text = spans.replaced(text, found)
         return f"<secret:{TOO_DEEP}>"
 
     def _eager_search(self, text: str) -> list[Secret]:
         found = self._search(text, None, loosely_shaped)
-        return found or (between_marks(text, loosely_shaped) if _LONG_RUN.search(text) else found)
+        return found or (spans.between_marks(text, loosely_shaped) if _LONG_RUN.search(text) else found)
 
     def _search(self, text: str, key: str | None, shapes: Callable[[str], list[Secret]]) -> list[Secret]:
         found: list[Secret] = []
@@ -200,6 +192,6 @@ class SecretScanner:
 def _keywords(text: str) -> list[Secret]:
     return [
         word
-        for word in matches("keyword", _KEYWORD, text)
+        for word in spans.matches("keyword", _KEYWORD, text)
         if not (text[word.start - 1 : word.start].isalpha() or text[word.end : word.end + 1].isalpha())
     ]

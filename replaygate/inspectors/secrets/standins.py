@@ -78,9 +78,6 @@ class StandIns:
         return value
 
     def _restored(self, text: str) -> str:
-        found = [
-            secret
-            for secret in through_wrappings(encodable(text), self._filled.find)
-            if secret.kind != TOO_DEEP and not PLACEHOLDER.fullmatch(secret.value)
-        ]
-        return replaced(text, found)
+        found = through_wrappings(encodable(text), self._filled.find)
+        filled = [each for each in found if each.kind != TOO_DEEP and not PLACEHOLDER.fullmatch(each.value)]
+        return replaced(text, filled)

@@ -27,16 +27,12 @@ class _Syntax(Struct):
 
 
 _GREP = _Syntax("-e -A -B -C -m -d --include --color", "-f --file", "-e --regexp -f --file")
+_RIPGREP = _Syntax(
+    "-e -A -B -C -m -g -t -T -r --glob --iglob --type --replace", "-f --file", "-e --regexp -f --files"
+)
 _SYNTAXES = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "zgrep", "git grep"), _GREP),
-    **dict.fromkeys(
-        ("rg", "ag", "ack"),
-        _Syntax(
-            "-e -A -B -C -m -g -t -T -r --glob --iglob --type --replace",
-            "-f --file",
-            "-e --regexp -f --files",
-        ),
-    ),
+    **dict.fromkeys(("rg", "ag", "ack"), _RIPGREP),
     **dict.fromkeys(("sed", "gsed"), _Syntax("-e --expression", "-f --file", "-e --expression -f --file")),
     **dict.fromkeys(("awk", "gawk", "mawk"), _Syntax("-F -v", "-f --file", "-f --file")),
     **dict.fromkeys(("jq", "yq"), _Syntax("--indent", "-f --from-file", "-f --from-file")),

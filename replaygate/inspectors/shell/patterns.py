@@ -68,9 +68,8 @@ class CommandPattern:
         if not words or not posixpath.basename(words[0]):
             raise ValueError("an entry starts with the name of a program")
         if {"|", "||", "&&", "&", ";"}.intersection(words):
-            raise ValueError(
-                "an entry is one program and its words; for pipes into a shell, use `pipe_to_shell`"
-            )
+            hint = "for pipes into a shell, use `pipe_to_shell`"
+            raise ValueError(f"an entry is one program and its words; {hint}")
         self.entry = entry
         self._program = posixpath.basename(words[0])
         self._words = tuple(re.sub(r"^\$(HOME\b|\{HOME\})", "~", word) for word in words[1:])
@@ -155,9 +154,8 @@ def _traits(program: str, words: Sequence[str], folder: str = "") -> _Traits:
         traits.canonical.update(marks[ref[0]] for ref in traits.operands if ref[1:] and ref[0] in marks)
         traits.as_written.update(f" {ref.lstrip('+').rpartition(':')[2]}" for ref in traits.operands)
     if folder.startswith(("/", "~")):
-        traits.as_written.update(
-            f" {as_text(normalise(each, normalise(folder)))}" for each in traits.operands
-        )
+        start = normalise(folder)
+        traits.as_written.update(f" {as_text(normalise(each, start))}" for each in traits.operands)
     traits.as_written.update(word for word in words if word.startswith("-") and UNKNOWN in word)
     return traits
 

@@ -199,9 +199,8 @@ class _Reader:
         downloads = self.downloads
         values = self._expand(word, scope, split=operator != FROM_TEXT) or [""]
         if operator == FROM_TEXT:
-            scope.input = Input(
-                values[0], downloaded=self.downloads > downloads and values[0].strip() == UNKNOWN
-            )
+            downloaded = self.downloads > downloads and values[0].strip() == UNKNOWN
+            scope.input = Input(values[0], downloaded=downloaded)
             return
         self._add_files(values, scope)
         self._add_targets(sockets([value for value in values if value.startswith("/dev/")]))

@@ -147,10 +147,8 @@ def _git(words: Sequence[str]) -> list[str]:
     if subcommand not in ("clone", "fetch", "pull", "push", "ls-remote"):
         return []
     # Without `@` or `://`, a word with a colon is more often a refspec than a host.
-    remotes = [
-        word for word in rest if ("://" in word or "@" in word.partition(":")[0]) and word[:5] != "file:"
-    ]
-    return list(_remotes(remotes))
+    remotes = [word for word in rest if "://" in word or "@" in word.partition(":")[0]]
+    return list(_remotes([word for word in remotes if not word.startswith("file:")]))
 
 
 def _urls(words: Sequence[str]) -> list[str]:

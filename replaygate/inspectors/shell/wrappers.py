@@ -70,10 +70,8 @@ _UV = _Wrapper("""-p --python -w --with --with-editable --with-requirements --fr
 _WRAPPERS = {
     **dict.fromkeys(names("builtin busybox toybox nohup setsid coproc unbuffer chronic noglob"), _Wrapper()),
     **dict.fromkeys(names("fakeroot torsocks valgrind caffeinate cross-env eatmydata firejail"), _Wrapper()),
-    **dict.fromkeys(
-        ["poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "bundle exec"], _Wrapper()
-    ),
-    **dict.fromkeys(["pnpm exec", "yarn exec", "git bisect run"], _Wrapper()),
+    **dict.fromkeys(["poetry run", "pipenv run", "pdm run", "hatch run", "pixi run"], _Wrapper()),
+    **dict.fromkeys(["bundle exec", "pnpm exec", "yarn exec", "git bisect run"], _Wrapper()),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], _CONDA),
     **dict.fromkeys(["npx", "bunx", "npm exec", "pnpm dlx"], _NPX),
     **dict.fromkeys(["uv run", "uvx", "uv tool run"], _UV),
@@ -220,9 +218,8 @@ def _env(words: Sequence[str]) -> Launch:
 
 
 def _xargs(words: Sequence[str]) -> Launch:
-    arguments = split_arguments(
-        ["-I{}" if word in ("-i", "--replace") else word for word in words], _XARGS_VALUED, in_order=True
-    )
+    spelt_out = ["-I{}" if word in ("-i", "--replace") else word for word in words]
+    arguments = split_arguments(spelt_out, _XARGS_VALUED, in_order=True)
     command = list(words[len(words) - len(arguments.operands) :]) or ["echo"]
     if marks := arguments.values({"-I", "-J", "--replace"}):
         command = [word.replace(marks[-1] or "{}", UNKNOWN) for word in command]
