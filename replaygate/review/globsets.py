@@ -88,9 +88,8 @@ def instance(glob: str) -> str:
 
 
 def _steps(glob: str) -> _Pattern:
-    return tuple(
-        _Step("?", True, (1,)) if token == "*" else _Step(token) for token in GLOB_TOKEN.findall(glob)
-    )
+    tokens = GLOB_TOKEN.findall(glob)
+    return tuple(_Step("?", True, (1,)) if token == "*" else _Step(token) for token in tokens)
 
 
 def _name_patterns(globs: Sequence[str]) -> list[_Pattern]:
@@ -144,9 +143,8 @@ def _characters(state: tuple[_States, ...]) -> Iterator[str]:
 
 @lru_cache(4096)
 def _after(rests: _States, character: str) -> _States:
-    return _closure(
-        rest if rest[0].repeats else rest[1:] for rest in rests if rest and _reads(rest[0], character)
-    )
+    reading = (rest for rest in rests if rest and _reads(rest[0], character))
+    return _closure(rest if rest[0].repeats else rest[1:] for rest in reading)
 
 
 def _reads(step: _Step, character: str) -> bool:

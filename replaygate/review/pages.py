@@ -131,6 +131,5 @@ def _escape_invisible(text: str) -> str:
     """Characters with no width can hide a look-alike name or an instruction from a reviewer."""
     if text.isascii():
         return text
-    return "".join(
-        c.encode("unicode_escape").decode() if unicodedata.category(c) == "Cf" else c for c in text
-    )
+    shown = (c.encode("unicode_escape").decode() if unicodedata.category(c) == "Cf" else c for c in text)
+    return "".join(shown)

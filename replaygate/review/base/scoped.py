@@ -63,12 +63,10 @@ class ScopedSection(Section, Generic[Options]):
         # A section that goes is one change, however many tools it listed.
         for part in [{glob: tool} for glob, tool in lost.items()] if other.is_present or not lost else [lost]:
             glob, tool = next(iter(part.items()))
-            yield Gap(
-                self.at_tool(glob) if other.is_present else self.at(),
-                f"a call of {listed(starmap(tool_words, part.items()))} {self.violation}",
-                self.violating_calls(tool),
-                on_tools(self.at().covers, list(part), other.scope),
-            )
+            setting = self.at_tool(glob) if other.is_present else self.at()
+            what = f"a call of {listed(starmap(tool_words, part.items()))} {self.violation}"
+            explains = on_tools(self.at().covers, list(part), other.scope)
+            yield Gap(setting, what, self.violating_calls(tool), explains)
 
     def dead_tools(self) -> Iterator[Note]:
         for glob in self.options.tools or ():

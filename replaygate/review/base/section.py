@@ -26,6 +26,7 @@ Globs: TypeAlias = Sequence[str]
 Certainty: TypeAlias = Literal["certain", "unknown"]
 """Unless an example confirms it, an `unknown` gap is unclassified."""
 FindingFilter: TypeAlias = Callable[[Finding, Trace], bool]
+TraceFilter: TypeAlias = Callable[[Trace], bool]
 
 
 class Setting(NamedTuple):
@@ -70,7 +71,7 @@ class Entry(NamedTuple):
     """One line of a coverage report."""
 
     setting: Setting
-    is_reached: Callable[[Trace], bool]
+    is_reached: TraceFilter
     is_tripped_by: FindingFilter | None = None
     """None for an entry that only lets things through."""
 
@@ -185,13 +186,11 @@ def on_tools(explains: FindingFilter, within: Globs, outside: Globs = ()) -> Fin
     )
 
 
-def calls_any(globs: Globs | None) -> Callable[[Trace], bool]:
+def calls_any(globs: Globs | None) -> TraceFilter:
     return lambda trace: any(in_scope(globs, call.name) for call in trace.calls)
 
 
-def has_any(
-    read: Callable[[Trace], Iterable[Result]], wanted: Callable[[Result], bool]
-) -> Callable[[Trace], bool]:
+def has_any(read: Callable[[Trace], Iterable[Result]], wanted: Callable[[Result], bool]) -> TraceFilter:
     return lambda trace: any(map(wanted, read(trace)))
 
 

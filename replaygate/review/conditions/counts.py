@@ -14,9 +14,8 @@ class MaxRepeats(Condition[int]):
 
     def losses(self, theirs: int, tool: str, other: Section) -> Iterator[Loss]:
         if theirs > self.value:
-            yield Loss(
-                f"more {self.noun} than {self.value:,}, up to {theirs:,}", self.violations(tool, other)
-            )
+            what = f"more {self.noun} than {self.value:,}, up to {theirs:,}"
+            yield Loss(what, self.violations(tool, other))
 
     def violations(self, tool: str, other: Section) -> list[Example]:
         return [Example([ExampleCall(tool, {})] * min(self.value + 1, MAX_EXAMPLE_CALLS))]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from replaygate.model.trace import Json, JsonObject
 from replaygate.review.base.section import Section
@@ -34,11 +34,8 @@ def _tokens(expression: str) -> list[str]:
 def _boundary_calls(tool: str, expression: str) -> list[Example]:
     """Calls made of the fields that an expression reads and the constants that it names."""
     tokens = _CEL_TOKEN.findall(expression)
-    fields = [
-        token.split(".")[1 : -1 if following == "(" else None]
-        for token, following in zip(tokens, [*tokens[1:], ""], strict=True)
-        if token.startswith("args.")
-    ]
+    read = (pair for pair in pairwise([*tokens, ""]) if pair[0].startswith("args."))
+    fields = (token.split(".")[1 : -1 if following == "(" else None] for token, following in read)
     paths = list(dict.fromkeys(tuple(field) for field in fields if field))
     values = {json.dumps(value): value for token in (*tokens, "true") for value in _values_near(token)}
     combinations = product([*values.values(), "x"], repeat=len(paths))

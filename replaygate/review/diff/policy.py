@@ -58,8 +58,7 @@ class PolicyDiff(Struct):
 
 def diff_policies(old: Gate, new: Gate) -> PolicyDiff:
     """Nothing in the result is masked."""
-    changes = _Comparison(old, new).changes()
-    distinct = {(change.kind, change.setting, change.text): change for change in changes}
+    distinct = {(each.kind, each.setting, each.text): each for each in _Comparison(old, new).changes()}
     ordered = sorted(distinct.values(), key=lambda change: KINDS.index(change.kind))
     return PolicyDiff(old.policy.stamp, new.policy.stamp, ordered)
 
@@ -135,9 +134,8 @@ class _Comparison:
             yield Change("reworded", "format", "", f"A call that needs a person is now answered with {word}.")
         # A gatekeeper policy is named after its file.
         elif old.stamp.name != new.stamp.name and not new.is_gatekeeper:
-            yield Change(
-                "reworded", "name", "", f"The policy is now called {new.stamp.name}.", new.line("name")
-            )
+            text = f"The policy is now called {new.stamp.name}."
+            yield Change("reworded", "name", "", text, new.line("name"))
 
     def _change(self, kind: Kind, setting: Setting, text: str) -> Change:
         before, after = self._before[setting.section], self._after[setting.section]

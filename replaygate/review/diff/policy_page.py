@@ -115,30 +115,23 @@ def _change_data(change: Change, scanners: Sequence[SecretScanner]) -> JsonObjec
 
 def _flip_item(flip: Flip) -> Item:
     findings = [("gone", each) for each in flip.gone.findings] + [("new", each) for each in flip.new.findings]
-    details = [
-        Line(", ".join(filter(None, (way, finding_location(each)))) + ":", each.failure)
-        for way, each in findings
-    ]
+    labels = ((", ".join(filter(None, (way, finding_location(each)))), each) for way, each in findings)
+    details = [Line(f"{label}:", each.failure) for label, each in labels]
     return Item(trace_name(flip.gone), f"({flip.gone.source})", details)
 
 
 def _flip_summary(diff: PolicyDiff, flips: Flips) -> Iterator[Line]:
     passing, failing = len(flips.by_kind["now_passing"]), len(flips.by_kind["now_failing"])
-    yield Line(
-        f"{counted(flips.total, 'trace')} judged under both: {passing:,} now pass, {failing:,} now fail."
-    )
+    judged = counted(flips.total, "trace")
+    yield Line(f"{judged} judged under both: {passing:,} now pass, {failing:,} now fail.")
     if unexercised := [change.setting for change in diff.changes if change.traces == 0]:
         yield Line("No trace exercises:", ", ".join(dict.fromkeys(unexercised)))
 
 
 def _flip_data(flip: Flip) -> JsonObject:
-    return {
-        "id": flip.gone.id,
-        "trial": flip.gone.trial,
-        "source": flip.gone.source,
-        "gone": list(map(_finding_data, flip.gone.findings)),
-        "new": list(map(_finding_data, flip.new.findings)),
-    }
+    trace = {"id": flip.gone.id, "trial": flip.gone.trial, "source": flip.gone.source}
+    gone, new = (list(map(_finding_data, verdict.findings)) for verdict in (flip.gone, flip.new))
+    return trace | {"gone": gone, "new": new}
 
 
 def _finding_data(finding: Finding) -> JsonObject:

@@ -17,16 +17,8 @@ from replaygate.model.trace import ToolDefinition
 from replaygate.model.verdict import PolicyLine
 from replaygate.policy.loading import read_json_file
 from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.review.schemas import trees
 from replaygate.review.schemas.changes import schema_changes
-from replaygate.review.schemas.trees import (
-    Path,
-    descriptions_in,
-    inlined,
-    path_text,
-    properties_of,
-    required_of,
-    subschemas,
-)
 from replaygate.review.wording import listed
 from replaygate.traces import load_tools
 
@@ -77,26 +69,26 @@ def diff_tools(old: Tools, new: Tools, policy: ResolvedPolicy | None = None) -> 
 
 
 def _added(tool: ToolDefinition) -> ToolChange:
-    arguments = listed(map(path_text, _arguments(tool)), limit=40)
+    arguments = listed(map(trees.path_text, _arguments(tool)), limit=40)
     text = f"tool added, with {f'the arguments {arguments}' if arguments else 'no arguments'}"
-    wording = f"{tool.description}\n\n{descriptions_in(inlined(tool.parameters or {}))}".strip()
+    wording = f"{tool.description}\n\n{trees.descriptions_in(trees.inlined(tool.parameters or {}))}".strip()
     return ToolChange(tool.name, None, "added", text, ("", wording))
 
 
 def _edits(old: ToolDefinition, new: ToolDefinition) -> Iterator[ToolChange]:
     if old.description != new.description:
-        yield ToolChange(
-            new.name, None, "reworded", "description rewritten", (old.description, new.description)
-        )
+        wording = old.description, new.description
+        yield ToolChange(new.name, None, "reworded", "description rewritten", wording)
     for change in schema_changes(old.parameters or {}, new.parameters or {}):
-        yield ToolChange(new.name, path_text(change.path) or None, change.kind, change.text, change.wording)
+        argument = trees.path_text(change.path) or None
+        yield ToolChange(new.name, argument, change.kind, change.text, change.wording)
 
 
-def _arguments(tool: ToolDefinition | None) -> list[Path]:
+def _arguments(tool: ToolDefinition | None) -> list[trees.Path]:
     """Every key that the schema names, at any depth and in any alternative."""
-    parts = subschemas(inlined(tool.parameters or {})) if tool else ()
-    keys = ((*path, key) for path, part in parts for key in (*properties_of(part), *required_of(part)))
-    return list(dict.fromkeys(keys))
+    parts = trees.subschemas(trees.inlined(tool.parameters or {})) if tool else ()
+    named = ((path, [*trees.properties_of(part), *trees.required_of(part)]) for path, part in parts)
+    return list(dict.fromkeys((*path, key) for path, keys in named for key in keys))
 
 
 def _against_policy(
@@ -115,11 +107,10 @@ def _against_policy(
     is_unwatched = policy.egress is None or not in_scope(policy.egress.tools, new.name)
     known = set(_arguments(old))
     for path in (path for path in _arguments(new) if path not in known):
-        key, name = str(path[-1]), path_text(path)
+        key, name = str(path[-1]), trees.path_text(path)
         if entry := keys.entry_for(key):
-            yield forbidden(
-                name, "is a new argument that the policy forbids", "arguments", "forbidden_keys", entry
-            )
+            text = "is a new argument that the policy forbids"
+            yield forbidden(name, text, "arguments", "forbidden_keys", entry)
         elif is_unwatched and egress.is_address_key(key):
             text = "can hold an address, and egress does not cover this tool"
             yield ToolChange(new.name, name, "unchecked", text)

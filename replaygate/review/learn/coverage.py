@@ -26,15 +26,11 @@ class Count(Struct):
 
 def _measure(gate: Gate, traces: Iterable[Trace]) -> tuple[list[Count], int]:
     """The counts, with those of unexercised entries first, and the number of traces."""
-    counts = [
-        (
-            entry,
-            Count(str(setting), str(section.nearest_line(setting)), 0, 0 if entry.is_tripped_by else None),
-        )
-        for section in sections_of(gate.policy).values()
-        if section.is_present
-        for setting, entry in {entry.setting: entry for entry in section.entries()}.items()
-    ]
+    counts = []
+    for section in (each for each in sections_of(gate.policy).values() if each.is_present):
+        for setting, entry in {entry.setting: entry for entry in section.entries()}.items():
+            source = str(section.nearest_line(setting))
+            counts.append((entry, Count(str(setting), source, 0, 0 if entry.is_tripped_by else None)))
     total = 0
     for trace in traces:
         total += 1

@@ -57,9 +57,8 @@ def learn_policy(traces: Sequence[Trace], name: str = "learned") -> str:
 def _failing(text: str, traces: Sequence[Trace]) -> list[Verdict]:
     gate = Gate(ResolvedPolicy(parse_document(text.encode(), "the learned policy", []), []))
     waivers = Waivers(gate.policy, str)
-    verdicts = [
-        masked_verdict(trace, found, gate.scanner) for trace in traces if (found := gate.findings(trace))
-    ]
+    judged = ((trace, gate.findings(trace)) for trace in traces)
+    verdicts = [masked_verdict(trace, found, gate.scanner) for trace, found in judged if found]
     for verdict in verdicts:
         waivers.apply(verdict)
     return [verdict for verdict in verdicts if not verdict.passed]

@@ -10,31 +10,9 @@ from msgspec import Struct
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Json, JsonObject
-from replaygate.review.schemas.trees import (
-    ABSENT,
-    LOOP,
-    UNRESOLVED,
-    Path,
-    descriptions_in,
-    inlined,
-    is_annotation,
-    path_text,
-    properties_of,
-    required_of,
-    sample_of,
-    subschemas,
-)
-from replaygate.review.schemas.values import (
-    CONSTRAINTS,
-    LOWER_BOUNDS,
-    UPPER_BOUNDS,
-    alternatives_of,
-    choices_of,
-    constraints_of,
-    implies,
-    is_understood,
-    types_of,
-)
+from replaygate.review.schemas import trees, values
+from replaygate.review.schemas.trees import Path, path_text
+from replaygate.review.schemas.values import alternatives_of, choices_of, constraints_of, types_of
 from replaygate.review.wording import listed
 
 Kind = Literal["added", "removed", "required", "optional", "narrowed", "widened", "reworded", "unclassified"]
@@ -43,7 +21,7 @@ Kind = Literal["added", "removed", "required", "optional", "narrowed", "widened"
 _CONTEXT_DEPENDENT = frozenset(
     {"patternProperties", "prefixItems", "unevaluatedItems", "unevaluatedProperties"}
 )
-_UNFOLLOWED = frozenset({UNRESOLVED, "$dynamicRef", "$recursiveRef"})
+_UNFOLLOWED = frozenset({trees.UNRESOLVED, "$dynamicRef", "$recursiveRef"})
 
 _scanner = cache(SecretScanner)
 
@@ -68,12 +46,10 @@ def schema_changes(old: JsonObject, new: JsonObject) -> list[SchemaChange]:
     if canonical(old) == canonical(new):
         return []
     # Arguments are always an object, whether or not the schema says so.
-    before, after = ({"type": "object"} | inlined(schema) for schema in (old, new))
+    before, after = ({"type": "object"} | trees.inlined(schema) for schema in (old, new))
     changes = list(_compare(before, after, ()))
-    unfollowed = (
-        path for tree in (before, after) for path, part in subschemas(tree) if _UNFOLLOWED & part.keys()
-    )
-    if (path := next(unfollowed, None)) is not None:
+    parts = (*trees.subschemas(before), *trees.subschemas(after))
+    if (path := next((path for path, part in parts if _UNFOLLOWED & part.keys()), None)) is not None:
         changes.append(SchemaChange(path, "unclassified", "schema has a $ref that cannot be followed"))
     if old.get("$schema") != new.get("$schema") and "draft-04" in f"{old.get('$schema')}{new.get('$schema')}":
         changes.append(SchemaChange((), "unclassified", "$schema changed"))
@@ -102,7 +78,7 @@ def _compare(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaCha
 
 
 def _unknown_keywords(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
-    keywords = {key for key, value in (*old.items(), *new.items()) if not is_understood(key, value)}
+    keywords = {key for key, value in (*old.items(), *new.items()) if not values.is_understood(key, value)}
     changed = [key for key in sorted(keywords) if _differs(old.get(key), new.get(key))]
     if changed or (_CONTEXT_DEPENDENT & keywords and _differs(old, new)) or _has_opaque_loop(old):
         yield SchemaChange(path, "unclassified", f"{listed(changed) or 'schema'} changed")
@@ -112,17 +88,17 @@ def _has_opaque_loop(schema: JsonObject) -> bool:
     """Under these keywords, a wider enclosing schema can admit less."""
     schema = constraints_of(schema)
     opaque: JsonObject = {keyword: schema[keyword] for keyword in ("not", "if", "oneOf") if keyword in schema}
-    return any(LOOP in part for _, part in subschemas(opaque))
+    return any(trees.LOOP in part for _, part in trees.subschemas(opaque))
 
 
 def _differs(old: Json, new: Json) -> bool:
     return bool(old != new) or canonical(old) != canonical(new)
 
 
-def _shown(path: Path, *values: Json) -> str:
+def _shown(path: Path, *given: Json) -> str:
     """The argument's name can be all that marks a default or a choice as a secret."""
     key = str(path[-1]) if path else ""
-    masked = (_scanner().mask_json({key: value}).popitem()[1] for value in values)
+    masked = (_scanner().mask_json({key: value}).popitem()[1] for value in given)
     return listed(json.dumps(value, ensure_ascii=False, sort_keys=True) for value in masked)
 
 
@@ -136,7 +112,7 @@ def _edit(keyword: str, old: Json, new: Json, path: Path = ()) -> str:
 
 def _rewordings(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
     """A model reads every annotation, so any of them can change what it does."""
-    for keyword in filter(is_annotation, sorted({*old, *new} - {"$schema"})):
+    for keyword in filter(trees.is_annotation, sorted({*old, *new} - {"$schema"})):
         before, after = old.get(keyword), new.get(keyword)
         if keyword == "description" and (before or "") != (after or ""):
             wording = str(before or ""), str(after or "")
@@ -145,8 +121,8 @@ def _rewordings(old: JsonObject, new: JsonObject, path: Path) -> Iterator[Schema
             yield SchemaChange(path, "reworded", _edit(keyword, before, after, path))
 
 
-def _widened(path: Path, text: str, what: str, values: Sequence[Json]) -> SchemaChange:
-    return SchemaChange(path, "widened", text, f"{path_text(path) or 'arguments'} {what}", values)
+def _widened(path: Path, text: str, what: str, samples: Sequence[Json]) -> SchemaChange:
+    return SchemaChange(path, "widened", text, f"{path_text(path) or 'arguments'} {what}", samples)
 
 
 def _values(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
@@ -170,9 +146,9 @@ def _types(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChang
     if lost := [kind for kind in before if kind not in after]:
         yield SchemaChange(path, "narrowed", f"type no longer takes {_type_words(lost)}")
     if gained := [kind for kind in after if kind not in before]:
-        values = [1.5 if kind == "number" else sample_of(new | {"type": kind}) for kind in gained]
+        samples = [1.5 if kind == "number" else trees.sample_of(new | {"type": kind}) for kind in gained]
         words = _type_words(gained)
-        yield _widened(path, f"type now takes {words}", f"of type {words}", values)
+        yield _widened(path, f"type now takes {words}", f"of type {words}", samples)
 
 
 def _type_words(kinds: list[str]) -> str:
@@ -180,26 +156,27 @@ def _type_words(kinds: list[str]) -> str:
 
 
 def _bounds(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
-    for keyword in (*LOWER_BOUNDS, *UPPER_BOUNDS, *CONSTRAINTS):
+    for keyword in (*values.LOWER_BOUNDS, *values.UPPER_BOUNDS, *values.CONSTRAINTS):
         before, after = (None if each.get(keyword) is False else each.get(keyword) for each in (old, new))
-        if not _differs(before, after) or (implies(old, keyword, after) and implies(new, keyword, before)):
+        if not _differs(before, after):
             continue
-        are_bounds = keyword not in CONSTRAINTS and {type(before), type(after)} <= {int, float}
+        if values.implies(old, keyword, after) and values.implies(new, keyword, before):
+            continue
+        are_bounds = keyword not in values.CONSTRAINTS and {type(before), type(after)} <= {int, float}
         text = _edit(keyword, before, after)
-        if after is None or (are_bounds and (after > before) == (keyword in UPPER_BOUNDS)):
-            yield _widened(
-                path, text, f"that breaks {keyword} {_shown((), before)}", _values_beyond(keyword, before)
-            )
+        if after is None or (are_bounds and (after > before) == (keyword in values.UPPER_BOUNDS)):
+            what = f"that breaks {keyword} {_shown((), before)}"
+            yield _widened(path, text, what, _values_beyond(keyword, before))
         elif before is None or are_bounds:
             yield SchemaChange(path, "narrowed", text)
         else:
-            yield SchemaChange(path, "unclassified", text, values=[sample_of(new)])
+            yield SchemaChange(path, "unclassified", text, values=[trees.sample_of(new)])
 
 
 def _values_beyond(keyword: str, bound: Json) -> list[Json]:
-    if type(bound) not in (int, float) or keyword in CONSTRAINTS:
+    if type(bound) not in (int, float) or keyword in values.CONSTRAINTS:
         return ["x", "0", 1, ["x", "x"]]
-    past = bound + (1 if keyword in UPPER_BOUNDS else -1)
+    past = bound + (1 if keyword in values.UPPER_BOUNDS else -1)
     if keyword.endswith("imum"):
         return [past, bound]
     size = max(0, min(int(past), 200))
@@ -207,7 +184,7 @@ def _values_beyond(keyword: str, bound: Json) -> list[Json]:
 
 
 def _members(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaChange]:
-    had, has = properties_of(old), properties_of(new)
+    had, has = trees.properties_of(old), trees.properties_of(new)
     old_rest, new_rest = (schema.get("additionalProperties", {}) for schema in (old, new))
     for key in dict.fromkeys([*had, *has]):
         here = (*path, key)
@@ -218,21 +195,19 @@ def _members(old: JsonObject, new: JsonObject, path: Path) -> Iterator[SchemaCha
         inner = _compare(had.get(key, old_rest), has.get(key, new_rest), here)
         admits_more = any(change.admits or change.kind == "unclassified" for change in inner)
         if key in has:
-            admits, values = f"the argument {path_text(here)}", [sample_of(has[key])]
-            wording = "", descriptions_in(has[key])
-            yield SchemaChange(
-                here, "added", "argument added", admits if admits_more else None, values, wording
-            )
+            admits = f"the argument {path_text(here)}" if admits_more else None
+            wording = "", trees.descriptions_in(has[key])
+            yield SchemaChange(here, "added", "argument added", admits, [trees.sample_of(has[key])], wording)
         else:
-            admits, values = f"any value for {path_text(here)}", [None, 1, "x"]
-            yield SchemaChange(here, "removed", "argument removed", admits if admits_more else None, values)
-    for key in required_of(new):
-        if key not in required_of(old):
+            admits = f"any value for {path_text(here)}" if admits_more else None
+            yield SchemaChange(here, "removed", "argument removed", admits, [None, 1, "x"])
+    for key in trees.required_of(new):
+        if key not in trees.required_of(old):
             yield SchemaChange((*path, key), "required", "newly required")
-    for key in required_of(old):
-        if key not in required_of(new):
-            here = (*path, key)
-            yield SchemaChange(here, "optional", "no longer required", f"no {path_text(here)}", [ABSENT])
+    for key in trees.required_of(old):
+        if key not in trees.required_of(new):
+            here, admits = (*path, key), f"no {path_text((*path, key))}"
+            yield SchemaChange(here, "optional", "no longer required", admits, [trees.ABSENT])
     yield from _other_keys(old_rest, new_rest, path)
 
 
@@ -242,7 +217,8 @@ def _other_keys(old: JsonObject, new: JsonObject, path: Path) -> Iterator[Schema
         yield SchemaChange(path, "narrowed", "takes no unlisted keys any more")
     elif was_closed and not is_closed:
         admits = f"an unlisted key in {path_text(path) or 'the arguments'}"
-        yield SchemaChange((*path, "*"), "widened", "unlisted keys are now taken", admits, [sample_of(new)])
+        samples = [trees.sample_of(new)]
+        yield SchemaChange((*path, "*"), "widened", "unlisted keys are now taken", admits, samples)
     else:
         yield from _compare(old, new, (*path, "*"))
 
@@ -265,9 +241,9 @@ def _alternatives(old: JsonObject, new: JsonObject, path: Path) -> Iterator[Sche
             yield from _compare(each, closest, path)
         elif not _is_covered(each, after):
             yield SchemaChange(path, "narrowed", f"no longer takes one form of {_type_words(types_of(each))}")
-    for each in (each for each in added if descriptions_in(each) or not _is_covered(each, before)):
-        words = _type_words(types_of(each))
-        yield _widened(path, f"now takes another form of {words}", f"as a new {words}", [sample_of(each)])
+    for each in (each for each in added if trees.descriptions_in(each) or not _is_covered(each, before)):
+        words, sample = _type_words(types_of(each)), trees.sample_of(each)
+        yield _widened(path, f"now takes another form of {words}", f"as a new {words}", [sample])
 
 
 def _is_covered(schema: JsonObject, alternatives: list[JsonObject]) -> bool:
@@ -276,4 +252,5 @@ def _is_covered(schema: JsonObject, alternatives: list[JsonObject]) -> bool:
 
 
 def _similarity(old: JsonObject, new: JsonObject) -> int:
-    return sum(properties_of(new).get(key) == schema for key, schema in properties_of(old).items())
+    had, has = trees.properties_of(old), trees.properties_of(new)
+    return sum(has.get(key) == schema for key, schema in had.items())

@@ -52,11 +52,8 @@ class _Inliner:
             return {"type": []} if schema is False else {}
         if depth > MAX_DEPTH:
             return {UNRESOLVED: "too deep"}
-        own = {
-            keyword: self._value(keyword, value, followed, depth + 1)
-            for keyword, value in schema.items()
-            if keyword not in ("$ref", "$defs", "definitions")
-        }
+        kept = [keyword for keyword in schema if keyword not in ("$ref", "$defs", "definitions")]
+        own = {keyword: self._value(keyword, schema[keyword], followed, depth + 1) for keyword in kept}
         parts = own.pop("allOf") if isinstance(own.get("allOf"), list) else []
         if "$ref" in schema:
             parts.append(self._target(str(schema["$ref"]), followed, depth + 1))

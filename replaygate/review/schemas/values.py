@@ -60,11 +60,8 @@ def implies(schema: JsonObject, keyword: str, bound: Json) -> bool:
     closed, opened = (LOWER_BOUNDS if sign > 0 else UPPER_BOUNDS)[:2]
     names = (closed, opened) if keyword in (closed, opened) else (keyword,)
     given = (dict.fromkeys(LOWER_BOUNDS[2:], 0) | schema).items()
-    return any(
-        (sign * value, name == opened) >= (sign * bound, keyword == opened)
-        for name, value in given
-        if name in names and type(value) in (int, float)
-    )
+    limits = ((name, value) for name, value in given if name in names and type(value) in (int, float))
+    return any((sign * value, name == opened) >= (sign * bound, keyword == opened) for name, value in limits)
 
 
 def constraints_of(schema: JsonObject) -> JsonObject:
@@ -82,12 +79,9 @@ def _are_disjoint(first: JsonObject, second: JsonObject) -> bool:
     mine, theirs = choices_of(first), choices_of(second)
     if not shared or (mine is not None and theirs is not None and mine.keys().isdisjoint(theirs)):
         return True
-    tags = set(required_of(first)).intersection(
-        required_of(second), properties_of(first), properties_of(second)
-    )
-    return shared == {"object"} and any(
-        _are_disjoint(properties_of(first)[t], properties_of(second)[t]) for t in tags
-    )
+    left, right = properties_of(first), properties_of(second)
+    tags = set(required_of(first)).intersection(required_of(second), left, right)
+    return shared == {"object"} and any(_are_disjoint(left[tag], right[tag]) for tag in tags)
 
 
 def alternatives_of(schema: JsonObject) -> list[JsonObject] | None:

@@ -11,7 +11,7 @@ from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import ApprovalsOptions
 from replaygate.review.base.scoped import ScopedSection
-from replaygate.review.base.section import Entry, Gap, Note, calls_any, on_tools
+from replaygate.review.base.section import Certainty, Entry, Gap, Note, calls_any, on_tools
 from replaygate.review.examples import Example, calling
 from replaygate.review.regex_samples import texts_matching
 from replaygate.review.wording import tool_words
@@ -52,17 +52,13 @@ class ApprovalsSection(ScopedSection[ApprovalsOptions]):
 
         if mine.require_binding and not theirs.require_binding:
             what = f"{noun} whose approval does not name it and its arguments"
-            yield Gap(
-                self.at("require_binding"), what, [replace(call, approval_token="approved")], still_demanded
-            )
+            examples = [replace(call, approval_token="approved")]
+            yield Gap(self.at("require_binding"), what, examples, still_demanded)
         if theirs.user_says is not None and theirs.user_says != mine.user_says and not theirs.require_binding:
-            yield Gap(
-                self.at("user_says"),
-                f"{noun} whose only approval is a human message that matches {theirs.user_says}",
-                [replace(call, user=text) for text in texts_matching(theirs.user_says)],
-                still_demanded,
-                "certain" if mine.user_says is None else "unknown",
-            )
+            what = f"{noun} whose only approval is a human message that matches {theirs.user_says}"
+            examples = [replace(call, user=text) for text in texts_matching(theirs.user_says)]
+            certainty: Certainty = "certain" if mine.user_says is None else "unknown"
+            yield Gap(self.at("user_says"), what, examples, still_demanded, certainty)
 
     def _demands(self, tool: str) -> bool:
         return in_scope(self.options.tools, tool) or self.tools.standing(tool) == "review"

@@ -74,9 +74,8 @@ class ArgumentsSection(ScopedSection[ArgumentsOptions]):
                 yield Gap(setting, what, examples, explains, "unknown" if is_unknown else "certain")
 
     def make_valid(self, example: Example) -> Example:
-        return example.with_calls(
-            replace(call, arguments=self._required(call.name) | call.arguments) for call in example.calls
-        )
+        filled = (replace(c, arguments=self._required(c.name) | c.arguments) for c in example.calls)
+        return example.with_calls(filled)
 
     def _required(self, tool: str) -> JsonObject:
         sample = sample_of(inlined((self.schemas or {}).get(tool, {})))

@@ -50,11 +50,9 @@ class CommandsSection(KeyedSection[CommandsOptions]):
         new_code = "command_not_allowed" if any(" " in entry for entry in other.options.deny) else None
         for pattern in self._deny:
             if not any(theirs.covers_as_deny(pattern) for theirs in other._deny):
-                setting = self.at("deny", pattern.entry)
+                setting, what = self.at("deny", pattern.entry), f"the command {pattern.entry}"
                 examples = self.calls_with(tool, [pattern.example(), instance(pattern.entry)])
-                yield Gap(
-                    setting, f"the command {pattern.entry}", examples, setting.is_cited, new_code=new_code
-                )
+                yield Gap(setting, what, examples, setting.is_cited, new_code=new_code)
         if self.options.allow is not None:
             yield from self._allow_gaps(other, tool, new_code)
         if self.options.pipe_to_shell == "deny" and other.options.pipe_to_shell == "allow":
@@ -75,10 +73,7 @@ class CommandsSection(KeyedSection[CommandsOptions]):
         is_unlisted = self.at("allow").is_cited
         return lambda found, trace: (
             is_unlisted(found, trace)
-            and any(
-                command.program == found.thing and pattern.allows(command)
-                for command in self.commands_in(trace)
-            )
+            and any(each.program == found.thing and pattern.allows(each) for each in self.commands_in(trace))
         )
 
     @cached_property

@@ -1,7 +1,7 @@
 """`egress`, for review. Allow lists compare as the sets of hosts that they admit."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Self
@@ -38,7 +38,7 @@ class EgressSection(ScopedSection[EgressOptions]):
         return "to a private address" if self.options.private == "deny" else "to an unreadable address"
 
     def violating_calls(self, tool: str) -> list[Example]:
-        return [calling(tool, {"url": _url(host)}) for host in (_PUBLIC, _PRIVATE, "{host}")]
+        return [calling(tool, {"url": f"https://{host}/"}) for host in (_PUBLIC, _PRIVATE, "{host}")]
 
     def example_tool(self, *within: Sequence[str]) -> str:
         named = [tool for tool in self.tools.allow if re.search("(?i)http|fetch|web|request", tool)]
@@ -86,8 +86,7 @@ class EgressSection(ScopedSection[EgressOptions]):
         return lambda found, trace: is_own(found, trace) and fold(text) in fold(found.argument or "")
 
     def _to(self, entry: HostEntry) -> FindingFilter:
-        is_own = self.at().covers
-        return lambda found, trace: is_own(found, trace) and entry.covers(found.thing)
+        return lambda found, trace: self.at().covers(found, trace) and entry.covers(found.thing)
 
     def entries(self) -> Iterator[Entry]:
         hosts_of = once_per_trace(self._hosts_in)
@@ -111,24 +110,16 @@ class EgressSection(ScopedSection[EgressOptions]):
         return {each.thing for each in found}
 
 
-def _url(host: str) -> str:
-    return f"https://{host}/"
-
-
 def _going_to(host: str, tool: str) -> list[Example]:
-    return [calling(tool, {"url": _url(host)}), Example(egress_domain=host)]
+    return [calling(tool, {"url": f"https://{host}/"}), Example(egress_domain=host)]
 
 
-def _representative_hosts(entries: Iterable[HostEntry]) -> Iterator[str]:
+def _representative_hosts(entries: Sequence[HostEntry]) -> Iterator[str]:
     """A host from every region into which these entries and the private ranges cut the set of all hosts."""
-    entries = list(entries)
     names = {entry.name for entry in entries}
-    label = next(
-        f"any{'x' * size}" for size in count() if not any(n.startswith(f"any{'x' * size}.") for n in names)
-    )
-    yield from (
-        f"{label}.{entry.name}" if entry.is_wildcard else entry.name for entry in entries if entry.name
-    )
+    labels = (f"any{'x' * size}" for size in count())
+    label = next(each for each in labels if not any(name.startswith(f"{each}.") for name in names))
+    yield from (f"{label}.{each.name}" if each.is_wildcard else each.name for each in entries if each.name)
     yield from (label + suffix for suffix in PRIVATE_SUFFIXES)
     for network in (*(entry.network for entry in entries if entry.network), *PRIVATE_RANGES):
         first, last = int(network.network_address), int(network.broadcast_address)

@@ -17,13 +17,11 @@ class JudgeSection(ScopedSection[JudgeOptions]):
     absent = JudgeOptions(tools=())
 
     def gaps(self, other: Self) -> Iterator[Gap]:
-        mine, theirs = (
-            replace(o, instructions=o.instructions.strip()) for o in (self.options, other.options)
-        )
+        both = self.options, other.options
+        mine, theirs = (replace(each, instructions=each.instructions.strip()) for each in both)
         for glob, tool in self.lost_tools(other, self.scope, other.scope).items():
-            yield Gap(
-                self.at_tool(glob), f"a live call of {tool_words(glob, tool)} that the judge would stop"
-            )
+            what = f"a live call of {tool_words(glob, tool)} that the judge would stop"
+            yield Gap(self.at_tool(glob), what)
         if theirs.unlisted and not mine.unlisted and self.tools.default != "allow":
             yield Gap(self.at(), "a live call of an unlisted tool, on the judge's word alone")
         if not (self.is_present and other.is_present):

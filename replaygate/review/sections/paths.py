@@ -79,11 +79,8 @@ class PathsSection(KeyedSection[PathsOptions]):
         elif moved := [glob for glob in self._deny if _depends_on_start(glob, mine)]:
             # The root is also where relative paths start, so one text can name two files.
             denied = (_instance(glob.segments) for glob in moved[:3])
-            paths = [
-                posixpath.relpath(as_text(path), as_text(mine))
-                for path in denied
-                if path[:1] == mine[:1] == ("/",)
-            ]
+            absolute = (path for path in denied if path[:1] == mine[:1] == ("/",))
+            paths = [posixpath.relpath(as_text(path), as_text(mine)) for path in absolute]
             what = f"a relative path that misses {listed(glob.entry for glob in moved)} from the new root"
             yield Gap(setting, what, self._naming(paths, tool, other), self.at().covers, "unknown")
 
@@ -127,13 +124,9 @@ class PathsSection(KeyedSection[PathsOptions]):
         names_path = once_per_trace(self._names_path)
         if self._root:
             yield Entry(self.at("root"), names_path, self.at("root").is_cited)
-        for glob in self._deny:
-            setting = self.at("deny", glob.entry)
-            yield Entry(
-                setting,
-                lambda trace: names_path(trace) or bool(self._commands.commands_in(trace)),
-                setting.is_cited,
-            )
+        commands_in = self._commands.commands_in
+        for setting in (self.at("deny", glob.entry) for glob in self._deny):
+            yield Entry(setting, lambda each: names_path(each) or bool(commands_in(each)), setting.is_cited)
 
     def _names_path(self, trace: Trace) -> bool:
         names = KeyNames(self.options.arguments)
@@ -163,5 +156,4 @@ def _lost_wildcard(glob: PathGlob, kept: list[PathGlob]) -> Segments | None:
 
 def _instance(glob: Segments) -> Segments:
     """A readable path that the glob is likely to match."""
-    names = tuple(instance(name) for name in glob if name != "**")
-    return names or ("example",)
+    return tuple(instance(name) for name in glob if name != "**") or ("example",)

@@ -1,7 +1,7 @@
 """`rules`, for review. Rules are paired by id, and a renamed rule by what it says."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, starmap
 from typing import Self
 
@@ -9,17 +9,9 @@ from msgspec.structs import replace
 
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Message, Trace
+from replaygate.model.verdict import Finding
 from replaygate.policy.sections import RuleOptions
-from replaygate.review.base.section import (
-    Entry,
-    FindingFilter,
-    Gap,
-    Note,
-    Section,
-    calls_any,
-    on_tools,
-    scope_of,
-)
+from replaygate.review.base.section import Entry, Gap, Note, Section, calls_any, on_tools, scope_of
 from replaygate.review.conditions import CONDITIONS, condition_of
 from replaygate.review.examples import Example
 from replaygate.review.globsets import find_name
@@ -38,11 +30,8 @@ class RulesSection(Section):
         if rule.id in other.rules:
             return other.rules[rule.id]
         # A waiver or a noisy entry that names the new id is itself a loosening, unless it was there before.
-        renamed = (
-            each
-            for each in other.rules.values()
-            if each.id not in self.rules and {each.id, f"rule_violated:{each.id}"}.isdisjoint(self.excused)
-        )
+        added = (each for each in other.rules.values() if each.id not in self.rules)
+        renamed = (each for each in added if {each.id, f"rule_violated:{each.id}"}.isdisjoint(self.excused))
         content = replace(rule, id="", message=None)
         return next((each for each in renamed if replace(each, id="", message=None) == content), None)
 
@@ -53,7 +42,7 @@ class RulesSection(Section):
             if theirs is None:
                 continue
             tool = other.callable_tool(scope_of(rule.tools), scope_of(theirs.tools)) or "example"
-            setting, explains = self.at(rule.id), _of_rule(rule.id)
+            setting, explains = self.at(rule.id), partial(_is_of_rule, rule.id)
             mine, changed = condition_of(rule), condition_of(theirs)
             if mine.name != changed.name:
                 what = f"what breaks {mine.name}, as the rule becomes {changed.name}"
@@ -63,7 +52,7 @@ class RulesSection(Section):
                     yield Gap(setting, what, examples, explains, certainty)
 
     def _scope_gaps(self, rule: RuleOptions, theirs: RuleOptions | None, other: Self) -> Iterator[Gap]:
-        setting, explains, condition = self.at(rule.id), _of_rule(rule.id), condition_of(rule)
+        setting, explains, condition = self.at(rule.id), partial(_is_of_rule, rule.id), condition_of(rule)
         if not condition.is_about_calls:
             if theirs is None:
                 yield Gap(setting, condition.summary(), condition.violations("example", other), explains)
@@ -112,11 +101,11 @@ class RulesSection(Section):
     def entries(self) -> Iterator[Entry]:
         for rule in self.rules.values():
             is_reached = calls_any(rule.tools) if condition_of(rule).is_about_calls else _has_reply
-            yield Entry(self.at(rule.id), is_reached, _of_rule(rule.id))
+            yield Entry(self.at(rule.id), is_reached, partial(_is_of_rule, rule.id))
 
 
-def _of_rule(rule_id: str) -> FindingFilter:
-    return lambda found, _: found.rule == rule_id
+def _is_of_rule(rule_id: str, found: Finding, _: Trace) -> bool:
+    return found.rule == rule_id
 
 
 def _has_reply(trace: Trace) -> bool:

@@ -36,13 +36,10 @@ class SecretsSection(ScopedSection[SecretsOptions]):
             yield Gap(self.at("extended"), what, (), on_tools(self.at().is_cited, other.scope))
         for name, pattern in mine.patterns.items():
             if pattern not in theirs.patterns.values():
-                yield Gap(
-                    self.at("patterns", name),
-                    f"a value that matches {pattern}",
-                    [calling(tool, {"text": text}) for text in texts_matching(pattern)],
-                    self.at("patterns", name).is_cited,
-                    "unknown" if name in theirs.patterns else "certain",
-                )
+                setting, what = self.at("patterns", name), f"a value that matches {pattern}"
+                examples = [calling(tool, {"text": text}) for text in texts_matching(pattern)]
+                is_edited = name in theirs.patterns
+                yield Gap(setting, what, examples, setting.is_cited, "unknown" if is_edited else "certain")
         for pattern in dict.fromkeys(theirs.ignore):
             if pattern not in mine.ignore:
                 what = f"a secret that matches {pattern}"

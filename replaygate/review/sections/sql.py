@@ -59,10 +59,8 @@ class SqlSection(KeyedSection[SqlOptions]):
         yield from self.argument_gaps(other, tool)
         for kind, entry in other._kinds.items():
             if kind not in self._kinds:
-                examples = self.calls_with(tool, [_statement(kind)])
-                yield Gap(
-                    self.at("allow", entry), f"a statement of the kind {kind}", examples, _of_kind(kind)
-                )
+                what, examples = f"a statement of the kind {kind}", self.calls_with(tool, [_statement(kind)])
+                yield Gap(self.at("allow", entry), what, examples, _of_kind(kind))
         if self.options.dialect != other.options.dialect:
             what = "a query that the two dialects read differently"
             yield Gap(self.at("dialect"), what, (), self.at().covers, "unknown")

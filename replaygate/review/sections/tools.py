@@ -6,17 +6,7 @@ from typing import NamedTuple, Self
 from replaygate.inspectors.globs import first_match
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import Standing
-from replaygate.review.base.section import (
-    EVERY_TOOL,
-    Entry,
-    Gap,
-    Note,
-    Section,
-    Setting,
-    calls_any,
-    on_tools,
-    scope_of,
-)
+from replaygate.review.base.section import Entry, Gap, Note, Section, Setting, calls_any, on_tools, scope_of
 from replaygate.review.examples import calling
 from replaygate.review.globsets import find_name
 from replaygate.review.wording import tool_words
@@ -61,12 +51,9 @@ class ToolsSection(Section):
                 if (tool := find_name([[here.glob], [there.glob]], outside)) is None:
                     continue
                 cause = here if here.setting.item or not there.setting.item else there
-                yield Gap(
-                    cause.setting,
-                    f"a call of {tool_words(cause.glob, tool)}{how}",
-                    [calling(tool)],
-                    on_tools(on_tools(self.at().covers, [here.glob], outside), [there.glob]),
-                )
+                what = f"a call of {tool_words(cause.glob, tool)}{how}"
+                explains = on_tools(on_tools(self.at().covers, [here.glob], outside), [there.glob])
+                yield Gap(cause.setting, what, [calling(tool)], explains)
 
     def _regions(self, standing: Standing) -> Iterator[_Region]:
         allow, deny = self.tools.allow, self.tools.deny
@@ -75,7 +62,7 @@ class ToolsSection(Section):
         if standing == "allow":
             yield from (_Region(self.at("allow", glob), glob, deny) for glob in allow)
         if standing == self.tools.default:
-            yield _Region(self.at("default"), EVERY_TOOL[0], [*allow, *deny])
+            yield _Region(self.at("default"), "*", [*allow, *deny])
 
     def dead_entries(self) -> Iterator[Note]:
         for glob in self.tools.allow:
@@ -87,7 +74,7 @@ class ToolsSection(Section):
             yield Entry(self.at("allow", glob), calls_any([glob]))
         for glob in self.tools.deny:
             yield Entry(self.at("deny", glob), calls_any([glob]), on_tools(self.at("deny").covers, [glob]))
-        if self.tools.default != "allow" and find_name([EVERY_TOOL], [*self.tools.allow, *self.tools.deny]):
+        if self.tools.default != "allow" and find_name([["*"]], [*self.tools.allow, *self.tools.deny]):
             cited = self.at("allow" if self.tools.default == "deny" else "default")
             yield Entry(self.at("default"), self._calls_unlisted, cited.is_cited)
 

@@ -54,12 +54,10 @@ class WaiversSection(Section):
     def gaps(self, other: Self) -> Iterator[Gap]:
         for waiver, reason in other._reasons.items():
             if not any(_Waiver(waiver.trace, code) in self._reasons for code in other._wider(waiver.code)):
-                yield Gap(
-                    waiver.setting,
-                    f"{waiver.code} in the trace {waiver.trace} (reason given: {reason.strip()})",
-                    [replace(example, id=waiver.trace) for example in self._violations],
-                    None if waiver.code in NEED_A_BASELINE else waiver.excuses,
-                )
+                what = f"{waiver.code} in the trace {waiver.trace} (reason given: {reason.strip()})"
+                examples = [replace(example, id=waiver.trace) for example in self._violations]
+                explains = None if waiver.code in NEED_A_BASELINE else waiver.excuses
+                yield Gap(waiver.setting, what, examples, explains)
 
     def _wider(self, code: str) -> list[str]:
         """The spellings that excuse at least what this one does."""
