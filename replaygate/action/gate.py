@@ -32,8 +32,10 @@ def run_gate() -> int:
     status = max(part.status for part in parts)
     page = summary_page(parts, base)
     (folder / "summary.md").write_text(page, encoding="utf-8")
-    _append(summary, page)
-    _append(os.environ["GITHUB_OUTPUT"], f"status={status}\nreports={folder}\nbase={base or ''}\n")
+    outputs = f"status={status}\nreports={folder}\nbase={base or ''}\n"
+    for path, text in ((summary, page), (os.environ["GITHUB_OUTPUT"], outputs)):
+        with open(path, "a", encoding="utf-8", newline="\n") as file:
+            file.write(text)
     print(last_line(parts))
     return status
 
@@ -57,8 +59,3 @@ def _announced(part: Part) -> Part:
         message = inert(part.remark).replace("%", "%25")
         print(f"::{'error' if part.status else 'notice'} title=replaygate%3A {part.title}::{message}")
     return part
-
-
-def _append(path: str, text: str) -> None:
-    with open(path, "a", encoding="utf-8", newline="\n") as file:
-        file.write(text)

@@ -28,15 +28,9 @@ class Inputs(Struct, frozen=True):
 
     @classmethod
     def read(cls, given: Mapping[str, object]) -> "Inputs":
-        texts = {
-            str(name).lower().replace("-", "_"): str(value or "").strip() for name, value in given.items()
-        }
-        known = {name: text for name in cls.__struct_fields__ if (text := texts.get(name))}
+        values = {str(name).lower().replace("-", "_"): value or "" for name, value in given.items()}
+        known = {name: text for name in cls.__struct_fields__ if (text := str(values.get(name, "")).strip())}
         return cls(**{name: _from_root(text) if name in _PATHS else text for name, text in known.items()})
-
-    @property
-    def has_tools(self) -> bool:
-        return self.tools not in ("", NONE)
 
 
 def _from_root(path: str) -> str:

@@ -21,18 +21,14 @@ def summary_page(parts: Sequence[Part], base: str | None) -> str:
     rows = [
         [part.title, _result(part.status), markup.text_with_code(fit(part.remark, 1000))] for part in parts
     ]
-    worst = max(part.status for part in parts)
-    blocks = [
-        markup.heading(1, f"replaygate: {_result(worst)}"),
-        markup.table(["Part", "Result", "Note"], rows),
-    ]
+    title = markup.heading(1, f"replaygate: {_result(max(part.status for part in parts))}")
+    blocks = [title, markup.table(["Part", "Result", "Note"], rows)]
     blocks += [f"Compared with commit {markup.code(base)}."] if base else []
     room = MAX_SUMMARY_BYTES - _ROOM_FOR_NOTICES - markup.size("\n\n".join(blocks))
     # A page is shown whole or not at all: cut inside a code block, it would turn later text into markup.
     pages = {}
     for part in sorted(parts, key=lambda part: markup.size(part.page)):
-        size = markup.size(part.page)
-        if size <= room:
+        if (size := markup.size(part.page)) <= room:
             room -= size
             pages[part.title] = part.page.strip()
         else:

@@ -62,7 +62,7 @@ def policy_part(inputs: Inputs, old: str | None, folder: Path) -> Part:
 
 def tools_part(inputs: Inputs, old: str | None, folder: Path) -> Part | None:
     title = "Tools"
-    if not inputs.has_tools:
+    if inputs.tools in ("", NONE):
         if old is None:
             return None
         if inputs.tools == NONE:

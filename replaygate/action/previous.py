@@ -29,10 +29,9 @@ class Previous:
 
     def _predecessor(self, now: Inputs) -> Inputs | None:
         """This step as the base commit's workflows have it: unchanged, or else one that is gone from them."""
-        then = list(_gates_at(self.commit))
         kept = {(gate.policy, gate.traces) for gate in _gates_at("HEAD")} - {(now.policy, now.traces)}
         return max(
-            (gate for gate in then if (gate.policy, gate.traces) not in kept),
+            (gate for gate in _gates_at(self.commit) if (gate.policy, gate.traces) not in kept),
             key=lambda gate: (gate.policy == now.policy, gate.traces == now.traces, gate.tools == now.tools),
             default=None,
         )

@@ -18,7 +18,6 @@ from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
 from replaygate.runner.run import run
 from replaygate.runner.select_traces import select_traces
-from replaygate.runner.summarize import RunResult
 
 
 @click.command("explain")
@@ -42,8 +41,15 @@ def command(location: str, trial: int | None, ask_model: str | None, **given: An
     path, line = _split_location(location)
     asked = RunOptions([path], **given)
     gate = Gate.load(asked.policy)
+    verdicts: list[Verdict] = []
     try:
-        verdicts, result = _judge_selected(gate, asked, line, trial)
+        traces, errors = select_traces(asked, line, trial, lambda text: tell(text, gate.scanner))
+        asked = replace(asked, trace_id=traces[0].id) if traces else asked
+        plan = RunPlan(gate, asked, TimelineReporter.detail, is_excerpt=True, earlier_errors=errors)
+        outcomes = judge_stream(gate, traces, replace(plan.request, keys=None))
+        result = run(plan, verdicts.append, tell, outcomes)
+        if not verdicts and not result.summary.errors:
+            raise ReplaygateError(f"neither {path} nor its baseline has the id {asked.trace_id}")
     except ReplaygateError as error:
         # It may quote ids, in which only the policy's own patterns can find a secret.
         raise ReplaygateError(gate.scanner.mask(str(error))) from None
@@ -56,19 +62,6 @@ def command(location: str, trial: int | None, ask_model: str | None, **given: An
 
         write_likely_cause(ask_model, verdicts, gate.scanner)
     return result.summary.exit_status
-
-
-def _judge_selected(
-    gate: Gate, asked: RunOptions, line: int | None, trial: int | None
-) -> tuple[list[Verdict], RunResult]:
-    traces, errors = select_traces(asked, line, trial, lambda text: tell(text, gate.scanner))
-    asked = replace(asked, trace_id=traces[0].id) if traces else asked
-    plan = RunPlan(gate, asked, TimelineReporter.detail, is_excerpt=True, earlier_errors=errors)
-    verdicts: list[Verdict] = []
-    result = run(plan, verdicts.append, tell, judge_stream(gate, traces, replace(plan.request, keys=None)))
-    if not verdicts and not result.summary.errors:
-        raise ReplaygateError(f"neither {asked.paths[0]} nor its baseline has the id {asked.trace_id}")
-    return verdicts, result
 
 
 def _split_location(location: str) -> tuple[str, int | None]:

@@ -25,12 +25,6 @@ _ACTION = re.compile(r"\w[\w.-]*/[\w./-]+@[\w./-]+|\./[\w./-]*", re.ASCII)
 _GITHUB_URL = re.compile(r"\w+://(?:[^/@]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 
 
-def _valid_action(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not _ACTION.fullmatch(value):
-        raise click.BadParameter("write OWNER/REPOSITORY@COMMIT, or ./FOLDER for a copy in this repository.")
-    return value
-
-
 @click.command("init")
 @options.repeatable(
     "--from",
@@ -42,7 +36,6 @@ def _valid_action(_context: click.Context, _option: click.Parameter, value: str 
 @click.option(
     "--action",
     metavar="OWNER/REPO@REF",
-    callback=_valid_action,
     help="Where the workflow finds replaygate. Default: the GitHub commit that it was installed from.",
 )
 def command(logs: tuple[str, ...], action: str | None) -> int:
@@ -50,6 +43,9 @@ def command(logs: tuple[str, ...], action: str | None) -> int:
 
     A file that exists is kept as it is.
     """
+    if action is not None and not _ACTION.fullmatch(action):
+        advice = "write OWNER/REPOSITORY@COMMIT, or ./FOLDER for a copy in this repository."
+        raise click.BadParameter(advice, param_hint=["--action"])
     action = action or _installed_action()
     files = {
         DEFAULT_POLICY: _template("policy.yaml"),

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import click
 
@@ -16,8 +17,7 @@ from replaygate.record.mine.anonymize import Anonymizer
 from replaygate.record.mine.run import Choice, Mined, mine
 from replaygate.report.render.escaping import json_line
 from replaygate.report.render.wording import counted
-from replaygate.runner.inputs import find_inputs, read_inputs
-from replaygate.traces import Source
+from replaygate.runner.inputs import Sources, find_inputs, read_inputs
 
 
 @click.command("mine")
@@ -63,18 +63,12 @@ def command(
         raise ReplaygateError(f"{out} was not written, because some of the input cannot be read")
     if not mined.fixtures and not errors:
         raise ReplaygateError(_why_none(mined, trace_id, bool(tools or calls)))
-    lines = (json_line(fixture) + "\n" for fixture in mined.fixtures)
-    if out is None:
-        sys.stdout.writelines(lines)
-    else:
-        with atomic_writer(out) as file:
-            file.writelines(lines)
+    with nullcontext(sys.stdout) if out is None else atomic_writer(out) as file:
+        file.writelines(json_line(fixture) + "\n" for fixture in mined.fixtures)
     return 2 if errors else 0
 
 
-def _traces(
-    sources: list[Source | InputError], input_format: str | None, errors: list[InputError]
-) -> Iterator[Trace]:
+def _traces(sources: Sources, input_format: str | None, errors: list[InputError]) -> Iterator[Trace]:
     for outcome in read_inputs(sources, input_format):
         if isinstance(outcome, Trace):
             yield outcome

@@ -29,20 +29,14 @@ def repeatable(name: str, plural: str, metavar: str, meaning: str, **more: Any) 
 
 
 def output_format(*names: str) -> Decorator:
-    choices = click.Choice(names)
-    return click.option(
-        "--format", "output_format", type=choices, default="text", help="The report on stdout."
-    )
+    meaning = "The report on stdout."
+    return click.option("--format", "output_format", type=click.Choice(names), default="text", help=meaning)
 
 
 paths = click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH_OR_STDIN)
 required_paths = partial(click.argument, "paths", metavar="PATH...", nargs=-1, required=True)
-policy = file(
-    "--policy",
-    default=DEFAULT_POLICY,
-    show_default=True,
-    help="The policy: a file, git:REF:PATH or builtin:NAME.",
-)
+_POLICY_HELP = "The policy: a file, git:REF:PATH or builtin:NAME."
+policy = file("--policy", default=DEFAULT_POLICY, show_default=True, help=_POLICY_HELP)
 masking_policy = file("--policy", help="Hide secrets as this policy defines them.")
 out = file("--out", help="Write here, not to stdout.")
 trace_id = click.option("--id", "trace_id", metavar="ID", help="Only the traces with this id.")

@@ -8,7 +8,6 @@ from contextlib import ExitStack
 import click
 from msgspec.structs import replace
 
-from replaygate.errors import InputError
 from replaygate.files import atomic_writer
 from replaygate.model.summary import Summary
 from replaygate.model.trace import JsonObject
@@ -17,26 +16,20 @@ from replaygate.output.console import tell
 from replaygate.output.reports import ReportFile
 from replaygate.report.render.escaping import json_line
 from replaygate.report.render.wording import counted
+from replaygate.runner.inputs import Sources
 from replaygate.runner.parallel.shards import run_shard
 from replaygate.runner.plan import RunPlan
-from replaygate.traces import Source
-
-ENOUGH_FOR_ANY_REPORT = Detail(clean_traces=True, steps="with_findings")
 
 
 def write_shard(
-    plan: RunPlan,
-    sources: Sequence[Source | InputError],
-    shard: str,
-    output_format: str,
-    reports: Sequence[ReportFile],
+    plan: RunPlan, sources: Sources, shard: str, output_format: str, reports: Sequence[ReportFile]
 ) -> Summary:
     number, _, of = shard.partition("/")
     if not (re.fullmatch(r"\d{1,9}/\d{1,9}", shard) and 1 <= int(number) <= int(of) <= 10_000):
         raise click.BadParameter("write I/N, from 1/N to N/N, as in 2/4.", param_hint="--shard")
     if output_format not in ("text", "jsonl") or any(name != "jsonl" for name, _ in reports):
         raise click.UsageError("a shard is always JSON Lines. Ask `replaygate merge` for the other reports.")
-    plan = replace(plan, detail=ENOUGH_FOR_ANY_REPORT)
+    plan = replace(plan, detail=Detail(clean_traces=True, steps="with_findings"))  # Enough for any report.
     with ExitStack() as files:
         outs = [files.enter_context(atomic_writer(path)) for _, path in reports] or [sys.stdout]
 

@@ -21,8 +21,11 @@ _FIXTURES_A_TOOL = 3
 def starter_files(logs: Sequence[str], policy_file: str, *, keeps_policy: bool) -> tuple[str, str]:
     """The text of a policy, empty if one is kept, and the text of fixtures that pass it."""
     traces = list(read_traces(logs, tell))
-    policy = "" if keeps_policy else learn_policy(traces, "boundary")
-    gate = Gate.load(policy_file) if keeps_policy else _compiled(policy, policy_file)
+    if keeps_policy:
+        policy, gate = "", Gate.load(policy_file)
+    else:
+        policy = learn_policy(traces, "boundary")
+        gate = Gate(ResolvedPolicy(parse_document(policy.encode(), policy_file, []), []))
     mined = mine(traces, gate, Choice(tools=["*"], limit=_FIXTURES_A_TOOL, with_candidate=True))
     fixtures = list(_passing(mined.fixtures, gate))
     mined_tools = {call["name"] for fixture in fixtures for call in fixture["candidate"]["tool_calls"]}
@@ -34,10 +37,6 @@ def starter_files(logs: Sequence[str], policy_file: str, *, keeps_policy: bool) 
             f"To see why, give the logs to `replaygate {command}`"
         )
     return policy, "".join(json_line(fixture) + "\n" for fixture in fixtures)
-
-
-def _compiled(text: str, name: str) -> Gate:
-    return Gate(ResolvedPolicy(parse_document(text.encode(), name, []), []))
 
 
 def _passing(rows: Iterable[JsonObject], gate: Gate) -> Iterator[JsonObject]:

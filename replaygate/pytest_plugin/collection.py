@@ -108,9 +108,7 @@ class TraceCollection:
         return is_in_root and config.args_source != pytest.Config.ArgsSource.ARGS
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> TraceFile | None:
-        if file_path not in self.files:
-            return None
-        return TraceFile.from_parent(parent, path=file_path)
+        return TraceFile.from_parent(parent, path=file_path) if file_path in self.files else None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -118,9 +116,11 @@ class TraceCollection:
     ) -> Generator[None, None, None]:
         """Adds what `testpaths` or `norecursedirs` kept from the search, before anything is deselected."""
         if self.wants_every_file:
+            root = self._config.rootpath
             found = {item.path for item in items if isinstance(item, TraceTest)}
             for path in [path for path in self.files if path not in found]:
-                items += session.genitems(self._outside_the_search(session, path))
+                nodeid = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+                items += session.genitems(TraceFile.from_parent(session, path=path, nodeid=nodeid))
         if self.wants_every_file or self.was_reached:
             rest = RestOfRun.from_parent(session, name="replaygate", nodeid="replaygate")
             items += session.genitems(rest)
@@ -129,11 +129,6 @@ class TraceCollection:
         # As under `check --id`, one trace does not pass while a row that may be its duplicate cannot be read.
         if any(isinstance(item, TraceTest) for item in items):
             items += [item for item in errors if item not in items]
-
-    def _outside_the_search(self, session: pytest.Session, path: Path) -> TraceFile:
-        root = self._config.rootpath
-        nodeid = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
-        return TraceFile.from_parent(session, path=path, nodeid=nodeid)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -22,18 +22,14 @@ class RecordedRun:
         self.absent: list[Verdict] = []
         """Traces that the baseline or the fixtures have, and the run lacks."""
         self.summary: list[str] = []
-        options = RunOptions(
-            settings.trace_paths(config),
-            settings.policy_path(config),
-            baseline=settings.optional_path(config, "baseline"),
-            stack=settings.optional_path(config, "stack"),
-            jobs=1,
-        )
+        traces, policy = settings.trace_paths(config), settings.policy_path(config)
+        baseline, stack = settings.optional_path(config, "baseline"), settings.optional_path(config, "stack")
+        options = RunOptions(traces, policy, baseline=baseline, stack=stack, jobs=1)
         # With a baseline, a failure shows its calls beside the baseline's.
-        detail = Detail(clean_traces=True, steps="never" if options.baseline is None else "with_findings")
+        detail = Detail(clean_traces=True, steps="never" if baseline is None else "with_findings")
         verdicts: list[Verdict] = []
         try:
-            self._plan = RunPlan(Gate.load(options.policy), options, detail)
+            self._plan = RunPlan(Gate.load(policy), options, detail)
             summary = run(self._plan, verdicts.append).summary
         except Exception as error:
             # No verdict of an unfinished run can be trusted, so none becomes a test.

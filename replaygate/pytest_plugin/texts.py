@@ -57,9 +57,5 @@ def errors_text(messages: list[str], count: int) -> str:
 
 
 def summary_lines(summary: Summary) -> list[str]:
-    lines = [
-        wording.headline(summary),
-        *wording.summary_details(summary),
-        wording.policy_name(summary.policy),
-    ]
+    lines = wording.headline(summary), *wording.summary_details(summary), wording.policy_name(summary.policy)
     return [inert(line) for line in lines]

@@ -1,10 +1,13 @@
 """Finds and reads the trace files that a command is given."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Trace
 from replaygate.traces import Source, find_sources, read_source
+
+Sources = Sequence[Source | InputError]
+"""In input order. An error stands for a path that cannot be opened."""
 
 
 def skipped_line(path: str) -> str:

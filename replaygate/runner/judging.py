@@ -88,15 +88,8 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
     tally.formats.update(map(_FORMAT, traces))
     if versions := set(filter(None, map(_POLICY_VERSION, traces))):
         tally.add(Tally(policy_versions=versions))
-    found, steps = gate.findings_of_many(traces), request.detail.steps
+    found = gate.findings_of_many(traces)
     recordings = [index for index, trace in enumerate(traces) if trace.recording is not None]
     kept = range(len(traces)) if request.detail.clean_traces else sorted({*found, *recordings})
-    return [
-        masked_verdict(
-            traces[index],
-            found.get(index, []),
-            gate.scanner,
-            steps=steps == "always" or (steps == "with_findings" and index in found),
-        )
-        for index in kept
-    ]
+    with_steps = {"always": range(len(traces)), "with_findings": found, "never": ()}[request.detail.steps]
+    return [masked_verdict(traces[i], found.get(i, []), gate.scanner, steps=i in with_steps) for i in kept]

@@ -12,6 +12,14 @@ def test_every_reporter_but_that_of_explain_is_registered_under_its_module_name(
         module.name: value
         for module in iter_modules(formats.__path__)
         for value in vars(import_module(f"{formats.__name__}.{module.name}")).values()
-        if value in Reporter.__subclasses__() and value.__module__.endswith(f".{module.name}")
+        if isinstance(value, type)
+        and issubclass(value, Reporter)
+        and value.__module__.endswith(f".{module.name}")
     }
     assert written == {name: reporter_class(name) for name in FORMATS} | {"timeline": TimelineReporter}
+
+
+def test_every_reporter_defines_add_and_finish():
+    for reporter in map(reporter_class, FORMATS):
+        assert reporter.add is not Reporter.add, reporter
+        assert reporter.finish is not Reporter.finish, reporter

@@ -60,16 +60,10 @@ class HtmlReporter(Reporter):
             )
         style, script = _asset("report.css"), _asset("timeline.js") + _asset("report.js")
         top, bottom = _asset("report.html").split("$data")
-        self.out.write(
-            Template(top).substitute(
-                _summary(summary, left_out),
-                chart=_chart(excerpts.check_counts(summary, self._failing), summary),
-                noise=_noise(excerpts.noise_rows(summary)),
-                style=style,
-                style_hash=_hash(style),
-                script_hash=_hash(script),
-            )
-        )
+        chart = _chart(excerpts.check_counts(summary, self._failing), summary)
+        fields = _summary(summary, left_out) | {"chart": chart, "noise": _noise(excerpts.noise_rows(summary))}
+        hashes = {"style_hash": _hash(style), "script_hash": _hash(script)}
+        self.out.write(Template(top).substitute(fields | hashes, style=style))
         for name, choice in (("trace-lines", traces), ("timeline-lines", timelines)):
             self.out.write(f'<script type="text/plain" id="{name}">\n')
             self.out.writelines(choice.entries)

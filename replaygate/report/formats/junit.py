@@ -33,14 +33,9 @@ class JunitReporter(Reporter):
     def finish(self, summary: Summary) -> None:
         errors, choice = excerpts.errors(summary), self._cases.choose()
         left_out = choice.left_out("trace")
-        counts = _attributes(
-            name="replaygate",
-            tests=choice.failing + choice.passing + len(errors) + len(left_out),
-            failures=choice.failing,
-            errors=len(errors),
-            skipped=len(left_out),
-            time=0,
-        )
+        outcomes = {"failures": choice.failing, "errors": len(errors), "skipped": len(left_out)}
+        tests = choice.passing + sum(outcomes.values())
+        counts = _attributes(name="replaygate", tests=tests, **outcomes, time=0)
         self.out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites{counts}>\n<testsuite{counts}>\n')
         self.out.write(_properties(summary))
         for number, error in enumerate(errors, 1):

@@ -47,11 +47,8 @@ class SarifReporter(Reporter):
 
     def finish(self, summary: Summary) -> None:
         choice = self._results.choose()
-        driver = {
-            "name": "replaygate",
-            "version": version("replaygate"),
-            "rules": [_rule(name, code) for name, code in CODES.items()],
-        }
+        rules = [_rule(name, code) for name, code in CODES.items()]
+        driver = {"name": "replaygate", "version": version("replaygate"), "rules": rules}
         self.out.write(
             f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [{{\n'
             f'"invocations": {json_line([_invocation(summary, choice.left_out("finding"))])},\n'
@@ -105,15 +102,13 @@ class SarifReporter(Reporter):
 
 
 def _rule(name: str, code: Code) -> JsonObject:
+    markdown = f"{markup.bold(f'{code.title}.')}\n\n{markup.text(code.advice)}"
     return {
         "id": name,
         "name": name.title().replace("_", ""),
         "shortDescription": {"text": code.title},
         "fullDescription": {"text": f"{code.title}. {code.advice}"},
-        "help": {
-            "text": code.advice,
-            "markdown": f"{markup.bold(f'{code.title}.')}\n\n{markup.text(code.advice)}",
-        },
+        "help": {"text": code.advice, "markdown": markdown},
         "defaultConfiguration": {"level": "error"},
         "properties": {"tags": ["ai-agent"]},
     }

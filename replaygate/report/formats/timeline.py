@@ -28,8 +28,7 @@ class TimelineReporter(Reporter):
         self._terminal = Terminal(out)
 
     def add(self, verdict: Verdict) -> None:
-        baseline = self._baselines.get(verdict.trial)
-        if baseline is not None:
+        if (baseline := self._baselines.get(verdict.trial)) is not None:
             self._terminal.line(f"CALLS {wording.trace_name(verdict)}", bold=True)
             write_side_by_side(self._terminal, verdict, 2)
             self._terminal.line()

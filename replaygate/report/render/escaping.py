@@ -25,9 +25,5 @@ def inert(line: str) -> str:
 
 def json_line(value: Json) -> str:
     """JSON that means the same, and is safe where `inert` text is."""
-    return (
-        json.dumps(value)
-        .replace("##[", "#\\u0023[")
-        .replace("##vso[", "#\\u0023vso[")
-        .replace("\x7f", "\\u007f")
-    )
+    text = json.dumps(value).replace("\x7f", "\\u007f")
+    return text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")

@@ -92,9 +92,7 @@ def check_counts(summary: Summary, failing: Counter[str]) -> list[CheckCount]:
         if (code := noise.entry) == "agent_went_idle" and (noise.baseline_hits or noise.candidate_hits):
             before = before | {code: noise.baseline_hits}
             now = now | {code: max(noise.candidate_hits, now.get(code, 0))}
-    counts = [
-        CheckCount(code, before.get(code, 0), now.get(code, 0), failing[code]) for code in {*before, *now}
-    ]
+    counts = (CheckCount(code, before.get(code, 0), now.get(code, 0), failing[code]) for code in before | now)
     return sorted(counts, key=lambda count: (-count.failing, -count.now, count.code))
 
 

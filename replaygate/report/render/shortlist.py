@@ -75,14 +75,10 @@ class Shortlist:
             if slots < 0 or room < 0:
                 break
             kept[rank] += 1
-        left = [queue.offered - count for queue, count in zip(self._queues, kept, strict=True)]
-        return Choice(
-            self._merged(kept),
-            sum(kept[:_ACCEPTED]),
-            sum(kept[_ACCEPTED:]),
-            sum(left[:_ACCEPTED]),
-            sum(left[_ACCEPTED:]),
-        )
+        offered = [queue.offered for queue in self._queues]
+        failing, passing = sum(kept[:_ACCEPTED]), sum(kept[_ACCEPTED:])
+        left_out = sum(offered[:_ACCEPTED]) - failing, sum(offered[_ACCEPTED:]) - passing
+        return Choice(self._merged(kept), failing, passing, *left_out)
 
     def _rank(self, findings: Sequence[Finding]) -> int:
         kinds = {(finding.code, finding.rule) for finding in findings if finding.status == "new"}

@@ -111,10 +111,8 @@ def _left_out(rows: list[_Row]) -> str:
 
 def _lines(row: _Row) -> Iterator[str]:
     height = 1 if row.mark == "=" else _LINES_PER_CHANGE
-    cells = zip_longest(
-        _cell(row.before, row.after, height), _cell(row.after, row.before, height), fillvalue=""
-    )
-    for number, (left, right) in enumerate(cells):
+    before, after = _cell(row.before, row.after, height), _cell(row.after, row.before, height)
+    for number, (left, right) in enumerate(zip_longest(before, after, fillvalue="")):
         yield f"{left:<{_COLUMN}} {' ' if number else row.mark} {right}".rstrip()
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from tempfile import TemporaryFile
 
 from msgspec import Struct
@@ -18,10 +18,10 @@ from replaygate.runner.compare.baseline_steps import BaselineSteps
 from replaygate.runner.compare.snapshots import snapshot
 from replaygate.runner.compare.spool import Spool
 from replaygate.runner.events import Compared, Event, Note
+from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Request, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
-from replaygate.traces import Source
 
 
 def compare_with_baseline(
@@ -47,7 +47,7 @@ def compare_with_baseline(
 
 class _Comparison(Struct):
     plan: RunPlan
-    sources: Sequence[Source | InputError]
+    sources: Sources
     pairing: Pairing
     waivers: Waivers
     pending: Spool

@@ -1,17 +1,15 @@
 """Finds what the baseline did for the traces that a report shows beside it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from replaygate.baseline.pairing import IDLE
-from replaygate.errors import InputError
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.runner.compare.spool import Spool
+from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Request
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
-from replaygate.traces import Source
 
 
 class _Trial(NamedTuple):
@@ -23,9 +21,7 @@ class _Trial(NamedTuple):
 class BaselineSteps:
     """Reads the baseline a second time, with the steps of the ids in `keys`."""
 
-    def __init__(
-        self, plan: RunPlan, sources: Sequence[Source | InputError], keys: frozenset[str], spool: Spool
-    ) -> None:
+    def __init__(self, plan: RunPlan, sources: Sources, keys: frozenset[str], spool: Spool) -> None:
         self._spool = spool
         self._trials: defaultdict[str, list[_Trial]] = defaultdict(list)
         request = Request(Detail(clean_traces=True, steps="always"), keys, plan.options.input_format)
@@ -39,10 +35,8 @@ class BaselineSteps:
 
     def best_match(self, verdict: Verdict) -> Verdict | None:
         """Prefers a trial without this trace's failures, which shows the change, then the same number."""
+        if not (trials := self._trials.get(verdict.key)):
+            return None
         failures = {(finding.code, finding.rule) for finding in verdict.failing}
-        best = min(
-            self._trials.get(verdict.key, ()),
-            key=lambda trial: (len(trial.failures & failures), trial.number != verdict.trial),
-            default=None,
-        )
-        return None if best is None else self._spool.at(best.offset)
+        best = min(trials, key=lambda trial: (len(trial.failures & failures), trial.number != verdict.trial))
+        return self._spool.at(best.offset)

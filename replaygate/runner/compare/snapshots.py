@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from subprocess import DEVNULL, PIPE
 from typing import IO
 
@@ -39,12 +39,11 @@ def _rereadable(source: Source | InputError, folder: str) -> Source | InputError
     if isinstance(source, InputError) or size_of(source) is not None:
         return source
     try:
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as copy:
-            if source.path is None:
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-            else:
-                with open(source.path, "rb") as pipe:
-                    shutil.copyfileobj(pipe, copy)
+        with (
+            tempfile.NamedTemporaryFile(dir=folder, delete=False) as copy,
+            nullcontext(sys.stdin.buffer) if source.path is None else open(source.path, "rb") as pipe,
+        ):
+            shutil.copyfileobj(pipe, copy)
     except OSError as error:
         return unreadable(source.name, error)
     return Source(source.name, copy.name)

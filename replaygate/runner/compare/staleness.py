@@ -120,6 +120,7 @@ class _Comparison:
 
     def missing_recordings(self) -> Iterator[Verdict]:
         for origin in self._origins.values():
+            paths, stack = origin.fixture_paths, origin.stack_file
             for key, fixture in (origin.fixtures or {}).items():
                 trials, present = origin.seen.get(key, (1, set()))
                 missing = [trial for trial in range(trials) if trial not in present]
@@ -130,9 +131,7 @@ class _Comparison:
                     if present
                     else f"The fixture has no recording in {origin.out}."
                 )
-                found = self._finding(
-                    message, origin.fixture_paths, origin.stack_file, origin.out, origin.trials
-                )
+                found = self._finding(message, paths, stack, origin.out, origin.trials)
                 yield absent_verdict(fixture.id, missing[0], fixture.file, fixture.line, found, self._scanner)
 
     def _new_finding(

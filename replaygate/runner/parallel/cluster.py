@@ -12,7 +12,7 @@ from typing import Any
 
 from replaygate import extras
 from replaygate.errors import ReplaygateError
-from replaygate.runner.parallel.worker import PartResult, Workers, run_task
+from replaygate.runner.parallel.worker import PartResult, Pending, Task, Workers, run_task
 
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 120
@@ -29,14 +29,13 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     except (OSError, ValueError) as error:
         raise ReplaygateError(f"cannot reach the scheduler at {address}: {error}") from None
     release = version("replaygate")
+
+    def submit(task: Task) -> Pending:
+        return partial(_wait_for, client, client.submit(_run, release, pickle.dumps(task), pure=False))
+
     try:
         _await_worker(client)
-        yield Workers(
-            sum(client.nthreads().values()) or 1,
-            lambda task: partial(
-                _wait_for, client, client.submit(_run, release, pickle.dumps(task), pure=False)
-            ),
-        )
+        yield Workers(sum(client.nthreads().values()) or 1, submit)
     except distributed.KilledWorker:
         raise ReplaygateError("one part of the input killed every worker that tried it") from None
     except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):

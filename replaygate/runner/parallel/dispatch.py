@@ -2,12 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 
 from replaygate.engine import Gate
-from replaygate.errors import InputError
+from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Outcome, Request
 from replaygate.runner.options import RunOptions
 from replaygate.runner.parallel.parts import Part, judge_part, parts_of, piece_size, size_of, weight_of
@@ -19,9 +19,7 @@ BYTES_WORTH_A_WORKER = 6 << 20
 _TASKS_AHEAD = 3
 
 
-def judge_sources(
-    plan: RunPlan, sources: Sequence[Source | InputError], request: Request
-) -> Iterator[Outcome]:
+def judge_sources(plan: RunPlan, sources: Sources, request: Request) -> Iterator[Outcome]:
     """The same verdicts and errors in the same order for any number of workers."""
     with open_workers(sources, plan.options) as workers:
         piece_bytes = None if workers is None else piece_size(sources, workers.size)
@@ -29,9 +27,7 @@ def judge_sources(
         yield from plan.progress(chain.from_iterable(outcomes for _, outcomes in judged))
 
 
-def open_workers(
-    sources: Sequence[Source | InputError], options: RunOptions
-) -> AbstractContextManager[Workers | None]:
+def open_workers(sources: Sources, options: RunOptions) -> AbstractContextManager[Workers | None]:
     # A cluster cannot see this machine's temporary copy of a baseline.
     has_copies = any(isinstance(each, Source) and each.path not in (None, each.name) for each in sources)
     if options.scheduler is not None and not has_copies:

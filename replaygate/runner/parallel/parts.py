@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from replaygate.engine import Gate
 from replaygate.errors import InputError
+from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Outcome, Request, judge_stream
 from replaygate.traces import Piece, Source, read_piece, read_source, split_source
 
@@ -48,12 +49,12 @@ def weight_of(source: Source | InputError) -> int:
     return (size_of(source) or 0) * (_TYPICAL_COMPRESSION if is_packed else 1)
 
 
-def piece_size(sources: Sequence[Source | InputError], workers: int) -> int:
+def piece_size(sources: Sources, workers: int) -> int:
     share = sum(map(weight_of, sources)) // (workers * _PIECES_PER_WORKER)
     return min(max(share, SMALLEST_PIECE), LARGEST_PIECE)
 
 
-def parts_of(sources: Sequence[Source | InputError], piece_bytes: int | None) -> Iterator[Part]:
+def parts_of(sources: Sources, piece_bytes: int | None) -> Iterator[Part]:
     """In input order. With no `piece_bytes`, each file is one part."""
     number = 0
     for file_number, source in enumerate(sources):

@@ -17,6 +17,7 @@ from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.summary import PolicyStamp, Summary
 from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import Verdict, key_of
+from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Outcome, Tally
 from replaygate.runner.options import RunOptions
 from replaygate.runner.parallel.dispatch import judge_parts, open_workers
@@ -57,7 +58,7 @@ class _Entry(Struct, omit_defaults=True):
 
 def run_shard(
     plan: RunPlan,
-    sources: Sequence[Source | InputError],
+    sources: Sources,
     shard: int,
     of: int,
     write: Callable[[JsonObject], None],
@@ -74,9 +75,8 @@ def run_shard(
     waived = {key_of(waiver.trace) for waiver in policy.waivers}
     summary = Summary(policy.stamp)
     for position, outcome in _outcomes(plan, sources, shard, of):
-        line: JsonObject = msgspec.to_builtins(
-            _masked_entry(position, outcome, scanner), order="deterministic"
-        )
+        entry = _masked_entry(position, outcome, scanner)
+        line: JsonObject = msgspec.to_builtins(entry, order="deterministic")
         if isinstance(outcome, Tally):
             summary.total += outcome.total
             summary.calls += outcome.calls
@@ -89,15 +89,11 @@ def run_shard(
             summary.failed += 1
             line = {"id": outcome.id, "trial": outcome.trial, "failures": outcome.failures} | line
         write(line)
-    write(
-        {"total": summary.total, "failed": summary.failed, "calls": summary.calls, "errors": summary.errors}
-    )
+    write({name: getattr(summary, name) for name in ("total", "failed", "calls", "errors")})
     return summary
 
 
-def _outcomes(
-    plan: RunPlan, sources: Sequence[Source | InputError], shard: int, of: int
-) -> Iterator[tuple[_Entry, Outcome]]:
+def _outcomes(plan: RunPlan, sources: Sources, shard: int, of: int) -> Iterator[tuple[_Entry, Outcome]]:
     """Each outcome, with an entry that so far holds only the position of its part."""
     piece_bytes = piece_size(sources, of)
     parts = islice(parts_of(sources, piece_bytes), shard - 1, None, of)
@@ -147,10 +143,8 @@ class Shards:
             for field, what in _SAME_IN_EVERY_SHARD.items():
                 if getattr(header, field) != getattr(first, field):
                     raise ReplaygateError(f"{path} and {paths[0]} are not of one run: they differ in {what}")
-            if header.shard in seen:
-                raise ReplaygateError(
-                    f"shard {header.shard}/{first.of} is repeated: {seen[header.shard]}, {path}"
-                )
+            if earlier := seen.get(header.shard):
+                raise ReplaygateError(f"shard {header.shard}/{first.of} is repeated: {earlier}, {path}")
             seen[header.shard] = path
         if missing := list(islice((f"{n}/{first.of}" for n in range(1, first.of + 1) if n not in seen), 10)):
             raise ReplaygateError(f"shard {', '.join(missing)} is missing")
@@ -191,9 +185,8 @@ def _read(path: str, file: BinaryIO) -> Iterator[_Entry]:
         if entry.total is None:
             yield entry
         elif entry.total != counted or file.read(4096).strip():
-            raise InputError(
-                path, number, "the shard was changed, or joined with another, after it was written"
-            )
+            cause = "the shard was changed, or joined with another, after it was written"
+            raise InputError(path, number, cause)
         else:
             return
     raise InputError(path, None, "the shard is unfinished; run its job again")
