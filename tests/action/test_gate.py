@@ -209,7 +209,7 @@ def test_the_extras_of_both_policies_are_installed(origin, gate, monkeypatch, pi
     origin.commit({POLICY: policy(sql={"tools": ["db"], "arguments": ["query"], "allow": ["select"]})})
     rule = {"id": "big", "tools": ["pay"], "deny_when": "args.amount > 1"}
     outcome = gate(origin.pull_request({POLICY: policy(2, rules=[rule])}))
-    assert [word.partition(">")[0] for word in asked if "=" in word] == ["cel-expr-python", "sqlglot"]
+    assert [re.split("[<>]", word)[0] for word in asked if "=" in word] == ["cel-expr-python", "sqlglot"]
     assert outcome.results.get("Extras") == result
 
 
