@@ -53,6 +53,11 @@ class Summary(Struct):
     notes: list[str] = field(default_factory=list)
     rerun: str | None = None
     """A shell command that shows the first failing trace."""
+    incomplete: int = 0
+    """How many replays stopped before the agent had finished."""
+    missing_results: dict[str, int] = field(default_factory=dict)
+    """For each tool, how many replays stopped because the fixture had no result for it."""
+    skipped_files: list[str] = field(default_factory=list)
 
     @property
     def exit_status(self) -> int:

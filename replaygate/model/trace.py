@@ -30,6 +30,13 @@ class Call(Struct, gc=False):
     consent: Consent | None = None
     line: int | None = None
     """Set where a conversation spans lines."""
+    error: bool = False
+    """The format records that the tool failed."""
+    turn: int | None = None
+    """The model turn that asked for it, from 1. Calls of one turn have not seen each other's results."""
+    agent: str | None = None
+    server: str | None = None
+    """The MCP server that offers the tool, where the format records it apart from the name."""
 
 
 class Message(Struct, gc=False):
@@ -47,6 +54,11 @@ class ToolDefinition(Struct):
     name: str
     description: str = ""
     parameters: JsonObject | None = None
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class Approval(Struct):
@@ -106,3 +118,6 @@ class Trace(Struct, gc=False):
     """The native row as it was read, with the user's own metadata."""
     size: int = 0
     """The bytes of the record that it was read from, which bound how many traces are held at once."""
+    usage: Usage | None = None
+    orphan_results: int = 0
+    """How many tool results belong to calls that were trimmed from its history."""
