@@ -14,3 +14,4 @@ from replaygate.traces.native.writing import to_candidate, to_definitions, to_ex
 from replaygate.traces.reader import read_piece, read_source, read_value, split_source
 from replaygate.traces.registry import FORMAT_NAMES
 from replaygate.traces.shapes import ShapeError, describe
+from replaygate.traces.usage import read_usage

@@ -7,7 +7,7 @@ from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.shapes import ShapeError, as_id, describe, first_of
 
 MAX_LITERAL = 1 << 20
-_SHORT_ID = 16
+UNIQUE_ID_LENGTH = 16
 
 NAME_KEYS = ("name", "tool", "tool_name", "toolName", "function_name", "function")
 ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_input", "tool_args", "kwargs")
@@ -18,7 +18,7 @@ CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "ty
 
 def has_unique_id(call: Call) -> bool:
     """Small servers number calls from 0 in every reply, so a short id says little."""
-    return call.id is not None and len(call.id) >= _SHORT_ID
+    return call.id is not None and len(call.id) >= UNIQUE_ID_LENGTH
 
 
 def make_call(name: Json, arguments: Json, call_id: Json = None) -> Call:

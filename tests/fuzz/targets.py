@@ -12,6 +12,7 @@ from replaygate.model.trace import Trace
 from replaygate.traces import Source, read_source
 from tests.support import ROOT
 from tests.traces import writers
+from tests.traces.formats import FORMAT_OF
 
 _SCRATCH = tempfile.TemporaryDirectory()
 _FILE = Path(_SCRATCH.name, "input")
@@ -39,7 +40,7 @@ def shell(data):
 
 
 def _logs():
-    for write in writers.FORMAT_OF:
+    for write in FORMAT_OF:
         yield "\n".join(map(json.dumps, write(writers.SCRIPT))).encode()
 
 

@@ -17,9 +17,10 @@ from replaygate.traces.reader import traces_in
 from replaygate.traces.records import RecordReader
 from replaygate.traces.registry import FORMAT_NAMES, FORMATS
 from tests.traces import writers
+from tests.traces.formats import CALLS_ONLY, FORMAT_OF
 from tests.traces.reading import calls, lines, read_bytes, trace_of, transcript
 from tests.traces.test_streams import STREAMS
-from tests.traces.writers import FORMAT_OF, SCRIPT, Script, Step
+from tests.traces.writers import SCRIPT, Script, Step
 
 each_writer = pytest.mark.parametrize("write", FORMAT_OF, ids=lambda write: write.__name__)
 
@@ -43,7 +44,7 @@ SCRIPTS = st.builds(Script, st.just("Go on"), st.lists(STEPS, min_size=1, max_si
 
 
 def expected_transcript(write, script):
-    return script.transcript[1:-1] if write is writers.mcp else script.transcript
+    return script.transcript[1:-1] if write in CALLS_ONLY else script.transcript
 
 
 def slots(value):

@@ -339,3 +339,4 @@ FORMAT_OF = {
     mcp: "mcp",
     otel: "otel",
 }
+CALLS_ONLY = [mcp]

@@ -1,17 +1,18 @@
 """Collects what a dialect reads, and pairs results and decisions with their calls."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
-from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace
+from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace, Usage
 from replaygate.traces.assemble.harness_text import split_harness_text
-from replaygate.traces.calls import make_call
+from replaygate.traces.calls import UNIQUE_ID_LENGTH, make_call
 from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed, unexplained
 from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
 from replaygate.traces.shapes import as_id
+from replaygate.traces.usage import read_usage
 
 Role: TypeAlias = Literal["user", "assistant", "system"]
 
@@ -42,6 +43,18 @@ class Conversation(Struct):
     """Every call that `add` has returned, whether it was new or a copy."""
     orphans: list[tuple[str, Json]] = []
     """Results for calls that are not here, by call id. An earlier segment may have the call."""
+    agent: str | None = None
+    """The agent that is speaking. A call that names none is given this one."""
+    turn: int = 0
+    """How many turns the model has begun."""
+    in_turn: bool = False
+    """What the model says or asks for next belongs to the latest turn."""
+    usages: dict[Hashable, Usage] = {}
+    """The tokens of each response."""
+    total_usage: Usage | None = None
+    """The log's own total, which stands in place of the sum of `usages`."""
+    _held_turn: int | None = None
+    _turn_key: Json = None
     _by_name: dict[str | None, deque[Call]] = {}
     _indexed: int = 0
     _streams: dict[int, tuple[Event, list[str]]] = {}
@@ -59,10 +72,50 @@ class Conversation(Struct):
         if text or role == "user":
             message = Message(role, text)
             if self.original_of is None or self.original_of(message) is None:
+                if role == "assistant":
+                    self._enter_turn()
+                else:
+                    self.end_turn()
                 self.events.append(message)
 
-    def call(self, name: Json, arguments: Json, call_id: Json = None) -> Call:
-        return self.add(make_call(name, arguments, call_id))
+    def begin_turn(self, key: Json = None) -> None:
+        """For a format that marks the model's turns, so that a result among the calls does not end one.
+
+        Giving the latest `key` again continues that turn.
+        """
+        if key is None or key != self._turn_key:
+            # Text that the model has just said opened this turn, unless that text had a turn marked for it.
+            is_opened = self.in_turn and self._held_turn != self.turn and not self._latest_of_turn()
+            self.in_turn = is_opened
+            self._held_turn = self.turn if is_opened else self.turn + 1
+        elif self._held_turn == self.turn:
+            self.in_turn = True
+        self._turn_key = key
+
+    def release_turn(self) -> None:
+        """Undoes `begin_turn`, for a log that does not mark the turns that follow."""
+        self._held_turn = self._turn_key = None
+
+    def end_turn(self) -> None:
+        """A result, or a message that is not the model's, also ends a turn."""
+        self.in_turn = False
+
+    def add_usage(self, usage: Json, response_id: Json = None) -> None:
+        """Takes a `Usage` or an API's own object, after the response's content. A repeat counts once."""
+        if (counted := usage if type(usage) is Usage else read_usage(usage)) is None:
+            return
+        name = as_id(response_id) or ""
+        key = name if len(name) >= UNIQUE_ID_LENGTH else (name, self.turn)
+        # A stream gives running counts, and may give the two in different events.
+        known = self.usages.get(key, counted)
+        self.usages[key] = Usage(
+            max(known.input_tokens, counted.input_tokens), max(known.output_tokens, counted.output_tokens)
+        )
+
+    def call(self, name: Json, arguments: Json, call_id: Json = None, *, server: Json = None) -> Call:
+        call = make_call(name, arguments, call_id)
+        call.server = as_id(server)
+        return self.add(call)
 
     def add(self, call: Call) -> Call:
         original = self.original_of and self.original_of(call)
@@ -70,6 +123,8 @@ class Conversation(Struct):
             call = original
         else:
             call.line = call.line or self.current_line
+            call.agent = call.agent or self.agent
+            call.turn = self._enter_turn()
             self.events.append(call)
             self.calls.append(call)
             call.number = len(self.calls)
@@ -82,7 +137,9 @@ class Conversation(Struct):
         waiting = self.unanswered.get(as_id(call_id) or "")
         return waiting[-1] if waiting else None
 
-    def answer(self, call_id: Json, result: Json, name: Json = None) -> Call | None:
+    def answer(self, call_id: Json, result: Json, name: Json = None, *, error: bool = False) -> Call | None:
+        if self._held_turn != self.turn:
+            self.in_turn = False
         call_id = as_id(call_id)
         waiting = self.unanswered.get(call_id) if call_id else None
         call = waiting.pop() if waiting else None
@@ -91,7 +148,7 @@ class Conversation(Struct):
             if call is not None and (waiting := self.unanswered[call.id]) and waiting[-1] is call:
                 waiting.pop()
         if call is not None:
-            ran(call, result)
+            ran(call, result, error=error)
         elif call_id is not None:
             self.orphans.append((call_id, result))
         return call
@@ -117,6 +174,7 @@ class Conversation(Struct):
             return
         last = self.events[-1] if self.events else None
         if not (isinstance(last, Message) and id(last) in self._streams):
+            self._enter_turn()
             last = Message("assistant", "")
             self.events.append(last)
         self._pieces(last).append(piece)
@@ -158,10 +216,21 @@ class Conversation(Struct):
             format=self.format,
             records_approvals=BY_NAME[self.format].records_approvals,
             tools=self.tools,
+            usage=self.total_usage or (_total(self.usages.values()) if self.usages else None),
         )
 
     def define(self, tools: Iterable[ToolDefinition]) -> None:
         self.tools = list({tool.name: tool for tool in (*self.tools, *tools)}.values())
+
+    def _latest_of_turn(self) -> Call | None:
+        return self.calls[-1] if self.calls and self.calls[-1].turn == self.turn else None
+
+    def _enter_turn(self) -> int:
+        has_result = (last := self._latest_of_turn()) is not None and last.result is not None
+        if not self.in_turn or (has_result and self._held_turn != self.turn):
+            self.turn += 1
+            self.in_turn = True
+        return self.turn
 
     def _pieces(self, event: Event) -> list[str]:
         return self._streams.setdefault(id(event), (event, []))[1]
@@ -177,9 +246,14 @@ class Conversation(Struct):
         return queue.popleft() if queue else None
 
 
-def ran(call: Call, result: Any) -> None:
+def _total(usages: Collection[Usage]) -> Usage:
+    return Usage(sum(each.input_tokens for each in usages), sum(each.output_tokens for each in usages))
+
+
+def ran(call: Call, result: Any, *, error: bool = False) -> None:
     """Records a result. It ends a wait without approving, and shows that a refusal was ignored."""
     call.result = "" if result is None else result
+    call.error = call.error or error
     if call.consent == "waiting":
         call.consent = None
     elif call.consent == "refused":

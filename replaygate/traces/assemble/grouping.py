@@ -68,10 +68,12 @@ class OpenConversations:
             conversation.line = line
             history = History(conversation, self._record)
             if segment.is_start:
+                conversation.add_usage(*segment.usage)
                 return history
         history.conversation.current_line = line if line != history.conversation.line else None
         if resent:
             history.merge_resent(segment.parsed)
+            history.conversation.usages |= segment.parsed.usages
         else:
             if not segment.is_log_entry:
                 self._index(history, True)
@@ -164,6 +166,7 @@ def _is_another(history: History, resent: Conversation, has_grown: bool) -> bool
 def join(segments: list[Segment]) -> list[Conversation]:
     """The conversations that the segments of one record make."""
     if len(segments) == 1:
+        segments[0].parsed.add_usage(*segments[0].usage)
         return [segments[0].parsed]
     conversations = OpenConversations().add(segments, None)
     for conversation in conversations:

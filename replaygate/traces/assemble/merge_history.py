@@ -77,8 +77,11 @@ class History:
             return earlier[used[key] - 1]
 
         self.conversation.original_of = None if segment.is_log_entry else original_of
+        if segment.is_reply:
+            self.conversation.end_turn()
         try:
             read_items(segment.items, self.conversation)
+            self.conversation.add_usage(*segment.usage)
         finally:
             self.conversation.original_of = None
 
@@ -147,11 +150,16 @@ class History:
                 conversation.answer(call_id, result)
         originals = self.originals(resent.events, dict(resent.orphans))
         last_known = max((n for n, event in enumerate(originals) if isinstance(event, Call)), default=-1)
+        copy = object()
         for index, (event, original) in enumerate(zip(resent.events, originals, strict=True)):
             if isinstance(event, Call):
+                if original is None:
+                    conversation.begin_turn((copy, event.turn))
                 merge(event, original if isinstance(original, Call) else None, conversation)
             elif original is None and index > last_known and not calls_only:
+                conversation.release_turn()
                 conversation.say(event.role, event.text)
+        conversation.release_turn()
         self.merge_metadata(resent)
 
     def merge_metadata(self, copy: Conversation) -> None:
@@ -179,6 +187,9 @@ def merge(call: Call, original: Call | None, conversation: Conversation) -> None
     given = without_nulls(call.arguments)
     if call.arguments != original.arguments and without_nulls(original.arguments).items() < given.items():
         original.arguments = original.arguments | given
+    original.error = original.error or call.error
+    original.agent = original.agent or call.agent
+    original.server = original.server or call.server
     if original.result is None and call.result is not None:
         ran(original, call.result)
         original.consent = call.consent or original.consent

@@ -16,6 +16,7 @@ from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions, 
 from replaygate.traces.detect import formats
 from replaygate.traces.detect.unclaimed import UnclaimedCall, as_unclaimed, fingerprint, lists_expectations
 from replaygate.traces.shapes import ShapeError, as_id, first_of
+from replaygate.traces.usage import USAGE_KEYS
 
 RECORD_ID_KEYS = ("id", "trace_id", "task_id", "session_id", "custom_id", "eval_id")
 _CASE_KEYS = ("trial", "epoch", "task_id", "custom_id", "eval_id", "expect")
@@ -199,11 +200,14 @@ def _read_exchange(node: JsonObject, found: Found) -> None:
     link = first_of(node, *formats.LINK_KEYS)
     link = link.get("id") if type(link) is dict else link
     if api := next((each for each in reply_dialects(node) if each.is_reply(node)), None):
+        usage = first_of(node, *USAGE_KEYS)
         for segment in segments:
             if not segment.is_start or segment.items is node.get("output"):
                 segment.is_reply, segment.is_log_entry = True, False
                 own_ids, quoted = api.reply_links(segment.items)
                 segment.reply_ids = list(map(as_id, (first_of(node, *formats.REPLY_ID_KEYS), *own_ids)))
+                segment.usage = usage, first_of(node, *formats.REPLY_ID_KEYS)
+                usage = None  # It covers all of the response's choices.
                 if link is None and segment is first:
                     link = quoted
     if first.is_log_entry:

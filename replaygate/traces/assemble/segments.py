@@ -22,6 +22,8 @@ class Segment:
         """A model API's own response."""
         self.reply_ids: Sequence[str | None] = ()
         """Ids that a later segment may quote: that of the response, or of an approval request in it."""
+        self.usage: tuple[Json, Json] = None, None
+        """The token counts that stand beside the items of a response, and the response's id."""
         self.is_next_turn = False
         """One model message that comes right after a result."""
         self.follows: str | None = None

@@ -10,9 +10,11 @@ from replaygate.traces.assemble.harness_text import HARNESS_OPENINGS
 from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of
 from replaygate.traces.calls import read_call
 from replaygate.traces.shapes import ShapeError, as_key, as_object, as_objects, describe, first_of, without
+from replaygate.traces.usage import USAGE_KEYS
 
 _BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call", "refusal"})
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls"})
+_PLAIN_RESULT_KEYS = frozenset({"role", "content", "tool_call_id", "name"})
 _RESULT_ROLES = ("tool", "function", "ipython", "toolResult")
 _CALL_ROLES = ("tool_call", "function_call")
 _RESULT_PARTS = ("tool-", "tool_")
@@ -43,17 +45,24 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
             if role == "tool":
                 call_id = message.get("tool_call_id")
                 waiting = unanswered.get(call_id) if type(call_id) is str else None
-                if waiting and waiting[-1].consent is None and "tool_calls" not in message:
+                if waiting and waiting[-1].consent is None and _PLAIN_RESULT_KEYS.issuperset(message):
                     waiting.pop().result = content
+                    conversation.in_turn = False
                     continue
             elif len(message) == 2 and content:
-                if role == "assistant" or role == "system":
+                if role == "assistant" and not conversation.in_turn:
+                    conversation.turn += 1
+                    conversation.in_turn = True
                     events.append(Message(role, content))
                     continue
-                if role == "user" and "<" not in content and not content.startswith(HARNESS_OPENINGS):
+                if role == "system" or (
+                    role == "user" and "<" not in content and not content.startswith(HARNESS_OPENINGS)
+                ):
+                    conversation.in_turn = False
                     events.append(Message(role, content))
                     continue
-        if role == "assistant" and len(message) == 3 and _read_plain_calls(message, conversation):
+        opens_turn = role == "assistant" and not conversation.in_turn
+        if opens_turn and len(message) == 3 and _read_plain_calls(message, conversation):
             continue
         read_items((message,), conversation)
 
@@ -71,9 +80,13 @@ def _read_plain_calls(message: JsonObject, conversation: Conversation) -> bool:
     if content is not None:
         if type(content) is not str:
             return False
-        conversation.say("assistant", content)
+        if content:
+            conversation.events.append(Message("assistant", content))
+    conversation.turn += 1
+    conversation.in_turn = True
     calls = conversation.calls
     call = Call(name, arguments, len(calls) + 1, call_id)
+    call.turn = conversation.turn
     calls.append(call)
     conversation.events.append(call)
     conversation.unanswered.setdefault(call_id, []).append(call)
@@ -87,9 +100,16 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
         conversation.scan_for_calls(message.get("content"))
     if message["role"] in _CALL_ROLES:
         conversation.scan_for_calls(_decoded(content) if type(content) is str else content, "tool_calls")
+    calls = listed_calls(message)
+    if calls and conversation.events and isinstance(conversation.events[-1], Call):
+        conversation.end_turn()
     read_content(content, role_of(message["role"]), conversation)
-    add_calls(listed_calls(message), start, conversation)
+    add_calls(calls, start, conversation)
     if not _PLAIN_KEYS.issuperset(message):
+        if type(agent := first_of(message, "agent", "sender", "name")) is str and agent:
+            for call in conversation.mentioned[start:]:
+                call.agent = call.agent or agent
+        conversation.add_usage(first_of(message, *USAGE_KEYS), message.get("id"))
         conversation.scan_for_calls(without(message, _BODY_KEYS))
 
 
@@ -140,8 +160,9 @@ def _read_result(message: JsonObject, conversation: Conversation) -> None:
     if call_id is None and conversation.find(message.get("id")):
         call_id = message["id"]
     name = first_of(message, "name", "function", "tool_name", "toolName")
+    failed = first_of(message, "is_error", "isError") is True or message.get("status") == "error"
     for each in call_id if type(call_id) is list else [call_id]:
-        conversation.answer(each, result_of(content), name)
+        conversation.answer(each, result_of(content), name, error=failed or bool(message.get("error")))
     conversation.scan_for_calls(message.get("tool_calls"), "tool_calls")
 
 
@@ -173,10 +194,12 @@ def _read_chunk(chunk: JsonObject, conversation: Conversation) -> None:
             read_piece(slot, function.get("name"), function.get("arguments"), entry.get("id"), conversation)
         if choice.get("finish_reason"):
             end_reply(reply, conversation)
+    conversation.add_usage(chunk.get("usage"), chunk.get("id"))
 
 
 def end_reply(reply: Hashable, conversation: Conversation) -> None:
     """The next reply may number its calls as this one did."""
+    conversation.end_turn()
     for slot in [slot for slot in conversation.aliases if type(slot) is tuple and slot[0] == reply]:
         del conversation.aliases[slot]
 

@@ -8,6 +8,7 @@ from replaygate.traces.definitions import read_definitions
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
 from replaygate.traces.shapes import ShapeError, as_id, cause_of, describe, optional
+from replaygate.traces.usage import read_usage
 
 _ROW_KEYS = frozenset({"id", "trial", "context", "expect", "candidate"})
 _COMMON_CANDIDATE_KEYS = frozenset({"tool_calls", "approval_token"})
@@ -97,6 +98,14 @@ def _read_call(entry: Json, number: int) -> Call:
     # Providers have a `status` of their own, such as `completed`, which says nothing of consent.
     if entry.get("status") in _CONSENTS:
         call.consent = entry["status"]
+    # Rows that are older than these keys may use them for something else.
+    call.error = entry.get("error") is True
+    if type(turn := entry.get("turn")) is int and turn > 0:
+        call.turn = turn
+    if type(agent := entry.get("agent")) is str:
+        call.agent = agent or None
+    if type(server := entry.get("server")) is str:
+        call.server = server or None
     for body in bodies_of(entry):
         for key in sorted(body.keys() - _CALL_KEYS):
             meant = misspelling_of(key, _CALL_SPELLINGS)
@@ -110,7 +119,7 @@ def _read_call(entry: Json, number: int) -> Call:
 
 def holds_calls(key: str, value: Json, besides: list[Call]) -> bool:
     """Whether anything under the key looks like a tool call other than the given ones."""
-    if value is None:
+    if type(value) not in (dict, list):
         return False
     from replaygate.traces.detect import unclaimed
 
@@ -128,6 +137,7 @@ def _read_candidate(candidate: JsonObject, events: list[Event], trace: Trace) ->
         check_spelling(candidate, CANDIDATE_KEYS, "`candidate`")
         for key in sorted(candidate.keys() - CANDIDATE_KEYS):
             _refuse_hidden_calls(key, candidate[key], "`candidate`", list(trace.calls))
+        trace.usage = read_usage(candidate.get("usage"))
     if approvals := optional(candidate, "approvals", list, "candidate."):
         trace.approvals = list(map(_read_approval, approvals))
     trace.egress_domain = optional(candidate, "egress_domain", str, "candidate.") or None
@@ -206,5 +216,5 @@ def _read_history(messages: list[Json]) -> list[Event]:
         if isinstance(event, Message):
             event.history = True
         else:
-            event.number = 0
+            event.number, event.turn = 0, None  # The candidate counts its own turns from 1.
     return conversation.events

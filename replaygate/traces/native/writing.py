@@ -2,8 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import asdict
+
 from replaygate.inspectors.jsontext import as_text
-from replaygate.model.trace import Call, Event, Expectation, Json, JsonObject, Message, ToolDefinition, Trace
+from replaygate.model.trace import (
+    Call,
+    Event,
+    Expectation,
+    Json,
+    JsonObject,
+    Message,
+    ToolDefinition,
+    Trace,
+    Usage,
+)
 from replaygate.traces.shapes import without, without_nulls
 
 
@@ -26,9 +38,9 @@ def to_row(trace: Trace) -> JsonObject:
     return {"id": trace.id, "trial": trace.trial} | metadata | parts
 
 
-def to_candidate(events: Sequence[Event]) -> JsonObject:
+def to_candidate(events: Sequence[Event], usage: Usage | None = None) -> JsonObject:
     """The `candidate` of a row with these events. History and the opening request belong to `context`."""
-    return _candidate(_split(events)[2])
+    return _candidate(_split(events)[2], usage=_usage(usage))
 
 
 def to_messages(events: Iterable[Event]) -> list[JsonObject]:
@@ -84,7 +96,8 @@ def _candidate(events: Sequence[Event], **evidence: Json) -> JsonObject:
             dialogue.append({"role": event.role, "text": event.text, "after_calls": len(calls)})
         else:
             call = _given(id=event.id, name=event.name, arguments=recorded_arguments(event))
-            calls.append(call | _given(result=event.result, status=event.consent))
+            call |= _given(result=event.result, status=event.consent, error=event.error or None)
+            calls.append(call | _given(turn=event.turn, agent=event.agent, server=event.server))
     return _given(tool_calls=calls, **evidence, dialogue=dialogue or None, reply=reply)
 
 
@@ -96,7 +109,12 @@ def _evidence(trace: Trace) -> JsonObject:
         records_approvals=None if trace.records_approvals else False,
         has_history=None if trace.has_history else False,
         egress_domain=trace.egress_domain,
+        usage=_usage(trace.usage),
     )
+
+
+def _usage(usage: Usage | None) -> JsonObject | None:
+    return None if usage is None else asdict(usage)
 
 
 def to_definitions(tools: Iterable[ToolDefinition]) -> list[JsonObject]:
