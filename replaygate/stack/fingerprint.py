@@ -34,6 +34,14 @@ def fingerprint(stack: Stack) -> dict[str, str]:
         "system_prompt": stack.prompt,
         "tools": stack.tools_document,
     }
+    # These are parts only where they are set, so that a recording made without them stays fresh.
+    optional = {
+        "agent": settings.agent,
+        "deps": settings.deps,
+        "run_tools": sorted(set(settings.run_tools)),
+        "headers": {name.lower(): text for name, text in settings.headers.items() if isinstance(text, str)},
+    }
+    parts |= {name: value for name, value in optional.items() if value}
     for pattern, names in watched_files(stack).items():
         parts[WATCH + pattern] = {name: _file_digest(os.path.join(stack.folder, name)) for name in names}
     return {name: digest(value) for name, value in parts.items()}

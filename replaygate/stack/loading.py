@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -26,6 +27,18 @@ _RESERVED_PARAMS = (
     "model messages input system instructions tools functions mcp_servers web_search_options "
     "stream background previous_response_id conversation"
 ).split()
+_OBJECT_NAMES = {
+    "python": "module:function, as in agent.main:run",
+    "agent": "module:attribute, as in app:agent",
+    "deps": "module:attribute, as in app:test_deps",
+}
+_VARIABLE_NAME = r"[A-Za-z_]\w*"
+
+
+class Variable(Struct, frozen=True):
+    """A value that is read from the environment, since it is a secret."""
+
+    env: str
 
 
 class Settings(Struct, frozen=True):
@@ -34,8 +47,13 @@ class Settings(Struct, frozen=True):
     api: ApiName = "chat"
     model: str | None = None
     api_key_env: str | None = None
+    headers: dict[str, str | Variable] = field(default_factory=dict)
     command: tuple[str, ...] = ()
     python: str | None = None
+    agent: str | None = None
+    interpreter: str | None = None
+    deps: str | None = None
+    run_tools: tuple[str, ...] = ()
     system_prompt: str | None = None
     tools: str | None = None
     watch: tuple[str, ...] = ()
@@ -67,6 +85,12 @@ class Stack(Struct, frozen=True):
     @property
     def folder(self) -> str:
         return os.path.dirname(self.file) or "."
+
+    @property
+    def interpreter(self) -> str:
+        """The Python that runs the user's agent. Links stay, as a virtual environment's is one."""
+        given = os.path.expanduser(self.settings.interpreter or sys.executable)
+        return os.path.abspath(os.path.join(self.folder, given)) if os.path.dirname(given) else given
 
     def mistake(self, cause: str) -> InputError:
         return InputError(self.file, None, cause)
@@ -110,18 +134,37 @@ def _misuses(given: JsonObject) -> Iterator[tuple[tuple[str, ...], str]]:
         if key in given and key not in provider.own_keys:
             owners = " or ".join(name for name, each in PROVIDERS.items() if key in each.own_keys)
             yield (key,), f"`{key}` has no effect with provider {chosen}; it is for {owners}"
+    for key in provider.refused_keys:
+        if key in given:
+            yield (key,), f"`{key}` has no effect with provider {chosen}, which runs the agent with its own"
     if "base_url" in given and (cause := _url_mistake(given["base_url"])):
         yield ("base_url",), f"base_url {cause}"
-    if not re.fullmatch(r"[A-Za-z_]\w*", given.get("api_key_env", "_")):
+    if not re.fullmatch(_VARIABLE_NAME, given.get("api_key_env", "_")):
         yield ("api_key_env",), "api_key_env takes the name of a variable, such as MODEL_API_KEY, not a key"
-    if "python" in given and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", given["python"]):
-        yield ("python",), "python must be module:function, as in agent.main:run"
+    yield from _header_misuses(given.get("headers", {}))
+    for key, form in _OBJECT_NAMES.items():
+        if key in given and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", given[key]):
+            yield (key,), f"{key} must be {form}"
     params = given.get("params", {}) if provider.default_url else {}
     for name in _RESERVED_PARAMS:
         if params.get(name, False) is not False:
             yield ("params", name), f"params.{name} cannot be set: replay builds that part of the request"
     if params.get("n", 1) != 1:
         yield ("params", "n"), "params.n cannot be set; use --trials"
+
+
+def _header_misuses(headers: JsonObject) -> Iterator[tuple[tuple[str, ...], str]]:
+    for name, value in headers.items():
+        pointer = ("headers", name)
+        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+            yield pointer, f"headers: `{name}` cannot be the name of a header"
+        elif isinstance(value, dict):
+            if not re.fullmatch(_VARIABLE_NAME, value["env"]):
+                yield pointer, f"headers.{name}.env takes the name of a variable, not its value"
+        elif re.search(r"(?i)(authorization|key|token|secret|password|cookie)$", name):
+            yield pointer, f"headers.{name} is a secret; name its variable, as in {{env: MODEL_API_KEY}}"
+        elif not re.fullmatch(r"[ -~]*", value):
+            yield pointer, f"headers.{name} must be one line of ASCII text"
 
 
 def _url_mistake(url: str) -> str | None:

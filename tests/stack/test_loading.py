@@ -7,6 +7,7 @@ from replaygate.stack.fingerprint import watched_files
 from replaygate.stack.loading import read_stack
 
 HEAD = "format: 1\nprovider: openai\nmodel: m\n"
+AGENT = "format: 1\nprovider: agent\nagent: app:agent\n"
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +39,15 @@ def load(text):
         (HEAD + "params: {n: 2}", "use --trials"),
         ("format: 1\nprovider: python\npython: agent.py", ":3: python must be module:function"),
         ("format: 1\nprovider: command\ncommand: python agent.py", ":3: command must be a list"),
+        ("format: 1\nprovider: agent\nagent: app.py", ":3: agent must be module:attribute"),
+        (AGENT + "deps: deps", ":4: deps must be module:attribute"),
+        (AGENT + "model: m", ":4: `model` has no effect with provider agent"),
+        (HEAD + "interpreter: python3", ":4: `interpreter` has no effect with provider openai"),
+        (HEAD + "headers:\n  api-key: abc", ":5: headers.api-key is a secret"),
+        (HEAD + "headers: {api-key: {env: not-a-name}}", ":4: headers.api-key.env takes the name"),
+        (HEAD + "headers: {api-key: {evn: KEY}}", "unknown key `evn`"),
+        (HEAD + "headers: {'a b': c}", "cannot be the name of a header"),
+        (HEAD + 'headers: {a: "b\\nc"}', "must be one line"),
         (HEAD + "system_prompt: gone.md", ":4: system_prompt: gone.md: cannot be read"),
         (HEAD + "tools: stack.yaml", ":4: tools: stack.yaml: "),
     ],

@@ -37,12 +37,17 @@ OTHER_VALUES = {
     "model": "other",
     "command": ("agent",),
     "python": "agent:run",
+    "agent": "app:agent",
+    "deps": "app:deps",
+    "run_tools": ("calculator",),
+    "headers": {"anthropic-beta": "new"},
     "watch": ("prompts",),
     "params": {"temperature": 1},
     "max_steps": 1,
 }
-# The key does not change an answer, and the two files count by their content.
-NOT_IN_THE_FINGERPRINT = {"api_key_env", "system_prompt", "tools"}
+# The key does not change an answer, the interpreter's path differs between machines,
+# and the two files count by their content.
+NOT_IN_THE_FINGERPRINT = {"api_key_env", "interpreter", "system_prompt", "tools"}
 
 
 @pytest.mark.parametrize("name", sorted(set(Settings.__struct_fields__) - NOT_IN_THE_FINGERPRINT))
