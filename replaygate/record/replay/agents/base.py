@@ -1,5 +1,6 @@
 """What every provider's agent must offer."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -13,6 +14,10 @@ class AgentResult(Struct):
     candidate: JsonObject
     """Not yet redacted."""
     stopped: str = "finished"
+    missing_result: str | None = None
+    """The first tool whose call the fixture had no result for."""
+    files: Sequence[str] = ()
+    """The absolute paths that the agent has imported or read."""
 
 
 class Agent(Protocol):
