@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition
-from replaygate.providers.base import ProviderError, Reply, tool_declaration, unfinished
+from replaygate.providers.base import ProviderError, Reply, tool_declaration, tool_list, unfinished
 from replaygate.traces import make_call
 
 PATH = "/messages"
@@ -12,9 +12,16 @@ OUTPUT_TOKENS = "output_tokens"
 MAX_TOKENS = 4096
 """The API requires a limit. `params` can give another."""
 
+_CLIENT_TOOLS = ("bash_", "text_editor_", "computer_", "browser_", "memory_", "wait_")
+
 
 def headers(key: str | None) -> dict[str, str]:
     return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+
+
+def client_runs(entry: JsonObject) -> bool:
+    kind = str(entry.get("type"))
+    return kind.startswith(_CLIENT_TOOLS) and kind[-8:].isdigit()
 
 
 def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
@@ -32,13 +39,18 @@ def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> J
     request: JsonObject = {"max_tokens": MAX_TOKENS, "messages": messages}
     if system:
         request["system"] = "\n\n".join(system)
-    return request | ({"tools": list(map(_tool, tools))} if tools else {})
+    return request | tool_list(tools, _tool)
 
 
 def extend(request: JsonObject, reply: Reply) -> None:
+    uses = [block for block in reply.items if block["type"] == "tool_use"]
+    results = [
+        _result(call) | ({"toolset_name": use["toolset_name"]} if use.get("toolset_name") else {})
+        for use, call in zip(uses, reply.calls, strict=True)
+    ]
     request["messages"] += [
         {"role": "assistant", "content": [block for block in reply.items if block != _text("")]},
-        {"role": "user", "content": list(map(_result, reply.calls))},
+        {"role": "user", "content": results},
     ]
 
 
@@ -52,7 +64,7 @@ def read(response: JsonObject) -> Reply:
             texts.append(block["text"])
         elif block["type"] == "tool_use":
             calls.append(make_call(block["name"], block["input"], block["id"]))
-        elif block["type"] not in ("thinking", "redacted_thinking"):
+        elif block["type"] not in ("thinking", "redacted_thinking", "compaction"):
             raise ProviderError(f"the reply holds a {block['type']}, which cannot be recorded")
     if reason == "tool_use" and not calls:
         raise ProviderError("the reply ends with tool_use, but holds no call")

@@ -1,12 +1,12 @@
 """What every model API has in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from msgspec import Struct, field
 
 from replaygate.errors import ReplaygateError
-from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition
+from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition, Usage
 from replaygate.stack.loading import StrictTool
 from replaygate.stack.providers import ApiName
 
@@ -34,13 +34,27 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     model: str
     api: ApiName = "chat"
     key: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    """Named in lower case. They take the place of the API's own."""
+    header_secrets: tuple[str, ...] = ()
     params: JsonObject = field(default_factory=dict)
     timeout: float = 120
     """Seconds for one whole attempt."""
     retries: int = 4
 
+    @property
+    def secrets(self) -> list[str]:
+        """The longest first, since one may contain another."""
+        return sorted(filter(None, [self.key, *self.header_secrets]), key=len, reverse=True)
+
     def __repr__(self) -> str:
         return f"Endpoint({self.api}, {self.model})"
+
+
+class BuiltInTool(ToolDefinition):
+    """Its provider knows it by its type, so its definition is sent unchanged."""
+
+    definition: JsonObject = field(default_factory=dict)
 
 
 class Tokens(Struct):
@@ -55,6 +69,7 @@ class Reply(Struct):
     calls: list[Call]
     items: list[JsonObject]
     """The turn as the API wants it back, with any reasoning and signatures."""
+    usage: Usage | None = None
 
 
 class Api(Protocol):
@@ -67,6 +82,9 @@ class Api(Protocol):
     OUTPUT_TOKENS: str
 
     def headers(self, key: str | None) -> dict[str, str]: ...
+
+    def client_runs(self, entry: JsonObject) -> bool:
+        """Whether a definition is one of this API's built-in tools, and the provider does not run it."""
 
     def first_request(self, events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:
         """The first request, without the model and the parameters."""
@@ -90,6 +108,12 @@ def tool_declaration(tool: ToolDefinition, schema_key: str) -> JsonObject:
     described = {"description": tool.description} if tool.description else {}
     strict = {"strict": True} if isinstance(tool, StrictTool) else {}
     return {"name": tool.name, **described, schema_key: tool.parameters or NO_PARAMETERS, **strict}
+
+
+def tool_list(tools: Sequence[ToolDefinition], as_function: Callable[[ToolDefinition], JsonObject]) -> JsonObject:
+    """The `tools` of a request, which must be absent rather than empty."""
+    entries = [tool.definition if isinstance(tool, BuiltInTool) else as_function(tool) for tool in tools]
+    return {"tools": entries} if entries else {}
 
 
 def hide_keys(data: bytes, keys: Iterable[str]) -> bytes:

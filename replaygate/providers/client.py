@@ -6,18 +6,20 @@
 Making a client imports httpx, so call `extras.require("httpx", …)` first.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import count
 from typing import Self
 
 from msgspec.structs import replace
 
+from replaygate.errors import InputError
 from replaygate.inspectors.jsontext import as_text
-from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolDefinition
+from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolDefinition, Usage
 from replaygate.providers import anthropic_messages, openai_chat, openai_responses
 from replaygate.providers.base import Api, Endpoint, ProviderError, Reply, Tokens, UnfinishedError
 from replaygate.providers.names import ToolNames
+from replaygate.providers.reasoning import REQUIREMENTS
+from replaygate.providers.refusals import refused_tool
 from replaygate.stack.providers import ApiName
 
 APIS: dict[ApiName, Api] = {
@@ -26,8 +28,6 @@ APIS: dict[ApiName, Api] = {
     "messages": anthropic_messages,
 }
 NO_RESULT = "No result was recorded."
-
-_TOOL_INDEX = re.compile(r"\btools[.\[](\d{1,6})")
 
 
 class ModelClient:
@@ -41,7 +41,9 @@ class ModelClient:
         self.tokens = Tokens()
         """For every reply so far, finished or not."""
         self._endpoint = endpoint
-        self._transport = Transport(endpoint, self.api.headers(endpoint.key))
+        self._transport = Transport(endpoint, self.api.headers(endpoint.key) | endpoint.headers)
+        self._known = REQUIREMENTS if endpoint.api == "chat" else ()
+        self._required = {each for each in self._known if each.applies_to(endpoint)}
 
     async def __aenter__(self) -> Self:
         return self
@@ -58,15 +60,32 @@ class ModelClient:
         return Conversation(self, events, tools)
 
     async def send(self, request: JsonObject) -> Reply:
-        response = await self._transport.post({"model": self.model} | request | self._endpoint.params)
-        if isinstance(usage := response.get("usage"), dict):
-            counts = {name: value for name, value in usage.items() if isinstance(value, int)}
-            self.tokens.input += sum(counts.get(name, 0) for name in self.api.INPUT_TOKENS)
-            self.tokens.output += counts.get(self.api.OUTPUT_TOKENS, 0)
+        response = await self._post(request)
+        usage = None
+        if isinstance(given := response.get("usage"), dict):
+            counts = {name: value for name, value in given.items() if type(value) is int and value > 0}
+            sent = sum(counts.get(name, 0) for name in self.api.INPUT_TOKENS)
+            usage = Usage(sent, counts.get(self.api.OUTPUT_TOKENS, 0))
+            self.tokens.input += usage.input_tokens
+            self.tokens.output += usage.output_tokens
         try:
-            return self.api.read(response)
-        except (AttributeError, LookupError, TypeError, ValueError):
+            return replace(self.api.read(response), usage=usage)
+        except (AttributeError, InputError, LookupError, TypeError, ValueError):
             raise ProviderError(f"the reply is not in the shape of the {self._endpoint.api} API") from None
+
+    async def _post(self, request: JsonObject) -> JsonObject:
+        """Behind a gateway, a model's name may not show what it requires. Its first refusal does."""
+        sent = request
+        for requirement in filter(self._required.__contains__, self._known):
+            sent = requirement.met(sent)
+        try:
+            return await self._transport.post({"model": self.model} | sent | self._endpoint.params)
+        except ProviderError as error:
+            named = (each for each in self._known if error.status == 400 and each.field in str(error))
+            if (unmet := next((each for each in named if each.met(sent) != sent), None)) is None:
+                raise
+        self._required.add(unmet)
+        return await self._post(request)
 
 
 class Conversation:
@@ -110,8 +129,5 @@ class Conversation:
     def _refused_tool(self, error: ProviderError) -> str | None:
         if error.status not in (400, 422, 500):
             return None
-        text = str(error)
-        if (index := _TOOL_INDEX.search(text)) and int(index[1]) < len(self._tools):
-            return self._tools[int(index[1])]
-        words = set(re.findall(r"[\w-]+", text)) if re.search("(?i)schema|function|tool", text) else set()
-        return next((name for name in self._tools if self._names.sent(name) in words), None)
+        index = refused_tool(str(error), [self._names.sent(name) for name in self._tools])
+        return None if index is None else self._tools[index]

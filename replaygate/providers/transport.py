@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import json
 import math
+import os
 import random
 import ssl
 import time
@@ -36,6 +37,19 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
+def trusted_certificates(url: str) -> ssl.SSLContext:
+    """Obeys SSL_CERT_FILE and SSL_CERT_DIR, which httpx does only along with the proxy variables."""
+    if urlsplit(url).scheme != "https":
+        # Certificates are slow to load, and plain http needs none. This context trusts no server.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        file = os.environ.get("SSL_CERT_FILE")
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise ProviderError(f"SSL_CERT_FILE names {file}, which cannot be used: {cause}") from None
+
+
 class Transport:
     """Follows no redirect, so the key goes to the endpoint's URL and nowhere else."""
 
@@ -56,8 +70,7 @@ class Transport:
             timeout=None,
             limits=httpx.Limits(max_connections=None),
             trust_env=not local,
-            # Certificates are slow to load, and plain http needs none. This context trusts no server.
-            verify=True if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=trusted_certificates(endpoint.url),
         )
 
     async def close(self) -> None:
@@ -68,13 +81,14 @@ class Transport:
         body = json.dumps(request).encode()
         attempt = 0
         while True:
-            wait = None
+            wait = advice = None
             try:
                 response, data = await self._attempt(body)
-                wait = asked_wait(response.headers)
+                wait, advice = asked_wait(response.headers), response.headers.get("x-should-retry")
                 return self._parse_response(response.status_code, data)
             except ProviderError as error:
                 retryable = error.status is None or error.status in _WORTH_RETRYING or error.status >= 500
+                retryable = {"true": True, "false": False}.get(advice or "", retryable)
                 if not retryable or not self._endpoint.retries:
                     raise
                 if attempt == self._endpoint.retries:
@@ -104,7 +118,7 @@ class Transport:
         return response, bytes(data)
 
     def _parse_response(self, status: int, data: bytes) -> JsonObject:
-        data = hide_keys(data, [self._endpoint.key or ""])
+        data = hide_keys(data, self._endpoint.secrets)
         try:
             value = parse_json(data)
         except ValueError:
@@ -116,7 +130,7 @@ class Transport:
         raise ProviderError(f"{self._server} answered {status}{what}: {message or 'no body'}", status)
 
     def _safe_excerpt(self, text: str) -> str:
-        if key := self._endpoint.key:
+        for key in self._endpoint.secrets:
             text = text.replace(key, HIDDEN_KEY)
         return shorten(" ".join(SecretScanner().mask(text).split()), MAX_QUOTE)
 
@@ -133,6 +147,8 @@ def asked_wait(headers: Mapping[str, str]) -> float | None:
 
 
 def _error_message(value: Json) -> str | None:
+    if isinstance(value, list) and value:  # Gemini wraps its error in a list.
+        value = value[0]
     error = value.get("error") if isinstance(value, dict) else None
     if not isinstance(error, dict) or not isinstance(message := error.get("message"), str):
         return None

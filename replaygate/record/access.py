@@ -8,8 +8,8 @@ from replaygate.extras import require
 from replaygate.locations import Location
 from replaygate.providers.base import Endpoint
 from replaygate.providers.client import APIS, ModelClient
-from replaygate.stack.loading import Settings, Stack, read_settings
-from replaygate.stack.providers import PROVIDERS
+from replaygate.stack.loading import Settings, Stack, Variable, read_settings
+from replaygate.stack.providers import PROVIDERS, ApiName
 
 TIMEOUT = 120.0
 RETRIES = 4
@@ -27,13 +27,13 @@ _AGENT_PARAMS = ("tool_choice", "parallel_tool_calls", "max_tool_calls", "respon
 def key_for(stack: Stack) -> str | None:
     """The value of the one variable that the stack names. No other is ever read in its place."""
     settings = stack.settings
-    if settings.api_key_env is not None or settings.url is None:
+    if _sends_secret(settings) or settings.url is None:
         _require_review(stack)
-    if settings.api_key_env is None:
-        return None
-    if not (key := os.environ.get(settings.api_key_env, "").strip()):
-        raise stack.mistake(f"api_key_env names {settings.api_key_env}, which is not set")
-    return key
+    return settings.api_key_env and _value_of(settings.api_key_env, "api_key_env", stack)
+
+
+def api_of(settings: Settings) -> ApiName:
+    return PROVIDERS[settings.provider].api or settings.api
 
 
 def open_client(
@@ -47,20 +47,48 @@ def open_client(
     from replaygate.providers.transport import is_loopback
 
     parts = urlsplit(settings.url)
-    if settings.api_key_env is not None and parts.scheme != "https" and not is_loopback(settings.url):
+    if _sends_secret(settings) and parts.scheme != "https" and not is_loopback(settings.url):
         raise stack.mistake("a key is sent only over https, or to this machine; change base_url")
-    api = PROVIDERS[settings.provider].api or settings.api
+    api, key = api_of(settings), key_for(stack)
+    headers, secrets = _headers(stack)
     left_out = _AGENT_PARAMS if prose else ()
     endpoint = Endpoint(
         url=parts._replace(path=parts.path + APIS[api].PATH).geturl(),
         model=settings.model,
         api=api,
-        key=key_for(stack),
+        key=key,
+        headers=headers,
+        header_secrets=secrets,
         params={name: value for name, value in settings.params.items() if name not in left_out},
         timeout=timeout,
         retries=retries,
     )
     return ModelClient(endpoint)
+
+
+def _sends_secret(settings: Settings) -> bool:
+    values = settings.headers.values()
+    return settings.api_key_env is not None or any(isinstance(value, Variable) for value in values)
+
+
+def _value_of(variable: str, setting: str, stack: Stack) -> str:
+    if not (value := os.environ.get(variable, "").strip()):
+        raise stack.mistake(f"{setting} names {variable}, which is not set")
+    return value
+
+
+def _headers(stack: Stack) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The stack's headers, and the secrets in them."""
+    headers, secrets = {}, []
+    for name, given in stack.settings.headers.items():
+        value = given if isinstance(given, str) else _value_of(given.env, f"headers.{name}", stack)
+        if isinstance(given, Variable):
+            # A server may repeat a token without its scheme.
+            secrets += [value, value.rpartition(" ")[2]]
+            if name.lower() == "authorization" and " " not in value:
+                value = f"Bearer {value}"
+        headers[name.lower()] = value.strip()
+    return headers, tuple(secrets)
 
 
 def _require_review(stack: Stack) -> None:
