@@ -110,7 +110,9 @@ def tool_declaration(tool: ToolDefinition, schema_key: str) -> JsonObject:
     return {"name": tool.name, **described, schema_key: tool.parameters or NO_PARAMETERS, **strict}
 
 
-def tool_list(tools: Sequence[ToolDefinition], as_function: Callable[[ToolDefinition], JsonObject]) -> JsonObject:
+def tool_list(
+    tools: Sequence[ToolDefinition], as_function: Callable[[ToolDefinition], JsonObject]
+) -> JsonObject:
     """The `tools` of a request, which must be absent rather than empty."""
     entries = [tool.definition if isinstance(tool, BuiltInTool) else as_function(tool) for tool in tools]
     return {"tools": entries} if entries else {}

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from replaygate.inspectors.jsontext import as_text
 from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
-from replaygate.providers.base import BuiltInTool, ProviderError, Reply, tool_declaration, tool_list, unfinished
+from replaygate.providers.base import (
+    BuiltInTool,
+    ProviderError,
+    Reply,
+    tool_declaration,
+    tool_list,
+    unfinished,
+)
 from replaygate.traces import read_call
 
 PATH = "/chat/completions"
@@ -46,7 +53,10 @@ def extend(request: JsonObject, reply: Reply) -> None:
     (message,) = reply.items
     # Some servers leave out a call's id, and others add a signature that they want back.
     given = message.get("tool_calls") or [{}]
-    entries = [entry | _entry(call, entry.get("type") == "custom") for entry, call in zip(given, reply.calls, strict=True)]
+    entries = [
+        entry | _entry(call, entry.get("type") == "custom")
+        for entry, call in zip(given, reply.calls, strict=True)
+    ]
     request["messages"] += [message | {"tool_calls": entries}, *map(_result, reply.calls)]
 
 

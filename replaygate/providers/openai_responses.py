@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
+from replaygate.model.trace import Event, JsonObject, Message, ToolDefinition
 from replaygate.providers import openai_chat, responses_tools
 from replaygate.providers.base import ProviderError, Reply, tool_declaration, tool_list, unfinished
 from replaygate.providers.responses_tools import ARGUMENTS_KEY, call_item, result_item
@@ -15,7 +15,13 @@ headers = openai_chat.headers
 client_runs = responses_tools.client_runs
 
 _CALLS = ("function_call", "custom_tool_call", *ARGUMENTS_KEY)
-_NOT_CALLS = ("reasoning", "compaction", "current_time_reminder", "reasoning_deadline", "configuration_update")
+_NOT_CALLS = (
+    "reasoning",
+    "compaction",
+    "current_time_reminder",
+    "reasoning_deadline",
+    "configuration_update",
+)
 
 
 def first_request(events: Sequence[Event], tools: Sequence[ToolDefinition]) -> JsonObject:

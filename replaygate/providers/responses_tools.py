@@ -24,7 +24,9 @@ def client_runs(entry: JsonObject) -> bool:
             return "name" in entry
         case "shell":
             environment = entry.get("environment")
-            return environment is None or (isinstance(environment, dict) and environment.get("type") == "local")
+            return environment is None or (
+                isinstance(environment, dict) and environment.get("type") == "local"
+            )
         case kind:
             return kind in _ALWAYS_CLIENT or entry.get("execution") == "client"
 
