@@ -1,0 +1,164 @@
+"""LangChain and LangGraph: runs a graph, and answers its pauses."""
+
+import asyncio
+import copy
+import re
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+from . import langchain_tools, state
+from .conversation import Call, Conversation, as_text
+from .langchain_turns import observer_for
+from .patching import after_import, required, wrap
+
+NAME = "LangChain and LangGraph"
+ENVIRONMENT = dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"), "false")
+
+_UNANSWERED = object()
+_LAST = ((sys.maxsize, ""),)
+_RESUME_HINT = "A pause was resumed with `true`. If it takes another value, give that as the approval's `resume`."
+
+
+def install() -> None:
+    langchain_tools.install()
+    after_import("langgraph.pregel", _isolate_graphs)
+    after_import("langchain.agents.middleware.types", _bridge_middleware)
+
+
+def owns(agent: Any) -> bool:
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(agent).__mro__}
+    return not kinds.isdisjoint({("langgraph", "Pregel"), ("langgraph", "StateGraph")})
+
+
+def check(agent: Any) -> None:
+    if "messages" not in agent.channels and hasattr(agent, "builder"):
+        state.refuse("the graph's state has no `messages`, so it cannot be given a fixture's conversation")
+
+
+async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
+    from langchain_core.globals import set_llm_cache
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.errors import GraphRecursionError
+
+    set_llm_cache(None)
+    graph = agent.compile() if hasattr(agent, "add_node") else agent
+    graph = graph.copy({"checkpointer": InMemorySaver()})
+    config = {"configurable": {"thread_id": "replay"}}
+    given: Any = {"messages": conversation.messages}
+    with observer_for(conversation) as observer:
+        while given is not _UNANSWERED:
+            try:
+                output = await graph.ainvoke(given, config, context=deps)
+            except GraphRecursionError:
+                conversation.stopped = conversation.stopped or "max_steps"
+                raise
+            except (TypeError, AttributeError, ValueError) as error:
+                if True in (getattr(given, "resume", None) or {}).values():
+                    error.add_note(_RESUME_HINT)
+                raise
+            observer.finish(output)
+            given = _resumption(await graph.aget_state(config), conversation)
+
+
+def _resumption(snapshot: Any, conversation: Conversation) -> Any:
+    """The input with which a graph that has paused goes on."""
+    from langgraph.types import Command
+
+    if snapshot.interrupts:
+        taken: list[Call] = []
+        answers = {each.id: _answer(each.value, conversation, taken) for each in snapshot.interrupts}
+        given = {key: answer for key, answer in answers.items() if answer is not _UNANSWERED}
+        return Command(resume=given) if given else _UNANSWERED
+    # `interrupt_before` and `interrupt_after` hold whatever the model has asked for.
+    return None if snapshot.next and _approve_all(conversation.pending(), conversation) else _UNANSWERED
+
+
+def _answer(value: Any, conversation: Conversation, taken: list[Call]) -> Any:
+    """`taken` has the calls of the pauses before this one, since two calls can be alike."""
+    described = value if isinstance(value, dict) else {}
+    if described.get("type") == "tool_approval":
+        asked = Call(described["tool_call_id"], described["name"], described["args"])
+        is_approved = conversation.approve(conversation.find(asked, _LAST, None))
+        return {"type": "approve"} if is_approved else _UNANSWERED
+    if "action_requests" in described:
+        calls = []
+        for request in described["action_requests"]:
+            asked = Call(None, request["name"], request["args"])
+            calls.append(conversation.find(asked, _LAST, None, excluded=taken))
+            taken.append(calls[-1])
+        decisions = {"decisions": [{"type": "approve"} for _ in calls]}
+        return decisions if _approve_all(calls, conversation) else _UNANSWERED
+    return _answer_custom(as_text(value), conversation)
+
+
+def _answer_custom(question: str, conversation: Conversation) -> Any:
+    """A node's own `interrupt` is about the calls that it names, or else about all that are held."""
+    words, held = set(re.findall(r"[\w-]+", question)), conversation.pending()
+    named = [call for call in held if call.id in words] or [call for call in held if call.name in words]
+    if calls := named or held:
+        return (calls[0].approval or {}).get("resume", True) if _approve_all(calls, conversation) else _UNANSWERED
+    # A node can ask first, and then call a tool that the model never asked for.
+    approval = conversation.approve_ahead(words)
+    return _UNANSWERED if approval is None else approval.get("resume", True)
+
+
+def _approve_all(calls: list[Call], conversation: Conversation) -> bool:
+    answers = [conversation.approve(call) for call in calls]
+    return bool(answers) and all(answers)
+
+
+def _isolate_graphs(_: Any) -> None:
+    """Gives each conversation its own memory in every graph, however deep, and leaves the user's alone."""
+    for name, kind, make in _memories():
+        setattr(required("langgraph.pregel:Pregel"), name, _replaced_attribute(name, kind, make))
+
+
+def _memories() -> Iterator[tuple[str, type, Callable[[Any], Any]]]:
+    from langgraph.cache.base import BaseCache
+    from langgraph.cache.memory import InMemoryCache
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.store.base import BaseStore
+    from langgraph.store.memory import InMemoryStore
+
+    def new_store(own: Any) -> Any:
+        if not isinstance(own, InMemoryStore):
+            return InMemoryStore()
+        # What the agent put there as it was loaded is part of the agent. Its embedding model is shared.
+        shared = (own.embeddings, own.index_config)
+        return copy.deepcopy(own, {id(each): each for each in shared})
+
+    yield "checkpointer", BaseCheckpointSaver, lambda own: InMemorySaver(serde=own.serde)
+    yield "store", BaseStore, new_store
+    yield "cache", BaseCache, lambda _: InMemoryCache()
+
+
+def _replaced_attribute(name: str, kind: type, make: Callable[[Any], Any]) -> property:
+    def read(graph: Any) -> Any:
+        own, conversation = vars(graph).get(name), Conversation.current
+        return conversation.stand_in(own, lambda: make(own)) if conversation and isinstance(own, kind) else own
+
+    return property(read, lambda graph, value: vars(graph).update({name: value}))
+
+
+def _bridge_middleware(types: Any) -> None:
+    """Only `ainvoke` can run async nodes, and it fails on middleware that has just the sync hook."""
+    for hook in ("wrap_tool_call", "wrap_model_call"):
+
+        async def in_thread(original: Any, middleware: Any, request: Any, handler: Any, hook: str = hook) -> Any:
+            loop = asyncio.get_running_loop()
+
+            def handle(changed: Any) -> Any:
+                return asyncio.run_coroutine_threadsafe(handler(changed), loop).result()
+
+            # A pool of its own, since the handler needs a free thread of the loop's pool.
+            pool = ThreadPoolExecutor(1)
+            try:
+                return await loop.run_in_executor(pool, copy_context().run, getattr(middleware, hook), request, handle)
+            finally:
+                pool.shutdown(wait=False)
+
+        wrap(f"{types.__name__}:AgentMiddleware.a{hook}", in_thread)

@@ -1,0 +1,131 @@
+"""LangChain: records each turn of every model in a graph, through a callback handler."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from . import state
+from .conversation import Call, Conversation, Position
+from .traffic import check_request
+
+bound_functions: set[str] = set()
+"""The names of the plain functions that were described to a model as tools."""
+tool_names: set[str] = set()
+"""The names of all tool objects."""
+
+
+class Observer:
+    """LangChain names each run by a random id. A position is the path of graph steps that led to the run."""
+
+    run_inline = True
+    raise_error = True
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._runs: dict[Any, tuple[Position, str | None]] = {}
+        self._children: Counter[Position] = Counter()
+        self._within_tool: set[Any] = set()
+
+    def place_within(self, parent: Any) -> tuple[Position, str | None]:
+        """The position and the agent for the next thing that this run starts."""
+        position, agent = self._runs.get(parent, ((), None))
+        self._children[position] += 1
+        return (*position, (self._children[position], "")), agent
+
+    def on_chain_start(self, serialized: Any, inputs: Any, **run: Any) -> None:
+        self._start(**run)
+
+    def on_tool_start(self, serialized: Any, text: Any, **run: Any) -> None:
+        self._start(**run)
+        self._within_tool.add(run["run_id"])
+
+    def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
+        check_request(run.get("invocation_params") or {})
+        for name in sorted(bound_functions - tool_names):
+            if not state.may_run(name):
+                state.refuse(
+                    f"the model is offered the plain function {name}, which replay cannot keep from "
+                    "running. Make it a tool with @tool"
+                )
+        self._note_results(messages[0])
+        self._conversation.before_model()
+        self._start(**run)
+
+    def on_llm_end(self, response: Any, *, run_id: Any, **_: Any) -> None:
+        message = getattr(response.generations[0][0], "message", None)
+        if message is None or run_id not in self._runs:
+            return
+        asked = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
+        calls = [Call(each["id"], each["name"] or "", each["args"]) for each in asked]
+        text = "" if run_id in self._within_tool else str(message.text)
+        self._conversation.add_turn(*self._runs[run_id], text, calls)
+        usage = getattr(message, "usage_metadata", None) or {}
+        self._conversation.add_usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0))
+        reasons = map(message.response_metadata.get, ("finish_reason", "stop_reason", "stopReason"))
+        self._conversation.finish_reason = next(filter(None, reasons), self._conversation.finish_reason)
+
+    def finish(self, output: Any) -> None:
+        if not isinstance(output, dict):
+            return
+        if output.get("structured_response") is not None:
+            for call in self._conversation.pending():
+                call.is_output = call.name not in tool_names
+        self._note_results(output.get("messages") or ())
+
+    def _note_results(self, messages: Any) -> None:
+        # Only those since the model last spoke, as an older call can have the same id.
+        for message in reversed(messages):
+            if getattr(message, "type", None) == "tool":
+                self._conversation.note_result(message.tool_call_id, message.content, message.status == "error")
+            elif getattr(message, "tool_calls", None):
+                return
+
+    def _start(self, *, run_id: Any, parent_run_id: Any = None, **run: Any) -> None:
+        metadata = run.get("metadata") or {}
+        if any(tag.startswith("graph:step:") for tag in run.get("tags") or ()):
+            outer, _ = self._runs.get(parent_run_id, ((), None))
+            position = (*outer, (metadata.get("langgraph_step", 0), _sortable(metadata.get("langgraph_path"))))
+        else:
+            position, _ = self.place_within(parent_run_id)
+        # A subgraph without a name of its own goes by the node that holds it.
+        nodes = [part.partition(":")[0] for part in metadata.get("langgraph_checkpoint_ns", "").split("|")]
+        holders = [node for node in nodes[:-1] if not node.isdigit()]
+        self._runs[run_id] = position, metadata.get("lc_agent_name") or next(reversed(holders), None)
+        if parent_run_id in self._within_tool:
+            self._within_tool.add(run_id)
+
+
+def _sortable(path: Any) -> str:
+    return " ".join(f"{part:09}" if isinstance(part, int) else str(part) for part in path or ())
+
+
+class _Active:
+    """LangChain asks a context variable for the handler. This one answers in every thread."""
+
+    observer: Observer | None = None
+
+    def get(self) -> Observer | None:
+        return self.observer
+
+
+active = _Active()
+
+
+@functools.cache
+def _handler_class() -> Any:
+    from langchain_core.callbacks import BaseCallbackHandler
+    from langchain_core.tracers.context import register_configure_hook
+
+    register_configure_hook(active, inheritable=True)
+    return type("Handler", (Observer, BaseCallbackHandler), {})
+
+
+@contextmanager
+def observer_for(conversation: Conversation) -> Iterator[Observer]:
+    active.observer = observer = _handler_class()(conversation)
+    try:
+        yield observer
+    finally:
+        active.observer = None

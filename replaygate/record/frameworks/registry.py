@@ -1,0 +1,26 @@
+"""The frameworks that a worker can run. A new one is a module that fits `Framework`, and a line here."""
+
+from typing import Any, Protocol
+
+from . import langchain, openai_agents, pydantic_ai
+from .conversation import Conversation
+
+
+class Framework(Protocol):
+    NAME: str
+    ENVIRONMENT: dict[str, str]
+    """Turns off what the framework would send to its makers."""
+
+    def install(self) -> None:
+        """Arranges to intercept tools once the framework is imported. It imports nothing itself."""
+
+    def owns(self, agent: Any) -> bool: ...
+
+    def check(self, agent: Any) -> None:
+        """Refuses an agent with a tool that cannot be kept from running, as far as that shows before a run."""
+
+    async def run(self, agent: Any, deps: Any, conversation: Conversation) -> None:
+        """Runs the agent until it ends or waits, and resumes each pause that the fixture answers."""
+
+
+FRAMEWORKS: tuple[Framework, ...] = (langchain, openai_agents, pydantic_ai)

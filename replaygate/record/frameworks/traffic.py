@@ -1,0 +1,100 @@
+"""The one place that sees the agent's HTTP requests before they are sent, and their responses."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from . import state
+from .conversation import Conversation
+from .patching import after_import, wrap
+
+credentials: set[str] = set()
+"""The keys that were sent. An agent may load them from a file, where replaygate would not see them."""
+
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+_CONVERSATION_KEYS = frozenset({"messages", "input", "contents"})
+_HOSTED_OPTIONS = ("web_search_options", "search_parameters", "mcp_servers")
+# A tool search only loads the definitions of other tools.
+_HARMLESS_TYPES = ("function", "custom", "tool_search")
+# Gemini and Bedrock name a tool's kind by its only key.
+_FUNCTION_KEYS = frozenset({"functionDeclarations", "function_declarations", "toolSpec", "cachePoint"})
+
+
+def install() -> None:
+    for library in ("httpx", "httpx2"):
+        after_import(library, _watch_clients)
+
+
+def check_request(body: dict[str, Any]) -> None:
+    """Refuses a model request that would let the provider run a tool."""
+    for tool in (*_hosted_tools(body.get("tools")), *_HOSTED_OPTIONS):
+        if tool not in _HOSTED_OPTIONS or body.get(tool) not in (None, []):
+            state.refuse_hosted(tool)
+    if isinstance(body.get("prompt"), dict):
+        state.refuse_uncovered("the tools of a prompt that is stored with the provider")
+
+
+def _hosted_tools(tools: Any) -> Iterator[str]:
+    for tool in tools if isinstance(tools, list) else ():
+        if not isinstance(tool, dict):
+            continue
+        if (kind := tool.get("type")) == "namespace":
+            yield from _hosted_tools(tool.get("tools"))
+        elif isinstance(kind, str):
+            if not kind.startswith(_HARMLESS_TYPES):
+                yield kind
+        elif "name" not in tool:
+            yield from (key for key, value in tool.items() if value is not None and key not in _FUNCTION_KEYS)
+
+
+def _watch_clients(library: Any) -> None:
+    wrap(f"{library.__name__}:Client.send", _send, "request")
+    wrap(f"{library.__name__}:AsyncClient.send", _send_async, "request")
+
+
+def _send(send: Any, client: Any, request: Any, **options: Any) -> Any:
+    is_for_model = _before(request)
+    response = send(client, request, **options)
+    if is_for_model:
+        _after(response)
+    return response
+
+
+async def _send_async(send: Any, client: Any, request: Any, **options: Any) -> Any:
+    is_for_model = _before(request)
+    response = await send(client, request, **options)
+    if is_for_model:
+        _after(response)
+    return response
+
+
+def _before(request: Any) -> bool:
+    """Returns whether the request is for a model."""
+    for name in _KEY_HEADERS:
+        credentials.update(request.headers.get(name, "").split()[-1:])
+    body = _json_object(request)
+    if _CONVERSATION_KEYS.isdisjoint(body):
+        return False
+    if state.refusals:
+        raise state.Stop
+    check_request(body)
+    return True
+
+
+def _after(response: Any) -> None:
+    """Not every framework says why a reply ended."""
+    if (conversation := Conversation.current) is not None:
+        body = _json_object(response)
+        details = [*(body.get("choices") or ()), body.get("incomplete_details"), body]
+        keys = ("finish_reason", "reason", "stop_reason")
+        reasons = (each.get(key) for each in details if isinstance(each, dict) for key in keys)
+        conversation.finish_reason = next(filter(None, reasons), None)
+
+
+def _json_object(message: Any) -> dict[str, Any]:
+    # httpx raises a RuntimeError for a body that is streamed.
+    with suppress(ValueError, RuntimeError):
+        if isinstance(body := json.loads(message.content), dict):
+            return body
+    return {}

@@ -1,0 +1,103 @@
+"""Imports the agent once, and then runs one conversation after another.
+
+replaygate sends the stack's settings, and then a request for each conversation. The worker's messages are
+`ready`, `result_for` (a question during a run), `report`, `failed` and `refused`. Each gets one answer.
+"""
+
+import asyncio
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Any
+
+from . import mcp_calls, state, traffic
+from .channel import Channel
+from .conversation import Conversation
+from .lifetime import start_watchdog
+from .loading import Target, checked_framework, opened
+from .registry import FRAMEWORKS
+from .sources import SourceFiles
+
+
+def main() -> None:
+    start_watchdog()
+    channel, files = Channel(), SourceFiles()
+    settings = channel.receive()
+    state.run_tools += settings["run_tools"]
+    # One loop for all conversations, since a client that was made at import keeps its connections in it.
+    loop = asyncio.new_event_loop()
+    target: Target
+
+    def load() -> dict[str, Any]:
+        nonlocal target
+        _install()
+        asyncio.set_event_loop(loop)
+        sys.path.insert(0, os.getcwd())
+        del sys.argv[1:]
+        target = Target(settings["agent"], settings["deps"])
+        return {"ready": True}
+
+    def stored_result(name: str, arguments: Any) -> Any:
+        return channel.ask(result_for={"name": name, "arguments": arguments})["result"]
+
+    def converse() -> dict[str, Any]:
+        conversation = Conversation(request, stored_result)
+        _converse(target, conversation, loop)
+        return {"report": conversation.report(), "files": files.paths()}
+
+    outcome = _outcome(load)
+    while request := channel.ask(**outcome, credentials=sorted(traffic.credentials)):
+        outcome = _outcome(converse)
+
+
+def _install() -> None:
+    traffic.install()
+    mcp_calls.install()
+    for framework in FRAMEWORKS:
+        os.environ.update(framework.ENVIRONMENT)
+        framework.install()
+
+
+def _converse(target: Target, conversation: Conversation, loop: asyncio.AbstractEventLoop) -> None:
+    # Factories are called outside the loop, since one may call `asyncio.run`.
+    made_agent, made_deps = target.agent(), target.deps()
+    asyncio.set_event_loop(loop)
+
+    async def run() -> None:
+        async with AsyncExitStack() as resources:
+            agent, deps = await opened(made_agent, resources), await opened(made_deps, resources)
+            framework = checked_framework(agent, target.name)
+            Conversation.current = conversation
+            await framework.run(agent, deps, conversation)
+
+    try:
+        loop.run_until_complete(run())
+    except BaseException:
+        if not conversation.stopped:
+            raise
+    finally:
+        Conversation.current = None
+
+
+def _outcome(step: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    try:
+        outcome = step()
+    except BaseException as error:
+        outcome = _failure(error)
+    return {"refused": state.refusals[0]} if state.refusals else outcome
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    project = os.path.join(os.getcwd(), "")
+    files = ((frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__))
+    places = [
+        f" ({file.removeprefix(project)}:{line})"
+        for file, line in files
+        if file.startswith(project) and "site-packages" not in file and os.path.dirname(__file__) not in file
+    ]
+    text = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
+    return {"failed": text + "".join(places[-1:]), "status": getattr(error, "status_code", None)}

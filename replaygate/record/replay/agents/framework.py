@@ -1,0 +1,153 @@
+"""Runs the user's agent of a known framework, in one long-lived worker for each job. No tool's body runs."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from msgspec.structs import replace
+
+from replaygate.errors import ReplaygateError
+from replaygate.model.trace import Call, Event, Json, JsonObject, Message, Usage
+from replaygate.providers.base import ProviderError, Tokens, unfinished
+from replaygate.providers.client import NO_RESULT
+from replaygate.record.access import key_for
+from replaygate.record.replay.agents.base import Agent, AgentResult
+from replaygate.record.replay.agents.worker_process import WorkerProcess, start_worker
+from replaygate.record.replay.case import STATE_HEADING, Case
+from replaygate.record.replay.options import TrialOptions
+from replaygate.stack.loading import Stack
+from replaygate.traces import to_candidate, to_messages
+
+# A short --timeout is meant for the conversation, and importing a framework takes seconds.
+_LEAST_SECONDS_TO_LOAD = 60
+_UNFINISHED = ("length", "max_tokens", "max_output_tokens", "content_filter", "refusal")
+
+
+@asynccontextmanager
+async def open_framework(stack: Stack, options: TrialOptions) -> AsyncIterator[Agent]:
+    agent = FrameworkAgent(stack, options)
+    try:
+        await agent.load()
+        yield agent
+    finally:
+        await agent.close()
+
+
+class FrameworkAgent:
+    def __init__(self, stack: Stack, options: TrialOptions) -> None:
+        self._stack, self._options, self._tokens = stack, options, Tokens()
+        self.tokens: Tokens | None = self._tokens
+        # The agent inherits the environment, so it can repeat any key in it.
+        inherited = options.scanner.secrets_in(dict(os.environ))
+        self._keys = {key_for(stack) or "", *(secret.value for secret in inherited)}
+        self._workers: set[WorkerProcess] = set()
+        self._idle: list[WorkerProcess] = []
+        self._refusal: str | None = None
+
+    async def load(self) -> None:
+        """Starts the first worker, so that an agent that cannot be used is reported once."""
+        try:
+            self._idle.append(await self._new_worker())
+        except ReplaygateError as error:
+            raise self._stack.mistake(str(error)) from None
+
+    async def close(self) -> None:
+        await asyncio.gather(*(worker.close() for worker in self._workers))
+
+    async def run(self, case: Case) -> AgentResult:
+        if self._refusal:
+            raise ReplaygateError(self._refusal)
+        worker = self._idle.pop() if self._idle else await self._new_worker()
+        async with self._ended_on_error(worker, self._options.timeout, "gave no answer"):
+            message = await worker.exchange(self._request(case))
+            while asked := message.get("result_for"):
+                message = await worker.exchange({"result": case.result_for(_call(asked))})
+        self._idle.append(worker)
+        self._raise_failure(message, "the agent failed")
+        report = message["report"]
+        usage = Usage(**report["usage"])
+        self._tokens.input += usage.input_tokens
+        self._tokens.output += usage.output_tokens
+        if report["finish_reason"] in _UNFINISHED:
+            raise unfinished("finish_reason", report["finish_reason"])
+        candidate = _candidate(report["turns"], usage)
+        if report["stopped"] == "finished" and not candidate["tool_calls"] and "reply" not in candidate:
+            raise ReplaygateError("the agent gave neither a model's reply nor a call")
+        return AgentResult(candidate, report["stopped"], report["missing_result"], message["files"])
+
+    async def _new_worker(self) -> WorkerProcess:
+        settings = self._stack.settings
+        worker = await start_worker(self._stack, self._keys)
+        self._workers.add(worker)
+        seconds = max(self._options.timeout, _LEAST_SECONDS_TO_LOAD)
+        async with self._ended_on_error(worker, seconds, "was not loaded"):
+            given = {"agent": settings.agent, "deps": settings.deps, "run_tools": settings.run_tools}
+            failure = f"{settings.agent} cannot be loaded by {self._stack.interpreter}"
+            self._raise_failure(await worker.exchange(given), failure)
+        return worker
+
+    @asynccontextmanager
+    async def _ended_on_error(self, worker: WorkerProcess, seconds: float, late: str) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except (TimeoutError, ReplaygateError) as error:
+            await worker.close()
+            self._workers.discard(worker)
+            cause = f"the agent {late} in {seconds:g} s" if isinstance(error, TimeoutError) else str(error)
+            raise ReplaygateError(self._options.scanner.mask(cause)) from None
+
+    def _raise_failure(self, message: JsonObject, heading: str) -> None:
+        if "refused" in message:
+            self._refusal = message["refused"]
+            raise ReplaygateError(self._refusal)
+        if "failed" in message:
+            cause = " ".join(self._options.scanner.mask(message["failed"]).split())
+            raise ProviderError(f"{heading}: {cause}", message["status"])
+
+    def _request(self, case: Case) -> JsonObject:
+        return {
+            "messages": to_messages(_history(case.events)),
+            "agent_name": (self._stack.settings.agent or "").partition(":")[2],
+            "approvals": case.context.get("approvals") or [],
+            "has_token": bool(case.context.get("approval_token")),
+            "max_steps": self._stack.settings.max_steps,
+        }
+
+
+def _history(events: Sequence[Event]) -> list[Event]:
+    """The agent has its own prompt. One that came with the fixture, from a log, would hide a change to it."""
+    history = list(events)
+    if isinstance(first := history[0], Message) and first.role == "system":
+        _, heading, state = first.text.rpartition(STATE_HEADING)
+        history[:1] = [Message("system", heading + state)] if heading else []
+    return [
+        replace(event, id=None, result=NO_RESULT if event.result is None else event.result)
+        if isinstance(event, Call)
+        else event
+        for event in history
+    ]
+
+
+def _call(described: JsonObject, **fields: Json) -> Call:
+    arguments = described["arguments"]
+    if isinstance(arguments, dict):
+        return Call(described["name"], arguments, **fields)
+    return Call(described["name"], {"input": arguments}, malformed=True, **fields)
+
+
+def _candidate(turns: list[JsonObject], usage: Usage) -> JsonObject:
+    events: list[Event] = []
+    count = 0
+    for number, turn in enumerate(turns, 1):
+        if turn["text"].strip():
+            events.append(Message("assistant", turn["text"]))
+        for described in turn["calls"]:
+            count += 1
+            # Providers draw ids at random, which would make every recording differ from the last.
+            call = _call(described, number=count, id=f"c{count}", turn=number, agent=turn["agent"])
+            call.result, call.error = described["result"], described["error"]
+            call.consent, call.server = described["status"], described["server"]
+            events.append(call)
+    return to_candidate(events, usage if usage != Usage() else None)

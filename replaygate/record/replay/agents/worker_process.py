@@ -1,0 +1,79 @@
+"""replaygate's end of one worker of `record/frameworks/`: starts it, talks to it, and ends it."""
+
+import asyncio
+import json
+import os
+import sys
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+
+from replaygate.errors import ReplaygateError
+from replaygate.model.trace import JsonObject
+from replaygate.providers.base import hide_keys
+from replaygate.record import frameworks
+from replaygate.stack.loading import Stack
+from replaygate.traces import MAX_LINE
+
+_MAIN = os.path.join(os.path.dirname(frameworks.__file__), "__main__.py")
+_LOG_BYTES = 1 << 16
+_QUOTED_LINES = 3
+_SECONDS_TO_END = 2
+
+
+async def start_worker(stack: Stack, keys: set[str]) -> "WorkerProcess":
+    """`keys` are hidden in all that the worker says. It adds those that it sees the agent send."""
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *(stack.interpreter, _MAIN),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            cwd=stack.folder,
+            start_new_session=True,
+            limit=MAX_LINE,
+        )
+    except OSError as error:
+        raise ReplaygateError(f"the interpreter {stack.interpreter} cannot be run: {error.strerror}") from None
+    return WorkerProcess(process, keys)
+
+
+class WorkerProcess:
+    def __init__(self, process: Process, keys: set[str]) -> None:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._process, self._input, self._output, self._keys = process, process.stdin, process.stdout, keys
+        self._log = b""
+        self._logging = asyncio.create_task(self._keep_end_of_log())
+
+    async def exchange(self, message: JsonObject) -> JsonObject:
+        """Sends a message and returns the worker's next. After a ReplaygateError the worker is of no use."""
+        self._input.write(json.dumps(message).encode() + b"\n")
+        try:
+            line = await self._output.readline()
+        except ValueError:
+            raise ReplaygateError(f"the conversation is larger than the limit of {MAX_LINE >> 20} MiB") from None
+        if not line.endswith(b"\n"):
+            await self.close()
+            last = hide_keys(self._log, self._keys).decode(errors="replace").strip().splitlines()
+            ending = f"the agent ended with status {self._process.returncode}"
+            raise ReplaygateError(": ".join([ending, *map(str.strip, last[-_QUOTED_LINES:])]))
+        self._keys.update(json.loads(line).get("credentials", ()))
+        answer: JsonObject = json.loads(hide_keys(line, self._keys))
+        return answer
+
+    async def close(self) -> None:
+        """When its input closes, the worker's watchdog kills it and all that it started."""
+        if not self._input.is_closing():
+            self._input.transport.abort()
+        if sys.platform != "win32":
+            await asyncio.wait([self._logging], timeout=_SECONDS_TO_END)
+        if not self._logging.done():
+            with suppress(ProcessLookupError):
+                self._process.kill()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._process.wait(), _SECONDS_TO_END)
+        self._logging.cancel()
+
+    async def _keep_end_of_log(self) -> None:
+        while self._process.stderr is not None and (chunk := await self._process.stderr.read(_LOG_BYTES)):
+            self._log = (self._log + chunk)[-_LOG_BYTES:]
