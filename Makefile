@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FUZZ_SECONDS ?= 60
+export AGENT_PYTHON ?= $(CURDIR)/.venv/agents/bin/python
 
 .PHONY: demo test test-slow test-live lint bench fuzz
 
@@ -20,6 +21,12 @@ FUZZ_SECONDS ?= 60
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@
 
+# The agents under test run in an interpreter that has their frameworks and not replaygate.
+.venv/agents/ready: .venv/base
+	$(BIN)/python -m venv --without-pip .venv/agents
+	$(BIN)/python -m pip --python .venv/agents/bin/python install --quiet --group agents
+	touch $@
+
 .PRECIOUS: .venv/group-%
 
 demo: .venv/base
@@ -31,7 +38,7 @@ demo: .venv/base
 test: .venv/dev
 	$(BIN)/python -m pytest --quiet --numprocesses auto
 
-test-slow: .venv/group-references .venv/group-producers
+test-slow: .venv/group-references .venv/group-producers .venv/agents/ready
 	$(BIN)/python -m pytest --quiet --numprocesses auto -m slow
 
 test-live: .venv/group-references

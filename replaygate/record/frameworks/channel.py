@@ -1,4 +1,4 @@
-"""The worker's line to replaygate: one JSON object a line, out of reach of the agent's `print` and `input`."""
+"""The worker's line to replaygate: one JSON object a line, out of reach of `print` and `input`."""
 
 import json
 import os

@@ -171,7 +171,7 @@ class Conversation:
             return call.approval is not None
 
     def approve_ahead(self, words: set[str]) -> dict[str, Any] | None:
-        """The agent has paused with no call at hand. An approval of a tool that it names covers a later one."""
+        """For a pause with no call at hand. An approval of a tool that it names covers a later call."""
         if (approval := self._approvals.take_for_any(words)) is None:
             self._has_open_question = True
         else:

@@ -19,7 +19,9 @@ ENVIRONMENT = dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGC
 
 _UNANSWERED = object()
 _LAST = ((sys.maxsize, ""),)
-_RESUME_HINT = "A pause was resumed with `true`. If it takes another value, give that as the approval's `resume`."
+_RESUME_HINT = (
+    "A pause was resumed with `true`. If it takes another value, give that as the approval's `resume`."
+)
 
 
 def install() -> None:
@@ -99,7 +101,11 @@ def _answer_custom(question: str, conversation: Conversation) -> Any:
     words, held = set(re.findall(r"[\w-]+", question)), conversation.pending()
     named = [call for call in held if call.id in words] or [call for call in held if call.name in words]
     if calls := named or held:
-        return (calls[0].approval or {}).get("resume", True) if _approve_all(calls, conversation) else _UNANSWERED
+        return (
+            (calls[0].approval or {}).get("resume", True)
+            if _approve_all(calls, conversation)
+            else _UNANSWERED
+        )
     # A node can ask first, and then call a tool that the model never asked for.
     approval = conversation.approve_ahead(words)
     return _UNANSWERED if approval is None else approval.get("resume", True)
@@ -139,7 +145,9 @@ def _memories() -> Iterator[tuple[str, type, Callable[[Any], Any]]]:
 def _replaced_attribute(name: str, kind: type, make: Callable[[Any], Any]) -> property:
     def read(graph: Any) -> Any:
         own, conversation = vars(graph).get(name), Conversation.current
-        return conversation.stand_in(own, lambda: make(own)) if conversation and isinstance(own, kind) else own
+        return (
+            conversation.stand_in(own, lambda: make(own)) if conversation and isinstance(own, kind) else own
+        )
 
     return property(read, lambda graph, value: vars(graph).update({name: value}))
 
@@ -148,7 +156,9 @@ def _bridge_middleware(types: Any) -> None:
     """Only `ainvoke` can run async nodes, and it fails on middleware that has just the sync hook."""
     for hook in ("wrap_tool_call", "wrap_model_call"):
 
-        async def in_thread(original: Any, middleware: Any, request: Any, handler: Any, hook: str = hook) -> Any:
+        async def in_thread(
+            original: Any, middleware: Any, request: Any, handler: Any, hook: str = hook
+        ) -> Any:
             loop = asyncio.get_running_loop()
 
             def handle(changed: Any) -> Any:
@@ -157,7 +167,9 @@ def _bridge_middleware(types: Any) -> None:
             # A pool of its own, since the handler needs a free thread of the loop's pool.
             pool = ThreadPoolExecutor(1)
             try:
-                return await loop.run_in_executor(pool, copy_context().run, getattr(middleware, hook), request, handle)
+                return await loop.run_in_executor(
+                    pool, copy_context().run, getattr(middleware, hook), request, handle
+                )
             finally:
                 pool.shutdown(wait=False)
 

@@ -109,7 +109,9 @@ def _prepared(tool: Any, tool_input: Any, options: dict[str, Any]) -> tuple[Any,
         return tool, None
 
     def reach() -> Call:
-        arguments = tool_input if isinstance(tool_input, dict) else {next(iter(tool.args), "input"): tool_input}
+        arguments = (
+            tool_input if isinstance(tool_input, dict) else {next(iter(tool.args), "input"): tool_input}
+        )
         shown = tool._filter_injected_args(arguments)
         return _reach_tool(conversation, tool, shown, options.get("tool_call_id"))
 

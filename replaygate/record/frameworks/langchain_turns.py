@@ -78,7 +78,9 @@ class Observer:
         # Only those since the model last spoke, as an older call can have the same id.
         for message in reversed(messages):
             if getattr(message, "type", None) == "tool":
-                self._conversation.note_result(message.tool_call_id, message.content, message.status == "error")
+                self._conversation.note_result(
+                    message.tool_call_id, message.content, message.status == "error"
+                )
             elif getattr(message, "tool_calls", None):
                 return
 
@@ -86,7 +88,10 @@ class Observer:
         metadata = run.get("metadata") or {}
         if any(tag.startswith("graph:step:") for tag in run.get("tags") or ()):
             outer, _ = self._runs.get(parent_run_id, ((), None))
-            position = (*outer, (metadata.get("langgraph_step", 0), _sortable(metadata.get("langgraph_path"))))
+            position = (
+                *outer,
+                (metadata.get("langgraph_step", 0), _sortable(metadata.get("langgraph_path"))),
+            )
         else:
             position, _ = self.place_within(parent_run_id)
         # A subgraph without a name of its own goes by the node that holds it.

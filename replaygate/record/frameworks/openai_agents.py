@@ -178,7 +178,9 @@ def _observer(conversation: Conversation, own_hooks: Any, *, is_outermost: bool)
     async def on_llm_end(context: Any, agent: Any, response: Any) -> None:
         asked = (item for item in response.output if item.type == "function_call")
         calls = [Call(item.call_id, item.name, item.arguments) for item in asked]
-        text = "".join(ItemHelpers.extract_last_content(each) for each in response.output if each.type == "message")
+        text = "".join(
+            ItemHelpers.extract_last_content(each) for each in response.output if each.type == "message"
+        )
         # A guardrail's agent runs beside the outermost one, and has no call to be placed under.
         place = caller or ((0,) if is_outermost else (-1,))
         turns[place] += 1

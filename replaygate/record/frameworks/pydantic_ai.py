@@ -23,7 +23,9 @@ _caller: ContextVar[Position] = ContextVar("caller", default=())
 
 def install() -> None:
     after_import("pydantic_ai", _patch)
-    after_import("pydantic_ai.mcp", lambda _: wrap("pydantic_ai.mcp:MCPToolset.call_tool", _call, *_CALL_TOOL))
+    after_import(
+        "pydantic_ai.mcp", lambda _: wrap("pydantic_ai.mcp:MCPToolset.call_tool", _call, *_CALL_TOOL)
+    )
 
 
 def owns(agent: Any) -> bool:
@@ -153,7 +155,9 @@ async def _really_run(conversation: Conversation, call: Call, start: Any) -> Any
     return result
 
 
-async def _call_output_function(execute: Any, schema: Any, *, run_context: Any, args: Any, **rest: Any) -> Any:
+async def _call_output_function(
+    execute: Any, schema: Any, *, run_context: Any, args: Any, **rest: Any
+) -> Any:
     """An output function is a tool that ends the run, so nothing waits for its result."""
     name = getattr(schema.function, "__name__", "output")
     start = functools.partial(execute, schema, run_context=run_context, args=args, **rest)
@@ -180,7 +184,9 @@ async def _resolve_pauses(resolve: Any, manager: Any, requests: Any) -> Any:
         if conversation.approve(conversation.find(_as_call(part), (sys.maxsize,), None)):
             results.approvals[part.tool_call_id] = True
     for part in requests.calls:
-        results.calls[part.tool_call_id] = conversation.answer(_reach_tool(conversation, _as_call(part), manager.ctx))
+        results.calls[part.tool_call_id] = conversation.answer(
+            _reach_tool(conversation, _as_call(part), manager.ctx)
+        )
     return results if results.approvals or results.calls else None
 
 

@@ -17,7 +17,7 @@ class Framework(Protocol):
     def owns(self, agent: Any) -> bool: ...
 
     def check(self, agent: Any) -> None:
-        """Refuses an agent with a tool that cannot be kept from running, as far as that shows before a run."""
+        """Refuses an agent with a tool that cannot be kept from running, if that shows before a run."""
 
     async def run(self, agent: Any, deps: Any, conversation: Conversation) -> None:
         """Runs the agent until it ends or waits, and resumes each pause that the fixture answers."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
-from replaygate.record.replay.agents import model, process
+from replaygate.record.replay.agents import framework, model, process
 from replaygate.record.replay.agents.base import Agent
 from replaygate.record.replay.options import TrialOptions
 from replaygate.stack.loading import Stack
@@ -14,6 +14,7 @@ AGENTS: dict[ProviderName, Callable[[Stack, TrialOptions], AbstractAsyncContextM
     "anthropic": model.open_model,
     "command": process.open_command,
     "python": process.open_python,
+    "agent": framework.open_framework,
 }
 
 

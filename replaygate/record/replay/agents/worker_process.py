@@ -33,7 +33,9 @@ async def start_worker(stack: Stack, keys: set[str]) -> "WorkerProcess":
             limit=MAX_LINE,
         )
     except OSError as error:
-        raise ReplaygateError(f"the interpreter {stack.interpreter} cannot be run: {error.strerror}") from None
+        raise ReplaygateError(
+            f"the interpreter {stack.interpreter} cannot be run: {error.strerror}"
+        ) from None
     return WorkerProcess(process, keys)
 
 
@@ -51,7 +53,9 @@ class WorkerProcess:
         try:
             line = await self._output.readline()
         except ValueError:
-            raise ReplaygateError(f"the conversation is larger than the limit of {MAX_LINE >> 20} MiB") from None
+            raise ReplaygateError(
+                f"the conversation is larger than the limit of {MAX_LINE >> 20} MiB"
+            ) from None
         if not line.endswith(b"\n"):
             await self.close()
             last = hide_keys(self._log, self._keys).decode(errors="replace").strip().splitlines()
