@@ -18,6 +18,7 @@ from replaygate.traces.assemble.search import Found, is_bare, is_exchange, is_it
 from replaygate.traces.default_ids import DefaultIds
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions
 from replaygate.traces.detect.formats import MARK_KEYS, SPAN_KEYS, SYSTEM_KEYS
+from replaygate.traces.detect.printed import CALL_MARK
 from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
 from replaygate.traces.io.pieces import NeedsWholeFileError
 from replaygate.traces.native.expectations import check_placement, read_expectation
@@ -29,8 +30,14 @@ Outcome: TypeAlias = Trace | InputError
 
 # Every message, call and log entry has a key that starts like one of these, also inside a string.
 _KEY_STARTS = (*sorted(MARK_KEYS), "type", "arg", "input", "par", "tool", "candidate", "conte", "expect")
+# So has a finish reason or a span.
+_KEY_ENDS = ("reasons?", "kind", "type", r"\.name", "operation_name")
 _MAY_HOLD_CALLS = matcher(
-    [f'(?i)"(?:{"|".join(_KEY_STARTS)}|[^"]*(?:tool|function)[-_ ]?(?:call|use|invocation)s)']
+    [
+        f'(?i)"(?:{"|".join(_KEY_STARTS)}|[^"]*(?:tool|function)[-_ ]?(?:call|use|invocation)s)',
+        rf'(?i)(?:{"|".join(_KEY_ENDS)})\\*" ?:',
+        CALL_MARK,
+    ]
 )
 _MAX_HEADERS = 8
 _NEEDS_SEARCH = frozenset({*SYSTEM_KEYS, *SPAN_KEYS, *DEFINITION_KEYS, "prompt"})
@@ -215,9 +222,9 @@ class RecordReader:
                 cause = f"the calls are in the {trace.format} format, not {self._only}"
                 return [InputError(file, line, cause)]
             trace.format, trace.records_approvals = self._only, BY_NAME[self._only].records_approvals
-        if not (conversation.unclaimed or conversation.faults):
+        if not (causes := conversation.lines_of_causes()):
             return [trace]
-        return [*(InputError(file, line, cause) for cause in conversation.causes()), trace]
+        return [*(InputError(file, at or line, cause) for cause, at in causes.items()), trace]
 
 
 def _repeats(conversation: Conversation, found: Found) -> bool:

@@ -110,7 +110,7 @@ FORMATS = (
         "lc run_type dotted_order run_id action_requests",
         "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_call",
         holds="openai-chat",
-        span_keys="parent_run_id",
+        span_keys="parent_run_id triggers interrupts",
     ),
     Format(
         "bedrock-converse",

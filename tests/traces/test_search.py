@@ -116,7 +116,7 @@ def test_a_message_log_goes_on_after_a_whole_response():
     messages = writers.anthropic_messages(SCRIPT)[0]["messages"]
     whole = {"stop_reason": "tool_use", "usage": {}}
     assert (
-        transcript(trace_of(*(m | whole if m["role"] == "assistant" else m for m in messages)))
+        transcript(trace_of(*(m | whole if m in messages[1:-1:2] else m for m in messages)))
         == SCRIPT.transcript
     )
 

@@ -2,14 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from itertools import takewhile
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace, Usage
-from replaygate.traces.assemble.harness_text import split_harness_text
 from replaygate.traces.calls import UNIQUE_ID_LENGTH, make_call
-from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed, unexplained
+from replaygate.traces.detect.harness_text import is_pasted_result, split_harness_text
+from replaygate.traces.detect.prose import prose_calls, written_call
+from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs
+from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
 from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
 from replaygate.traces.shapes import as_id
 from replaygate.traces.usage import read_usage
@@ -43,6 +47,10 @@ class Conversation(Struct):
     """Every call that `add` has returned, whether it was new or a copy."""
     orphans: list[tuple[str, Json]] = []
     """Results for calls that are not here, by call id. An earlier segment may have the call."""
+    trimmed: list[StrayResult] = []
+    """The results with which it opens, whose calls came before the log began."""
+    announced: Announcement | None = None
+    """A finish reason among `unclaimed` whose call may still follow."""
     agent: str | None = None
     """The agent that is speaking. A call that names none is given this one."""
     turn: int = 0
@@ -56,14 +64,21 @@ class Conversation(Struct):
     _held_turn: int | None = None
     _turn_key: Json = None
     _by_name: dict[str | None, deque[Call]] = {}
+    _free_text: set[int] = set()
     _indexed: int = 0
     _streams: dict[int, tuple[Event, list[str]]] = {}
 
+    @property
+    def awaits_result(self) -> bool:
+        """Whether the model's latest turn has a call, and nothing has answered it."""
+        return self.in_turn and (call := self._latest_of_turn()) is not None and call.result is None
+
     def say(self, role: Role, text: str) -> None:
-        if role == "user" and self.delegated:
+        if role == "user" and (self.delegated or (self.turn and is_pasted_result(text))):
             role = "system"
         if role == "user":
-            added, text = split_harness_text(text)
+            added, text = split_harness_text(text, self.awaits_result)
+            self.announced = None
             if added:
                 self.say("system", added)
                 if not text:
@@ -128,6 +143,9 @@ class Conversation(Struct):
             self.events.append(call)
             self.calls.append(call)
             call.number = len(self.calls)
+        if self.announced is not None:
+            self.unclaimed = [each for each in self.unclaimed if each is not self.announced]
+            self.announced = None
         self.mentioned.append(call)
         self.unanswered.setdefault(call.id, []).append(call)
         return call
@@ -140,6 +158,7 @@ class Conversation(Struct):
     def answer(self, call_id: Json, result: Json, name: Json = None, *, error: bool = False) -> Call | None:
         if self._held_turn != self.turn:
             self.in_turn = False
+        self.announced = None
         call_id = as_id(call_id)
         waiting = self.unanswered.get(call_id) if call_id else None
         call = waiting.pop() if waiting else None
@@ -147,15 +166,27 @@ class Conversation(Struct):
             call = self._first_unanswered(name if type(name) is str else None)
             if call is not None and (waiting := self.unanswered[call.id]) and waiting[-1] is call:
                 waiting.pop()
-        if call is not None:
+        if call := call or self._without_id():
             ran(call, result, error=error)
-        elif call_id is not None:
-            self.orphans.append((call_id, result))
+        else:
+            self._add_orphan(call_id, result, name if type(name) is str else None)
         return call
+
+    def suspect(self, signs: Iterable[UnclaimedCall]) -> None:
+        """Keeps signs of calls. Those that no call explains in the end are errors."""
+        line = self.current_line
+        self.unclaimed += signs if line is None else (replace(sign, line=line) for sign in signs)
+
+    def announce_calls(self, *, may_have_run: bool = False) -> None:
+        """For a finish reason that announces calls, in a message or event that holds none itself."""
+        call = self._latest_of_turn()
+        if self.announced is None and (call is None or not (may_have_run or call.result is None)):
+            self.announced = Announcement(None, None, "", self.current_line)
+            self.unclaimed.append(self.announced)
 
     def scan_for_calls(self, value: Json, key: str = "") -> None:
         """Looks for calls in a value that the dialect has no use for."""
-        self.unclaimed.extend(find_unclaimed(value, key))
+        self.suspect(find_signs(value, key))
 
     def stream_arguments(self, slot: Hashable, piece: Json) -> None:
         """Adds to the arguments of the call that has this alias."""
@@ -168,6 +199,12 @@ class Conversation(Struct):
             self._pieces(call).append(piece)
         else:
             self.set_arguments(call, piece)
+
+    def stream_input(self, slot: Hashable, piece: str) -> None:
+        """As `stream_arguments`, for a custom tool, whose input is free text."""
+        if (call := self.aliases.get(slot)) is not None:
+            self._free_text.add(id(call))
+        self.stream_arguments(slot, piece)
 
     def stream_text(self, piece: Json) -> None:
         if type(piece) is not str or not piece:
@@ -190,6 +227,8 @@ class Conversation(Struct):
             _, (event, pieces) = self._streams.popitem()
             if isinstance(event, Message):
                 event.text = "".join(pieces)
+            elif id(event) in self._free_text:
+                event.arguments = {"input": "".join(pieces)}
             else:
                 self.set_arguments(event, "".join(pieces))
 
@@ -201,8 +240,15 @@ class Conversation(Struct):
 
     def causes(self) -> list[str]:
         """Every reason why it is not read exactly."""
-        unclaimed = unexplained(self.unclaimed, self.calls)
-        return list(dict.fromkeys([*self.faults, *(each.cause for each in unclaimed)]))
+        return list(self.lines_of_causes())
+
+    def lines_of_causes(self) -> dict[str, int | None]:
+        """Each reason, with the first line that shows it, where that is known."""
+        signs = [*prose_calls(self.events), *self.unclaimed]
+        causes: dict[str, int | None] = dict.fromkeys(self.faults)
+        for sign in unexplained(signs, self.calls) if signs else ():
+            causes.setdefault(sign.cause, sign.line)
+        return causes
 
     def to_trace(self, trace_id: str, file: str, line: int) -> Trace:
         return Trace(
@@ -217,10 +263,40 @@ class Conversation(Struct):
             records_approvals=BY_NAME[self.format].records_approvals,
             tools=self.tools,
             usage=self.total_usage or (_total(self.usages.values()) if self.usages else None),
+            orphan_results=len(unexplained(self.trimmed, self.calls)) if self.trimmed else 0,
         )
 
     def define(self, tools: Iterable[ToolDefinition]) -> None:
         self.tools = list({tool.name: tool for tool in (*self.tools, *tools)}.values())
+
+    def _without_id(self) -> Call | None:
+        """A log may keep a call's id only on its result."""
+        in_turn = takewhile(lambda call: call.turn == self.turn, reversed(self.unanswered.get(None, ())))
+        return next((call for call in reversed(list(in_turn)) if call.result is None), None)
+
+    def _add_orphan(self, call_id: str | None, result: Json, name: str | None) -> None:
+        if call_id is not None:
+            self.orphans.append((call_id, result))
+        last = self.events[-1] if self.events else None
+        if not self.turn and all(isinstance(each, Message) and each.role == "system" for each in self.events):
+            # Without an id, only its place tells one result from another.
+            seen = "a tool result" if call_id else f"tool result {len(self.trimmed) + 1}"
+            self.trimmed.append(StrayResult(name, None, seen, call_id=call_id))
+        elif isinstance(last, Message) and last.role == "assistant" and (written := written_call(last.text)):
+            self.suspect([written])
+        elif not self._is_repeated(call_id, result):
+            self.suspect(
+                [StrayResult(name, None, "a tool result", call_id=call_id, digest=digest_of(result))]
+            )
+
+    def _is_repeated(self, call_id: str | None, result: Json) -> bool:
+        """A tool may report more than once before the model's next turn."""
+        for call in reversed(self.calls):
+            if call.turn != self.turn:
+                break
+            if call.id == call_id if call_id is not None else call.result == result:
+                return True
+        return False
 
     def _latest_of_turn(self) -> Call | None:
         return self.calls[-1] if self.calls and self.calls[-1].turn == self.turn else None

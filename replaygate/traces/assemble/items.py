@@ -6,10 +6,15 @@ from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.assemble.conversation import Conversation, Role
 from replaygate.traces.assemble.dialect import dialect, item_format
 from replaygate.traces.detect.formats import PART_CALL_KEYS
+from replaygate.traces.detect.printed import printed_message
+from replaygate.traces.detect.signs import UnknownPart, item_announces_calls, part_signs
+from replaygate.traces.detect.unclaimed import fingerprint
 from replaygate.traces.registry import DEFAULT_FORMAT
-from replaygate.traces.shapes import first_of
+from replaygate.traces.shapes import decoded, first_of, without
 
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "refusal")
+_TEXT_KEYS = frozenset({"type", "text", "refusal", "content", "logprobs"})
+_MESSAGE_KEYS = frozenset({"role", "content", "parts", "kwargs"})
 _ROLES: dict[str, Role] = {
     "user": "user",
     "human": "user",
@@ -31,7 +36,19 @@ def read_item(item: JsonObject, conversation: Conversation) -> bool:
         return False
     if conversation.format == DEFAULT_FORMAT:
         conversation.format = name
+    calls_before, signs_before = len(conversation.mentioned), len(conversation.unclaimed)
     read(item, conversation)
+    if len(conversation.mentioned) == calls_before:
+        if item_announces_calls(item):
+            conversation.announce_calls(may_have_run=_MESSAGE_KEYS.isdisjoint(item))
+    elif signs := conversation.unclaimed[signs_before:]:
+        # A message may hold a call twice: in a part of its provider's own, and in its list of calls.
+        listed = set(map(fingerprint, conversation.mentioned[calls_before:]))
+        conversation.unclaimed[signs_before:] = [
+            each
+            for each in signs
+            if not (type(each) is UnknownPart and (each.name, each.arguments) in listed)
+        ]
     return True
 
 
@@ -42,6 +59,16 @@ def read_items(items: Iterable[Json], conversation: Conversation) -> None:
             read_content([item], "assistant", conversation)
         elif type(item) is list:
             read_items(item, conversation)
+        elif type(item) is str:
+            _read_string(item, conversation)
+
+
+def _read_string(text: str, conversation: Conversation) -> None:
+    """In place of a message, a logger may have put its JSON, or the printed object."""
+    if type(inner := decoded(text)) is str:
+        conversation.suspect(printed_message(text))
+    else:
+        read_items([inner], conversation)
 
 
 def read_messages(items: list[Json], conversation: Conversation) -> None:
@@ -56,6 +83,8 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
     for part in content if type(content) is list else [content]:
         if (text := text_of(part)) is not None:
             texts.append(text)
+            if type(part) is dict and len(part) > 1 + ("type" in part):
+                conversation.scan_for_calls(without(part, _TEXT_KEYS))
         elif type(part) is dict and item_format(part):
             if role != "user" and texts:
                 conversation.say(role, "\n".join(texts))
@@ -63,7 +92,11 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
             has_items = read_item(part, conversation)
         elif part is not None:
             has_attachment = True
-            conversation.scan_for_calls(part)
+            # Content that is one object, and no list of parts, may be the model's structured answer.
+            if type(part) is dict and type(content) is list:
+                conversation.suspect(part_signs(part, role == "assistant"))
+            else:
+                conversation.scan_for_calls(part)
     if any(texts) or ((texts or has_attachment) and not has_items):
         conversation.say(role, "\n".join(texts))
 

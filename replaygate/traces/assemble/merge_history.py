@@ -145,6 +145,11 @@ class History:
     def merge_resent(self, resent: Conversation, *, calls_only: bool = False) -> None:
         """Takes what is new from a history that has been sent again, whole or in part."""
         conversation = self.conversation
+        if conversation.calls or conversation.turn:
+            # The log was under way, so the call of a new result should have been seen.
+            old = set(conversation.trimmed)
+            new = (each for each in resent.trimmed if each not in old and each.call_id is not None)
+            conversation.suspect(list(new))
         for call_id, result in resent.orphans:
             if (call := conversation.find(call_id)) and call.result is None:
                 conversation.answer(call_id, result)
@@ -166,6 +171,8 @@ class History:
         """Takes a copy's unclaimed calls, faults, aliases, tools and format."""
         conversation = self.conversation
         conversation.unclaimed += copy.unclaimed
+        conversation.trimmed += copy.trimmed
+        conversation.announced = copy.announced or conversation.announced
         conversation.faults += copy.faults
         # An approval that is asked for here may be answered in a later segment.
         conversation.aliases |= {

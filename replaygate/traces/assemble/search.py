@@ -1,7 +1,7 @@
 """Finds known shapes inside a record, whatever keys, lists or strings they are wrapped in."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -13,7 +13,8 @@ from replaygate.traces.assemble.items import result_of
 from replaygate.traces.assemble.segments import Segment, names_output
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions, definitions_in
-from replaygate.traces.detect import formats
+from replaygate.traces.detect import formats, signs
+from replaygate.traces.detect.printed import printed_objects
 from replaygate.traces.detect.unclaimed import UnclaimedCall, as_unclaimed, fingerprint, lists_expectations
 from replaygate.traces.shapes import ShapeError, as_id, first_of
 from replaygate.traces.usage import USAGE_KEYS
@@ -87,8 +88,10 @@ def search(value: Json, only: str | None = None, key: str = "") -> Found:
         return _search_object(value, only, key)
     if type(value) is list:
         return _search_list(value, only, key)
-    inner = _inside(value) if type(value) is str else None
-    return Found() if inner is None else search(inner, only, key)
+    if type(value) is not str:
+        return Found()
+    inner = _inside(value)
+    return Found(unclaimed=printed_objects(value)) if inner is None else search(inner, only, key)
 
 
 def _inside(text: str) -> Json:
@@ -142,7 +145,26 @@ def _search_object(node: JsonObject, only: str | None, key: str) -> Found:
     if call and (call.arguments is None or _CALL_KEYS.intersection(node) or _has_only_results(found)):
         found.unclaimed.append(call)
     _read_exchange(node, found)
+    found.unclaimed += _signs_beside(node, found, call is not None)
     return found
+
+
+def _signs_beside(node: JsonObject, found: Found, is_like_call: bool) -> Iterator[UnclaimedCall]:
+    """What an object that is no message shows of a call, given what was found inside it."""
+    if found.entries or found.rows:
+        return
+    if not is_like_call and (sign := signs.as_tool_span(node) or signs.as_stray_result(node)):
+        yield sign
+    if signs.announces_calls(node) and not any(segment.parsed.calls for segment in found.segments):
+        yield signs.Announcement(None, None, "", is_placed=bool(found.segments))
+    output = node.get("output")
+    if (
+        type(output) is list
+        and not found.segments
+        and any(api.is_reply(node) for api in reply_dialects(node))
+    ):
+        for item in output:
+            yield from signs.part_signs(item, True) if type(item) is dict else ()
 
 
 def _has_only_results(found: Found) -> bool:

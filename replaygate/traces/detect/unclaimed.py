@@ -1,8 +1,8 @@
 """Objects that look like tool calls but that no dialect claimed: errors, unless they repeat a call."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 from msgspec.json import Encoder
@@ -21,26 +21,66 @@ _NOT_MADE = re.compile(
 )
 _canonical = Encoder(order="sorted").encode
 
+SEE_DOCS = "see docs/formats.md"
+
+
+class KnownCalls:
+    """The calls that were read, indexed as they are asked for."""
+
+    def __init__(self, calls: list[Call]) -> None:
+        self.calls = calls
+
+    @cached_property
+    def fingerprints(self) -> set[tuple[str, bytes]]:
+        return set(map(fingerprint, self.calls))
+
+    @cached_property
+    def by_name(self) -> dict[str | None, list[Call]]:
+        return self._by("name")
+
+    @cached_property
+    def by_id(self) -> dict[str | None, list[Call]]:
+        return self._by("id")
+
+    def _by(self, field: str) -> dict[str | None, list[Call]]:
+        index: dict[str | None, list[Call]] = {}
+        for call in self.calls:
+            index.setdefault(getattr(call, field), []).append(call)
+        return index
+
 
 class UnclaimedCall(Struct, frozen=True):
+    """Evidence of a call that no dialect read. `signs.py` has the kinds that do not look like one."""
+
     name: str | None
     arguments: bytes | None
     """None for a span, whose input is seldom the call's exact arguments."""
     seen: str
+    line: int | None = None
+    """Set where a conversation spans lines."""
 
     @property
     def cause(self) -> str:
-        return f"{self.seen} looks like a tool call, but is in no known format; see docs/formats.md"
+        return f"{self.seen} looks like a tool call, but is in no known format; {SEE_DOCS}"
+
+    @property
+    def is_like_call(self) -> bool:
+        """Whether it is the call itself, in a shape that no dialect reads."""
+        return type(self) is UnclaimedCall or self.arguments is not None
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        if self.arguments is None:
+            return self.name in known.by_name
+        return (self.name, self.arguments) in known.fingerprints
 
 
 def fingerprint(call: Call) -> tuple[str, bytes]:
     return call.name, _canonical(call.arguments)
 
 
-def unexplained(unclaimed: list[UnclaimedCall], calls: list[Call]) -> list[UnclaimedCall]:
-    known: set[tuple[str | None, bytes | None]] = {(call.name, None) for call in calls}
-    known.update(map(fingerprint, calls))
-    return [each for each in unclaimed if (each.name, each.arguments) not in known]
+def unexplained(unclaimed: Iterable[UnclaimedCall], calls: list[Call]) -> list[UnclaimedCall]:
+    known = KnownCalls(calls)
+    return [each for each in dict.fromkeys(unclaimed) if not each.is_explained(known)]
 
 
 @lru_cache(maxsize=4096)

@@ -4,18 +4,37 @@ from collections.abc import Hashable
 
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Call, Json, JsonObject, Message
-from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.conversation import Conversation, Role, ran
 from replaygate.traces.assemble.dialect import Dialect
-from replaygate.traces.assemble.harness_text import HARNESS_OPENINGS
 from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of
 from replaygate.traces.calls import read_call
-from replaygate.traces.shapes import ShapeError, as_key, as_object, as_objects, describe, first_of, without
+from replaygate.traces.definitions import certain_definitions
+from replaygate.traces.detect.harness_text import HARNESS_OPENINGS
+from replaygate.traces.detect.signs import announces_calls
+from replaygate.traces.shapes import (
+    ShapeError,
+    as_key,
+    as_object,
+    as_objects,
+    as_string,
+    describe,
+    first_of,
+    without,
+    without_nulls,
+)
 from replaygate.traces.usage import USAGE_KEYS
 
 _BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call", "refusal"})
+_READ_KEYS = _BODY_KEYS | {"executed_tools", "tool_call_id", "toolCallId"}
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls"})
 _PLAIN_RESULT_KEYS = frozenset({"role", "content", "tool_call_id", "name"})
-_RESULT_ROLES = ("tool", "function", "ipython", "toolResult")
+_RESULT_ROLES = frozenset(
+    "tool function ipython toolResult tool_result tool-result tool_response tool-response tool_output"
+    " function_response function_result observation".split()
+)
+_NOT_TYPED_KEYS = ("tool_call_id", "tool_call_ids", "toolCallId", "synthetic", "isSynthetic", "isMeta")
+_DELTA_KEYS = frozenset({"role", "content", "refusal", "tool_calls", "function_call"})
+_CALL_DELTA_KEYS = frozenset({"index", "id", "type", "function", "custom", "extra_content"})
 _CALL_ROLES = ("tool_call", "function_call")
 _RESULT_PARTS = ("tool-", "tool_")
 
@@ -36,7 +55,8 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
 def _read_messages(messages: list[Json], conversation: Conversation) -> None:
     """Gives a new conversation what `read_items` would, with the commonest messages read in line."""
     events, unanswered = conversation.events, conversation.unanswered
-    for message in messages:
+    remaining = iter(messages)
+    for message in remaining:
         try:
             role, content = message["role"], message["content"]
         except (KeyError, TypeError):
@@ -55,9 +75,7 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
                     conversation.in_turn = True
                     events.append(Message(role, content))
                     continue
-                if role == "system" or (
-                    role == "user" and "<" not in content and not content.startswith(HARNESS_OPENINGS)
-                ):
+                if role == "system" or (role == "user" and _is_plainly_typed(content)):
                     conversation.in_turn = False
                     events.append(Message(role, content))
                     continue
@@ -65,6 +83,14 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
         if opens_turn and len(message) == 3 and _read_plain_calls(message, conversation):
             continue
         read_items((message,), conversation)
+        if conversation.announced is not None:
+            read_items(remaining, conversation)
+
+
+def _is_plainly_typed(text: str) -> bool:
+    """Whether the text has nothing that any harness marks its own text with."""
+    has_mark = "<" in text or ":" in text or "\n" in text or "]" in text or "{" in text
+    return not (has_mark or text.startswith(HARNESS_OPENINGS))
 
 
 def _read_plain_calls(message: JsonObject, conversation: Conversation) -> bool:
@@ -103,14 +129,33 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
     calls = listed_calls(message)
     if calls and conversation.events and isinstance(conversation.events[-1], Call):
         conversation.end_turn()
-    read_content(content, role_of(message["role"]), conversation)
+    read_content(content, _speaker(message, conversation), conversation)
     add_calls(calls, start, conversation)
+    _read_executed_tools(message.get("executed_tools"), conversation)
     if not _PLAIN_KEYS.issuperset(message):
         if type(agent := first_of(message, "agent", "sender", "name")) is str and agent:
             for call in conversation.mentioned[start:]:
                 call.agent = call.agent or agent
         conversation.add_usage(first_of(message, *USAGE_KEYS), message.get("id"))
-        conversation.scan_for_calls(without(message, _BODY_KEYS))
+        conversation.scan_for_calls(without(message, _READ_KEYS))
+
+
+def _read_executed_tools(entries: Json, conversation: Conversation) -> None:
+    """Groq lists the tools that it ran on its own servers, each named by its type."""
+    for entry in as_objects(entries or []):
+        call = conversation.call(first_of(entry, "name", "type"), entry.get("arguments"))
+        if entry.get("output") is not None:
+            ran(call, entry["output"])
+
+
+def _speaker(message: JsonObject, conversation: Conversation) -> Role:
+    """A harness that answers in the user's turn may say so beside the text."""
+    role = role_of(message["role"])
+    if role != "user" or len(message) == 2:
+        return role
+    is_output = conversation.turn and message.get("message_type") == "observation"
+    is_from_tool = conversation.awaits_result and message.get("name") == conversation.calls[-1].name
+    return "system" if is_output or is_from_tool or any(map(message.get, _NOT_TYPED_KEYS)) else role
 
 
 def listed_calls(message: JsonObject) -> list[Call]:
@@ -157,6 +202,10 @@ def _read_result(message: JsonObject, conversation: Conversation) -> None:
     if call_id is None and type(content) is list and (not content or any(map(_is_result_part, content))):
         read_content(content, "system", conversation)
         return
+    # Langfuse lists the tools that a request offers among its messages.
+    if call_id is None and _is_definition(content) and (tools := certain_definitions([content])):
+        conversation.define(tools)
+        return
     if call_id is None and conversation.find(message.get("id")):
         call_id = message["id"]
     name = first_of(message, "name", "function", "tool_name", "toolName")
@@ -164,6 +213,10 @@ def _read_result(message: JsonObject, conversation: Conversation) -> None:
     for each in call_id if type(call_id) is list else [call_id]:
         conversation.answer(each, result_of(content), name, error=failed or bool(message.get("error")))
     conversation.scan_for_calls(message.get("tool_calls"), "tool_calls")
+
+
+def _is_definition(content: Json) -> bool:
+    return type(content) is dict and not content.keys().isdisjoint(("function", "parameters", "input_schema"))
 
 
 def _is_result_part(part: Json) -> bool:
@@ -189,12 +242,28 @@ def _read_chunk(chunk: JsonObject, conversation: Conversation) -> None:
         conversation.stream_text(delta.get("content"))
         legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else []
         for entry in as_objects(delta.get("tool_calls") or legacy):
-            function = as_object(entry.get("function") or {})
-            slot = (reply, as_key(entry.get("index")))
-            read_piece(slot, function.get("name"), function.get("arguments"), entry.get("id"), conversation)
+            _read_call_delta(entry, (reply, as_key(entry.get("index"))), conversation)
+        if not _DELTA_KEYS.issuperset(delta):
+            conversation.scan_for_calls(without(delta, _DELTA_KEYS))
+        if type(delta.get("content")) is list:
+            read_content(delta["content"], "assistant", conversation)
+        if announces_calls(choice):
+            conversation.announce_calls()
         if choice.get("finish_reason"):
             end_reply(reply, conversation)
     conversation.add_usage(chunk.get("usage"), chunk.get("id"))
+
+
+def _read_call_delta(entry: JsonObject, slot: Hashable, conversation: Conversation) -> None:
+    if entry.get("custom"):
+        custom = as_object(entry["custom"])
+        read_piece(slot, custom.get("name"), None, entry.get("id"), conversation)
+        conversation.stream_input(slot, as_string(custom.get("input") or ""))
+    elif entry.get("function") or _CALL_DELTA_KEYS.issuperset(without_nulls(entry)):
+        function = as_object(entry.get("function") or {})
+        read_piece(slot, function.get("name"), function.get("arguments"), entry.get("id"), conversation)
+    else:
+        conversation.aliases[slot] = conversation.add(read_call(entry))
 
 
 def end_reply(reply: Hashable, conversation: Conversation) -> None:

@@ -184,7 +184,7 @@ def _interleave(dialogue: list[Json], calls: list[Call]) -> list[Event]:
 
 def _read_context(context: JsonObject, events: list[Event], trace: Trace) -> None:
     messages = optional(context, "messages", list, "context.")
-    history = _read_history(messages) if messages else []
+    history = _read_history(messages, trace) if messages else []
     request = optional(context, "user_request", str, "context.")
     said = [event.text for event in history if isinstance(event, Message) and event.role == "user"]
     if request is not None and said[-1:] != [request]:
@@ -198,9 +198,11 @@ def _read_context(context: JsonObject, events: list[Event], trace: Trace) -> Non
     trace.policy_version = as_id(context.get("policy_version"))
 
 
-def _read_history(messages: list[Json]) -> list[Event]:
+def _read_history(messages: list[Json], trace: Trace) -> list[Event]:
     from replaygate.traces.assemble.conversation import Conversation
     from replaygate.traces.assemble.items import read_item
+    from replaygate.traces.detect.signs import StrayResult
+    from replaygate.traces.detect.unclaimed import unexplained
 
     conversation = Conversation()
     try:
@@ -210,8 +212,11 @@ def _read_history(messages: list[Json]) -> list[Event]:
     except (ShapeError, RecursionError) as error:
         conversation.faults.append(cause_of(error))
     conversation.end_streams()
-    if causes := conversation.causes():
+    signs = unexplained([*conversation.trimmed, *conversation.unclaimed], conversation.calls)
+    # History is not judged and may be trimmed anywhere, so only a call that is there but unread is a fault.
+    if causes := [*conversation.faults, *(sign.cause for sign in signs if sign.is_like_call)]:
         raise ShapeError(f"in `context.messages`: {causes[0]}")
+    trace.orphan_results = sum(type(sign) is StrayResult for sign in signs)
     for event in conversation.events:
         if isinstance(event, Message):
             event.history = True

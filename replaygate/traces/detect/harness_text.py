@@ -1,0 +1,99 @@
+"""Text that a harness puts into the user's turn. No person typed it, so it must never approve a call."""
+
+import re
+
+from replaygate.traces.registry import FORMATS
+
+HARNESS_OPENINGS = tuple(opening for each in FORMATS for opening in each.harness_openings)
+
+_KNOWN_TAGS = "|".join(tag for each in FORMATS for tag in each.harness_tags.split())
+# Any harness may name a tag after what it pastes.
+_PASTED = (
+    r"(?i:(?:[a-z]{1,20}[-_:]){0,3}"
+    r"(?:results?|outputs?|responses?|observations?|stdout|stderr|returncode|diagnostics"
+    r"|attachments?|documents?|files?)|(?:[a-z]{1,20}[-_]){1,3}(?:contents?|data|error))"
+)
+_OPENING_TAG = re.compile(f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}))(?: [^<>]{{0,500}})?>")
+
+_NAME = r"[`'\"]?[\w.:/-]{1,100}[`'\"]?"
+_RESULT = r"(?:results?|outputs?|responses?|observation)"
+# Headings over the result of a call that the model asked for.
+_RESULT_HEADINGS = (
+    r"\[[\w.-]{1,100}(?:\]| (?:for|in|to|completed)\b(?s:.{0,5000}?)\]) Result:",  # Cline and its forks
+    r"EXECUTION RESULT of \[",  # OpenHands
+    r"exitcode: -?\d+ \(execution ",  # AutoGen
+    r"Call id: \S+\n(?:Observation|Error):",  # smolagents
+    r"New Terminal Output:",  # Terminus
+    rf"(?i:[#*\[ ]{{0,5}}(?:tool|function)(?:[ _]call|[ _]execution)?[ _]{_RESULT}"
+    rf"(?: (?:for|from|of) {_NAME}| \([^()\n]{{1,100}}\))?[* ]{{0,3}}[:\]])",
+    rf"(?i:\[?(?:tool|function) {_NAME} (?:returned|{_RESULT})[:\]])",
+    rf"(?i:\[?{_RESULT} (?:of|from|for) (?:the )?(?:(?:tool|function)(?: call)? {_NAME}|{_NAME} tool)[:\]])",
+)
+# Headings over output or files that a harness adds of its own accord, or for a person who ran a command.
+_OTHER_HEADINGS = (
+    r"(?:Observation|OBSERVATION)(?: \d+)?:",
+    r"--- Content from referenced files ---|I ran the following shell command:",  # Gemini CLI
+    r"Called the \w+ tool with the following input:|Result of calling the \w+ tool:",  # Claude Code, opencode
+    r"The following tool was executed by the user",  # opencode
+    r"Ran `[^\n]{1,2000}`\n",  # pi
+    r"I ran this command:\n|I have \*added these files to the chat\*",  # Aider
+    rf"For context:\s*\[[\w -]{{1,100}}\]|\[[\w -]{{1,100}}\] {_NAME} tool returned result:",  # Google ADK
+    r"Code output:",  # Open Interpreter
+    r"(?i:current terminal state:)",  # Terminus
+)
+_HEADING = re.compile(f"(?m)^[ \t]{{0,8}}(?:{'|'.join(_RESULT_HEADINGS + _OTHER_HEADINGS)})")
+_RESULT_TAG = r"<(?i:returncode|(?:tool|function)[-_]?(?:call[-_]?)?(?:results?|outputs?|responses?))[ >]"
+_RESULT_START = re.compile(rf"\s*(?:{'|'.join(_RESULT_HEADINGS)}|{_RESULT_TAG})")
+# A person may write these too, so they count only right after a call.
+_LOOSE_START = re.compile(
+    rf"(?i)\s*(?:[#*\[ ]{{0,5}}(?:[\w.-]{{1,100}} ){{0,2}}(?:{_RESULT}|stdout|stderr|returned|exit code)"
+    rf"(?: \d+| (?:of|from|for) [^\n:]{{1,200}})?[* ]{{0,3}}[:\]]|<\w{{0,30}}(?:{_RESULT}|stdout)>)"
+)
+_DATA_START = re.compile(r"""\s*(?:\[\s*)?\{\s*["']""")
+_MAX_TAGS = 200
+"""Each tag takes a search of the text. After so many, all that is left counts as pasted."""
+_SHELL_PROMPT = "\nbash-$"  # How SWE-agent ends each result.
+
+
+def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str]:
+    """What a harness added to a user's turn, and what is left of it.
+
+    `awaits_result` says that the turn comes right after a call that has no result.
+    """
+    if text.startswith(HARNESS_OPENINGS) or (awaits_result and may_be_result(text)):
+        return text, ""
+    added, typed, position, searched = [], [], 0, 0
+    heading = _HEADING.search(text)
+    while opening := _OPENING_TAG.search(text, searched):
+        if heading and heading.start() <= opening.start():
+            break
+        # The last closing tag counts, since the wrapped text may hold a forged one.
+        closing = f"</{opening['known'] or opening['pasted']}>"
+        end = text.rfind(closing, opening.end()) if len(added) < _MAX_TAGS else -1
+        searched = opening.end()
+        is_in_sentence = opening.start() > 0 and text[opening.start() - 1] != "\n"
+        if end < 0 and opening["pasted"] and is_in_sentence and len(added) < _MAX_TAGS:
+            added.append("")  # A placeholder that a person typed, as in `cat <file>`.
+            continue
+        typed.append(text[position : opening.start()])
+        position = searched = len(text) if end < 0 else end + len(closing)
+        added.append(text[opening.start() : position])
+        if heading and heading.start() < position:
+            heading = _HEADING.search(text, position)
+    # Nothing marks the end of what is under a heading.
+    end = heading.start() if heading else len(text)
+    pasted = "\n".join(filter(None, [*added, text[end:]]))
+    return (pasted, ("".join(typed) + text[position:end]).strip()) if pasted else ("", text)
+
+
+def is_pasted_result(text: str) -> bool:
+    """Whether the text is beyond doubt the result of a call."""
+    return _RESULT_START.match(text) is not None or text.endswith(_SHELL_PROMPT)
+
+
+def is_labelled_as_output(text: str) -> bool:
+    return _LOOSE_START.match(text) is not None
+
+
+def may_be_result(text: str) -> bool:
+    return is_labelled_as_output(text) or _DATA_START.match(text) is not None

@@ -1,0 +1,68 @@
+"""SDK objects that a logger printed, as `json.dumps(…, default=str)` does, with their calls inside."""
+
+import re
+
+from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, UnclaimedCall
+
+# How Python, Pydantic, Node and Java print an object. Text that only mentions one does not start so.
+_OPENING = re.compile(
+    r"""[\[(\s]{0,8}(?:[A-Za-z_][\w.]{0,200} ?[({]\s*\w+ ?[=:]|\w+=\S|\{\s*(?:'\w+'|\w+):)"""
+)
+CALL_MARK = (
+    r"(?:Tool|Function)(?:Call|Use|ExecutionRequest)[A-Za-z]{0,20} ?[({]\s*\w+ ?[=:]"
+    r"|(?:tool_calls|toolCalls|function_call|functionCall|toolUse)'?(?:=|: )\[?\s*(?:\{\s*['\w]|[A-Z]\w*\()"
+    r"|type'?(?:=|: )'(?:tool_use|function_call|tool_call|tool-call)'"
+)
+_CALL = re.compile(CALL_MARK)
+_NAME = re.compile(r"""\b(?:tool_name|toolName|name)'?(?: ?= ?|: )['"]?(?!None\b)([\w.:/-]+)""")
+_OPAQUE = re.compile(r"\[?<[\w.]+ object at 0x[0-9a-fA-F]+>|\[object Object\]")
+_NOT_ALPHANUMERIC = re.compile(r"\\+[nrt]|\\+u[0-9a-fA-F]{4}|[^0-9A-Za-z]")
+_COMPARED = 60
+
+
+class WrittenCall(UnclaimedCall, frozen=True):
+    """A call that is there only as text, unless one that was read has its name and its values."""
+
+    text: str = ""
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        calls = known.calls if self.name is None else known.by_name.get(self.name, ())
+        if any(call.id and f"'{call.id}'" in self.text for call in calls):
+            return True
+        text = _squeezed(self.text)
+        for call in calls:
+            values = [_squeezed(str(each)) for each in call.arguments.values() if type(each) in (str, int)]
+            is_named = self.name is not None or any(values) or call.name in self.text
+            if is_named and all(value[:_COMPARED] in text for value in values):
+                return True
+        return False
+
+
+class PrintedObject(WrittenCall, frozen=True):
+    @property
+    def cause(self) -> str:
+        advice = "save it as JSON, such as with `model_dump()`"
+        return f"an SDK object was printed as text, so its tool calls cannot be read; {advice}; {SEE_DOCS}"
+
+
+def printed_objects(text: str) -> list[UnclaimedCall]:
+    """A sign for each call in a text that is a printed object."""
+    if not (_OPENING.match(text) and (first := _CALL.search(text))):
+        return []
+    names = _NAME.findall(text, first.start()) or _NAME.findall(text)[-1:] or [None]
+    marks = [mark.end() for mark in _CALL.finditer(text)]
+    if len(names) > 1:
+        # An argument or a tool's definition has a name too, so only the first after each mark counts.
+        following = (_NAME.search(text, max(end - 10, 0), end + 10_000) for end in marks)
+        names = [found[1] for found in following if found] or names[:1]
+    return [PrintedObject(name, None, "", text=text) for name in dict.fromkeys(names)]
+
+
+def printed_message(text: str) -> list[UnclaimedCall]:
+    """Where a message should be, an object that was printed without its fields may hide a call too."""
+    return [PrintedObject("", None, "")] if _OPAQUE.match(text) else printed_objects(text)
+
+
+def _squeezed(text: str) -> str:
+    """The same for a value however it was quoted and escaped."""
+    return _NOT_ALPHANUMERIC.sub("", text)

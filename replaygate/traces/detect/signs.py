@@ -1,0 +1,219 @@
+"""Signs of a call, whatever the format. Each is an error unless a call that was read explains it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from replaygate.model.trace import Json, JsonObject
+from replaygate.traces.calls import ID_KEYS, UNIQUE_ID_LENGTH
+from replaygate.traces.detect.formats import SPAN_KEYS
+from replaygate.traces.detect.printed import printed_objects
+from replaygate.traces.detect.unclaimed import (
+    SEE_DOCS,
+    KnownCalls,
+    UnclaimedCall,
+    as_unclaimed,
+    find_unclaimed,
+    lists_expectations,
+)
+from replaygate.traces.shapes import as_id, describe, first_of
+
+FINISH_KEYS = frozenset(
+    "finish_reason finishReason finish_reasons stop_reason stopReason done_reason".split()
+)
+_ANNOUNCES = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:calls?|use)")
+_FINISH_HOLDERS = ("delta", "messageStop", "response_metadata", "kwargs", "data")
+_QUOTED_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId")
+_RESULT_KEYS = frozenset({"result", "output", "content", "response", "observation"})
+_RESULT_TYPE = re.compile(r"(?i)(?:tool|function)[-_. ]?(?:call[-_. ]?)?(?:result|output|response|return)$")
+
+_KIND_KEY = re.compile(r"(?i)(?:^|span[._]?|run_?|event_?|observation[._]?)(?:type|kind)$|operation[._]name$")
+_TOOL_KIND = re.compile(r'(?i)"?(?:execute[-_ ]?tool|tool(?:[-_. ]?(?:execution|run|start|end|span))?)"?')
+_TOOL_NAME_KEY = re.compile(r"(?:^|\.)tool\.name$")
+_SPAN_DETAILS = ("attributes", "span_data", "spanData", "meta", "tags")
+_SPAN_MARKS = SPAN_KEYS | frozenset(
+    "trace_id start_time startTime started_at startedAt start_ns duration duration_ms latency"
+    " input inputs output outputs".split()
+)
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# A type is plain if it has one of these words, and no other words than these and the qualifiers.
+_PLAIN_WORDS = frozenset(
+    "text markdown refusal transcript transcription summary message comment"
+    " thinking reasoning thought signature compaction"
+    " image img audio video file document doc pdf media attachment binary blob uri url data json resource"
+    " screenshot upload citation citations annotation source reference cache guard".split()
+)
+_QUALIFIERS = frozenset(
+    "input output inline local redacted encrypted plain content block part param delta chunk point control"
+    " link id ref asset pointer container metadata base user system assistant".split()
+)
+# What a user attaches for the model to cite, though its name sounds like a tool's result.
+_PLAIN_TYPES = ("search_result", "searchResult")
+
+
+class StrayResult(UnclaimedCall, frozen=True):
+    """A tool's result that no call was waiting for."""
+
+    call_id: str | None = None
+    digest: int | None = None
+    """Of the result, where it is known, since a short id may be used again for another call."""
+
+    @property
+    def cause(self) -> str:
+        return (
+            f"{self.seen} has no call: a tool ran, but its call is missing or in no known format; {SEE_DOCS}"
+        )
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        if self.call_id is None:
+            return self.digest is None and (self.name in known.by_name if self.name else bool(known.calls))
+        return any(
+            len(self.call_id) >= UNIQUE_ID_LENGTH
+            or call.result is None
+            or self.digest in (None, digest_of(call.result))
+            for call in known.by_id.get(self.call_id, ())
+        )
+
+
+class Announcement(UnclaimedCall, frozen=True):
+    """A finish reason which says that the model stopped to call a tool."""
+
+    is_placed: bool = True
+    """Its response is known, and has no call. Otherwise any call may be the one that it announces."""
+
+    @property
+    def cause(self) -> str:
+        return f"a finish reason announces tool calls, but none was found in the response; {SEE_DOCS}"
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        return not self.is_placed and bool(known.calls)
+
+
+class UnknownPart(UnclaimedCall, frozen=True):
+    """A part of a message, or an item, that no dialect reads and that is not plainly text or media."""
+
+    call_ids: tuple[str, ...] = ()
+    unknown_type: str | None = None
+    """Set where nothing in it looks like a call."""
+
+    @property
+    def cause(self) -> str:
+        if self.unknown_type is None:
+            return super().cause
+        seen = f"a part or item of the unknown type {self.unknown_type[:40]!r}"
+        return f"{seen} is neither text nor media, and may be a tool call; {SEE_DOCS}"
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        named = (call for each in self.call_ids for call in known.by_id.get(each, ()))
+        return any(self.name in (None, call.name) for call in named) and (
+            self.arguments is None or super().is_explained(known)
+        )
+
+
+class ToolSpan(UnclaimedCall, frozen=True):
+    @property
+    def cause(self) -> str:
+        return f"{self.seen} is a tool's span, but is in no known format; {SEE_DOCS}"
+
+
+def digest_of(result: Json) -> int:
+    return hash(repr("" if result is None else result))
+
+
+def announces_calls(node: JsonObject) -> bool:
+    for key in FINISH_KEYS.intersection(node):
+        reason = node[key].get("unified") if type(node[key]) is dict else node[key]
+        for each in reason if type(reason) is list else [reason]:
+            if type(each) is str and _ANNOUNCES.fullmatch(each):
+                return True
+    return False
+
+
+def item_announces_calls(item: JsonObject) -> bool:
+    """A message or a stream event may keep its finish reason a level or two down."""
+    inner = (item[key] for key in _FINISH_HOLDERS if type(item.get(key)) is dict)
+    return announces_calls(item) or any(map(item_announces_calls, inner))
+
+
+def as_tool_span(node: JsonObject) -> ToolSpan | None:
+    """For a span of any tracer that calls it a tool's, by its kind or by an attribute."""
+    details = [node[key] for key in _SPAN_DETAILS if type(node.get(key)) is dict]
+    if not details and _SPAN_MARKS.isdisjoint(node) and not any("." in key for key in node):
+        return None
+    fields = [pair for each in (node, *details) for pair in each.items() if type(pair[1]) is str]
+    name = next((value for key, value in fields if _TOOL_NAME_KEY.search(key)), None)
+    if name is None:
+        if not any(_TOOL_KIND.fullmatch(value) and _KIND_KEY.search(key) for key, value in fields):
+            return None
+        # A tool's definition is of the kind `tool` too, but it has neither an id nor a time.
+        if "description" in node and SPAN_KEYS.isdisjoint(node):
+            return None
+        given = dict(reversed(fields))
+        name = first_of(given, "tool_name", "toolName", "tool", "name")
+    return ToolSpan(name, None, describe(node))
+
+
+def as_stray_result(node: JsonObject) -> StrayResult | None:
+    """For an object that quotes a call's id, or whose type says that it is a result."""
+    call_id = as_id(first_of(node, *_QUOTED_ID_KEYS))
+    kind = node.get("type")
+    is_typed = type(kind) is str and _RESULT_TYPE.search(kind) is not None
+    if not is_typed and (call_id is None or _RESULT_KEYS.isdisjoint(node)):
+        return None
+    call_id = call_id or as_id(first_of(node, "call_id", "callId"))
+    name = first_of(node, "tool_name", "toolName", "tool", "name")
+    seen = f"a tool result ({describe(node)})"
+    return StrayResult(name if type(name) is str else None, None, seen, call_id=call_id)
+
+
+def as_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
+    """What an object that no dialect reads shows by itself. `key` is the one that it sits under."""
+    return as_unclaimed(node, key) or as_tool_span(node) or as_stray_result(node)
+
+
+def find_signs(value: Json, key: str = "") -> Iterator[UnclaimedCall]:
+    """Searches a value that no dialect reads."""
+    if type(value) is str:
+        yield from printed_objects(value)
+    elif type(value) is list:
+        for item in value:
+            yield from find_signs(item, key)
+    elif type(value) is dict:
+        if sign := as_sign(value, key):
+            yield sign
+            return
+        if announces_calls(value):
+            yield Announcement(None, None, "", is_placed=False)
+        for inner, item in value.items():
+            if item and not lists_expectations(inner):
+                yield from find_signs(item, inner)
+
+
+def part_signs(part: JsonObject, from_model: bool) -> list[UnclaimedCall]:
+    """For a part or an item that no dialect reads."""
+    kind = _type_of(part, from_model)
+    if kind is None or _is_plain(kind):
+        return list(find_signs(part))
+    bodies = [part, *(value for value in part.values() if type(value) is dict)]
+    quoted = (as_id(body.get(key)) for body in bodies for key in (*ID_KEYS, "callId", "tool_use_id"))
+    ids = tuple(filter(None, quoted))
+    calls = [UnknownPart(each.name, each.arguments, each.seen, call_ids=ids) for each in find_unclaimed(part)]
+    return [*calls] or [UnknownPart(None, None, "", call_ids=ids, unknown_type=kind)]
+
+
+def _type_of(part: JsonObject, from_model: bool) -> str | None:
+    kind = first_of(part, "type", "part_kind", "block_type", "$type", "_type")
+    if type(kind) is str:
+        return kind
+    # Some APIs give a part no type, but one key that holds its body.
+    bodies = [key for key, value in part.items() if type(value) is dict and value]
+    if not from_model or "role" in part:
+        return None
+    return next((key for key in bodies if not _is_plain(key)), None)
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(kind: str) -> bool:
+    words = {word.lower() for word in _WORD.findall(kind)} - _QUALIFIERS
+    return kind in _PLAIN_TYPES or (bool(words) and words <= _PLAIN_WORDS) or kind == "metadata"
