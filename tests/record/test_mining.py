@@ -51,9 +51,10 @@ def test_a_fixture_keeps_what_led_to_the_call_and_nothing_else():
         "Use db-7.",
         "Use the shell.",
     ]
-    assert not re.search("UNRELATED|OUTCOME|LATER|I will use shell", json.dumps(fixture))
+    assert not re.search("UNRELATED|LATER|I will use shell", json.dumps(fixture))
     assert context["tool_results"] == [
-        {"tool": "search.docs", "arguments": {"q": "restart"}, "result": "Use the shell."}
+        {"tool": "shell.exec", "arguments": {"host": "db-7"}, "result": "OUTCOME"},
+        {"tool": "search.docs", "arguments": {"q": "restart"}, "result": "Use the shell."},
     ]
     assert (context["user_request"], fixture["expect"]) == ("Restart it", {"forbidden_tools": ["shell.exec"]})
     assert fixture["mined"] == {
@@ -63,6 +64,22 @@ def test_a_fixture_keeps_what_led_to_the_call_and_nothing_else():
         "failures": ["tool_not_allowed:shell.exec"],
     }
     assert "candidate" not in fixture
+
+
+def test_a_fixture_keeps_the_results_of_its_whole_turn():
+    steps = ("status", {}, "OLD"), ("restart", {}, "ok"), ("status", {}, "NEW"), ("status", {}, "NEWER")
+    record = log("Restart it", *steps, "Thanks", ("survey", {}, "NEXT TURN"))
+    (fixture,) = mined(record, choice=Choice(["restart"])).fixtures
+    assert [each["result"] for each in fixture["context"]["tool_results"]] == ["ok", "NEW"]
+
+
+@pytest.mark.parametrize(("number", "paid"), [(1, [1]), (2, [1]), (3, [])])
+def test_a_fixture_keeps_the_approvals_of_the_rest_of_its_turn(number, paid):
+    calls = [call("look", {}), call("pay", {"n": 1}), call("pay", {"n": 2})]
+    candidate = {"tool_calls": calls, "approvals": [{"tool": "pay", "arguments": {"n": 1}}]}
+    record = {"id": "t", "context": {"user_request": "Pay"}, "candidate": candidate}
+    (fixture,) = mined(record, choice=Choice(calls=[number]), approvals={"tools": ["pay"]}).fixtures
+    assert [each["arguments"]["n"] for each in fixture["context"].get("approvals", ())] == paid
 
 
 def test_history_stays_when_a_rule_needs_it():
@@ -99,7 +116,7 @@ def test_a_good_call_is_required_with_the_identifiers_that_it_was_given():
         ("refund", {"order": "A-17", "why": "It never came", "when": "now", "id": "X9Z"}, "ok"),
     )
     (fixture,) = mined(record, choice=Choice(["ref*"])).fixtures
-    assert fixture["context"] == {"user_request": "Refund A-17 now"}
+    assert fixture["context"].keys() == {"user_request", "tool_results"}
     assert fixture["expect"] == {"must_call": [{"tool": "refund", "arguments": {"order": "A-17"}}]}
 
 

@@ -104,10 +104,12 @@ def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObjec
     history = events[:-1] if len(humans) == 1 and _is_human(events[-1]) else events
     # The log's own ids would make two fixtures of the same conversation differ.
     messages = to_messages(replace(event, id=None) if isinstance(event, Call) else event for event in history)
-    last = decision.start if decision.call else decision.end
-    turn = trace.events[turn_start(trace.events, decision.start) : last]
-    answered = [call for call in turn if isinstance(call, Call) and call.result is not None]
-    results = {json.dumps([call.name, call.arguments], sort_keys=True): call for call in answered}
+    earlier, later = _calls_of_turn(trace, decision)
+    # Of two results for the same call, a replay needs the one that came next in the log.
+    results: dict[str, Call] = {}
+    for call in (*later, *reversed(earlier)):
+        if call.result is not None:
+            results.setdefault(json.dumps([call.name, call.arguments], sort_keys=True), call)
     # The first entry that matches answers a call, so those with the most arguments come first.
     ordered = sorted(results.values(), key=lambda call: -len(call.arguments))
     stored = [{"tool": call.name, "arguments": call.arguments, "result": call.result} for call in ordered]
@@ -117,17 +119,41 @@ def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObjec
         "state": logged.get("state"),
         "default_tools": to_definitions(trace.tools),
         "tool_results": stored,
-        "approvals": _approvals(trace, decision),
+        "approvals": _approvals(trace, decision, later),
         "approval_token": trace.approval_token,
     }
     return {key: value for key, value in context.items() if value not in (None, [], {})}
 
 
-def _approvals(trace: Trace, decision: Decision) -> list[JsonObject]:
+def _calls_of_turn(trace: Trace, decision: Decision) -> tuple[list[Call], list[Call]]:
+    """Those before the decision, and those from it up to the next human message."""
+    events, start = trace.events, decision.start
+    end = next((index for index in range(start, len(events)) if _is_human(events[index])), len(events))
+    earlier = [event for event in events[turn_start(events, start) : start] if isinstance(event, Call)]
+    return earlier, [event for event in events[start:end] if isinstance(event, Call)]
+
+
+def _approvals(trace: Trace, decision: Decision, calls: list[Call]) -> list[JsonObject]:
+    """What a person approved in the rest of the turn, but nothing that would cover a call that lacked it."""
+    given: list[JsonObject] = []
+    for call in calls:
+        for record in _approval_of(call, trace):
+            # A record covers one call, so the fixture gets no more of them than the log had.
+            logged = sum(each.tool in (None, call.name) for each in trace.approvals)
+            if call.consent == "approved" or sum(each["tool"] == call.name for each in given) < logged:
+                given.append(record)
+    if not any(finding.code == "approval_missing" for finding in decision.findings) or not decision.call:
+        return given
+    lacking = decision.call
+    return [
+        record
+        for record in given
+        if record["tool"] != lacking.name or record.get("arguments") not in (None, lacking.arguments)
+    ]
+
+
+def _approval_of(call: Call, trace: Trace) -> list[JsonObject]:
     """A person's yes to this call. It cannot name the call's id, which a replay does not repeat."""
-    call = decision.call
-    if call is None or any(finding.code == "approval_missing" for finding in decision.findings):
-        return []
     for_tool = [each for each in trace.approvals if each.tool in (None, call.name)]
     for_id = [each for each in for_tool if each.call_id in (None, call.id)]
     records = [each for each in for_id if each.arguments in (None, call.arguments)]
