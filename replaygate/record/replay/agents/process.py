@@ -3,16 +3,14 @@
 import asyncio
 import json
 import os
-import signal
-import sys
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
 from replaygate.errors import ReplaygateError
 from replaygate.providers.base import Tokens, hide_keys
 from replaygate.providers.openai_chat import tool_entries
 from replaygate.record.access import key_for
+from replaygate.record.processes import child_process
 from replaygate.record.replay.agents.answer import read_answer
 from replaygate.record.replay.agents.base import Agent, AgentResult
 from replaygate.record.replay.case import Case
@@ -28,9 +26,9 @@ def open_command(stack: Stack, options: TrialOptions) -> nullcontext[Agent]:
 
 
 def open_python(stack: Stack, options: TrialOptions) -> nullcontext[Agent]:
-    # It is run by its path, since `-m` would first import all of this package in every trial.
+    # It is run by its path, since the stack's interpreter need not have this package.
     main = os.path.join(os.path.dirname(__file__), "python_main.py")
-    argv = [sys.executable, "-P", main, stack.settings.python or ""]
+    argv = [stack.interpreter, main, stack.settings.python or ""]
     return nullcontext(ProcessAgent(argv, stack, options))
 
 
@@ -56,24 +54,16 @@ class ProcessAgent:
         return AgentResult(read_answer(output, case.events))
 
     async def _communicate(self, request: bytes) -> bytes:
-        folder = self._stack.folder
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *self._argv, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=folder, start_new_session=True
-            )
-        except OSError as error:
-            raise ReplaygateError(f"{self._argv[0]} cannot be run: {error.strerror}") from None
-        assert process.stdin is not None
-        try:
-            async with asyncio.timeout(self._timeout):
-                process.stdin.write(request)
-                process.stdin.close()
-                output, log = await asyncio.gather(_read_all(process.stdout), _read_all(process.stderr))
-                status = await process.wait()
-        except TimeoutError:
-            raise ReplaygateError(f"the agent gave no answer in {self._timeout:g} s") from None
-        finally:
-            await _kill(process)
+        async with child_process(self._argv, cwd=self._stack.folder) as process:
+            assert process.stdin is not None
+            try:
+                async with asyncio.timeout(self._timeout):
+                    process.stdin.write(request)
+                    process.stdin.close()
+                    output, log = await asyncio.gather(_read_all(process.stdout), _read_all(process.stderr))
+                    status = await process.wait()
+            except TimeoutError:
+                raise ReplaygateError(f"the agent gave no answer in {self._timeout:g} s") from None
         if status:
             last = hide_keys(log, self._keys).decode(errors="replace").strip().splitlines()[-_QUOTED_LINES:]
             raise ReplaygateError(": ".join([f"the agent ended with status {status}", *map(str.strip, last)]))
@@ -87,15 +77,3 @@ async def _read_all(stream: asyncio.StreamReader | None) -> bytes:
         if len(data) > MAX_LINE:
             raise ReplaygateError(f"the agent's output is larger than the limit of {MAX_LINE >> 20} MiB")
     return bytes(data)
-
-
-async def _kill(process: Process) -> None:
-    """Ends the agent, and whatever it started."""
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    # The pipes close only once they have been read to their end.
-    with suppress(TimeoutError, RuntimeError):
-        await asyncio.wait_for(process.communicate(), 1)
