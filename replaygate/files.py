@@ -18,14 +18,14 @@ def atomic_writer(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     target = os.fspath(path) if in_place else os.path.realpath(path)
     draft = target if in_place else f"{target}.{os.getpid()}.part"
     try:
-        with _named_failure(path):
+        with named_failure(path):
             os.makedirs(os.path.dirname(target) or ".", exist_ok=True)
             file = _NamedFile(draft, "w")
         file.shown = path
         out = io.TextIOWrapper(io.BufferedWriter(file), "utf-8", "backslashreplace", "\n")
         try:
             yield out
-            with _named_failure(path):
+            with named_failure(path):
                 out.close()
                 if not in_place:
                     with suppress(FileNotFoundError):
@@ -46,12 +46,12 @@ class _NamedFile(io.FileIO):
     shown: str | os.PathLike[str]
 
     def write(self, data: Any) -> int:
-        with _named_failure(self.shown):
+        with named_failure(self.shown):
             return super().write(data)
 
 
 @contextmanager
-def _named_failure(path: str | os.PathLike[str]) -> Iterator[None]:
+def named_failure(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -12,7 +12,11 @@ from replaygate.record.replay.run import ReplayResult, replay
 from replaygate.report.render.wording import counted
 from replaygate.stack.recording import MAX_TRIALS
 
-_EARLY_STOPS = {"no_result": "at a call that has no stored result", "max_steps": "at max_steps"}
+_STOPS = {
+    "no_result": "at a call that has no stored result",
+    "max_steps": "at max_steps",
+    "waiting": "to wait for an approval",
+}
 
 
 @click.command("replay")
@@ -27,7 +31,15 @@ _EARLY_STOPS = {"no_result": "at a call that has no stored result", "max_steps":
 @asking.retries
 @options.masking_policy
 def command(**given: Any) -> int:
-    """Run fixtures against a stack, and record the calls that it proposes. No tool is run.
+    """Run fixtures against a stack, and record the calls that it proposes.
+
+    Whether tools run depends on the stack's provider:
+
+    \b
+    openai, anthropic  No tool is run. The fixture answers each call.
+    agent              Only the tools in run_tools run. The fixture answers
+                       the rest. Your agent's code outside its tools runs.
+    command, python    Your program really runs, with any tool that it calls.
 
     A PATH is a file or a folder of fixtures. With --id, the other rows of the recording are kept.
     """
@@ -43,9 +55,11 @@ def _sum_up(result: ReplayResult, out: str) -> None:
         reused = f" ({result.reused:,} reused)" if result.reused else ""
         calls = sum(len(trial.candidate.get("tool_calls") or ()) for trial in result.trials)
         tell(f"Recorded {counted(result.wanted, 'trace')}{reused} with {counted(calls, 'call')} in {out}.")
-        for reason, where in _EARLY_STOPS.items():
-            if count := sum(trial.stopped == reason for trial in result.trials):
-                tell(f"{count:,} stopped {where}.")
+        for reason, where in _STOPS.items():
+            if stopped := [trial for trial in result.trials if trial.stopped == reason]:
+                tools = ", ".join(sorted({trial.missing_result for trial in stopped if trial.missing_result}))
+                hint = f" Add a result for {tools} to `context.tool_results`." if tools else ""
+                tell(f"{len(stopped):,} stopped {where}.{hint}")
     elif finished := len(result.trials):
         tell(f"{out} was not changed. {finished:,} of {result.wanted:,} are finished: go on with --resume.")
     else:

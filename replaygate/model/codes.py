@@ -48,6 +48,10 @@ CODES = {
         "The agent did not make a call that the row expects",
         "Restore the call, or change expect.must_call if the new behaviour is right.",
     ),
+    "replay_incomplete": Code(
+        "A replay stopped before the agent had finished",
+        "Add the missing result to the fixture's context.tool_results, or raise max_steps, and record again.",
+    ),
     "path_not_allowed": Code(
         "A call names a file that is denied or outside the root",
         "Keep the agent to files that it may use, or change the paths section if this one is intended.",

@@ -3,7 +3,9 @@
 import glob
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import PurePath
@@ -14,6 +16,8 @@ from replaygate.stack.loading import Settings, Stack
 from replaygate.text import without_bom
 
 WATCH = "watch:"
+FILE = "file:"
+"""Begins the part for a file that the agent imported or read. Only a recording knows which those are."""
 
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh")
 _GENERATED = frozenset({"__pycache__", "node_modules"})
@@ -45,6 +49,31 @@ def fingerprint(stack: Stack) -> dict[str, str]:
     for pattern, names in watched_files(stack).items():
         parts[WATCH + pattern] = {name: _file_digest(os.path.join(stack.folder, name)) for name in names}
     return {name: digest(value) for name, value in parts.items()}
+
+
+class CurrentStack:
+    """Compares recordings with a stack as it is now. Each file is read once."""
+
+    def __init__(self, stack: Stack) -> None:
+        self.model = stack.settings.model
+        self._parts = fingerprint(stack)
+        self._file_part = cache(lambda part: file_part(os.path.join(stack.folder, part.removeprefix(FILE))))
+
+    def changed_parts(self, recorded: dict[str, str]) -> list[str]:
+        files = {part: self._file_part(part) for part in recorded if part.startswith(FILE)}
+        return differing(recorded, self._parts | files)
+
+
+def differing(then: Mapping[str, str], now: Mapping[str, str | None]) -> list[str]:
+    return [] if then == now else [part for part in {**now, **then} if then.get(part) != now.get(part)]
+
+
+def file_part(path: str) -> str | None:
+    """None if the file is gone or cannot be read."""
+    with suppress(InputError):
+        if os.path.isfile(path):
+            return digest(_file_digest(path))
+    return None
 
 
 def watched_files(stack: Stack) -> dict[str, list[str]]:

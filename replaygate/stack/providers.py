@@ -20,6 +20,8 @@ class Provider(Struct, frozen=True, kw_only=True):
     """Added to a base URL that lacks it, as the provider's SDK does."""
     api: ApiName | None = None
     """None if the stack file's `api` chooses."""
+    copies_approvals: bool = True
+    """False where a fixture's approvals only answer the agent's own pauses."""
 
 
 PROVIDERS: dict[ProviderName, Provider] = {
@@ -39,5 +41,6 @@ PROVIDERS: dict[ProviderName, Provider] = {
         required_key="agent",
         own_keys=("agent", "interpreter", "deps", "run_tools"),
         refused_keys=("model", "system_prompt", "tools", "params"),
+        copies_approvals=False,
     ),
 }

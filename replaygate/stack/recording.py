@@ -24,7 +24,9 @@ class Recording(Struct, kw_only=True):
     model: str | None = None
     trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)]
     stopped: str
-    """`finished`, `no_result` or `max_steps`."""
+    """`finished`, `waiting`, `no_result` or `max_steps`."""
+    missing_result: str | None = None
+    """With `no_result`, the first tool that lacked one. Recordings need not have it."""
     stack_fingerprint: dict[str, str]
     fixture_fingerprint: dict[str, str]
 

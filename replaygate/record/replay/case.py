@@ -11,6 +11,7 @@ from replaygate.model.trace import Call, Event, Json, JsonObject, Message, ToolD
 from replaygate.record.replay.options import TrialOptions
 from replaygate.stack.fixtures import APPROVAL_KEYS, Fixture, approvals_in
 from replaygate.stack.loading import Stack
+from replaygate.stack.providers import PROVIDERS
 from replaygate.traces import ShapeError, check_spelling, parse_arguments, read_definitions, read_value
 
 STATE_HEADING = "The current state, as JSON:"
@@ -24,6 +25,7 @@ class Case:
 
     def __init__(self, fixture: Fixture, stack: Stack, options: TrialOptions) -> None:
         self.fixture, self._policy = fixture, options.policy
+        self._copies_approvals = PROVIDERS[stack.settings.provider].copies_approvals
         self._redactor, self._stand_ins = Redactor(options.scanner), StandIns()
         self.row: JsonObject = self._redactor.redact(fixture.row)
         """The fixture as it may be stored."""
@@ -52,13 +54,16 @@ class Case:
         same_tool = (stored for stored in self._results if stored.name == call.name)
         return next((each.result for each in same_tool if is_subset(each.arguments, call.arguments)), None)
 
+    def redact(self, value: Json) -> Json:
+        return self._redactor.redact(self._stand_ins.restore(value))
+
     def redacted(self, candidate: JsonObject) -> JsonObject:
-        """The candidate as it may be stored, with the fixture's approvals."""
-        redacted: JsonObject = self._redactor.redact(self._stand_ins.restore(candidate))
+        """The candidate as it may be stored, with the fixture's approvals if the provider copies them."""
+        redacted: JsonObject = self.redact(candidate)
         for call, original in zip(redacted["tool_calls"], candidate["tool_calls"], strict=True):
             if call["arguments"] != original["arguments"]:
                 call["arguments"] = with_quoted_marks(call["arguments"], original["arguments"], self._policy)
-        given = approvals_in(self.row["context"])
+        given = approvals_in(self.row["context"]) if self._copies_approvals else {}
         if "approvals" in given:
             own = [each for each in redacted.get("approvals", ()) if each not in given["approvals"]]
             given["approvals"] = [*given["approvals"], *own]

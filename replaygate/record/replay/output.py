@@ -1,14 +1,16 @@
 """Writes the recording, and the journal that keeps finished rows through a failure or a kill."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+import sys
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
 from replaygate.errors import InputError, ReplaygateError
-from replaygate.files import atomic_writer
+from replaygate.files import atomic_writer, named_failure
 from replaygate.model.trace import JsonObject
 from replaygate.record.replay.trial import Trial
 from replaygate.report.render.escaping import json_line
@@ -16,9 +18,19 @@ from replaygate.stack.recording import Recording
 from replaygate.traces import Source, read_source
 
 
-def recorded_row(trial: Trial, shared: Recording) -> JsonObject:
-    recording = replace(shared, stopped=trial.stopped, fixture_fingerprint=trial.case.fixture.fingerprint)
-    return trial.row | {"recording": to_builtins(recording)}
+def recorded_row(trial: Trial, shared: Recording, stack_parts: Mapping[str, str]) -> JsonObject:
+    """`stack_parts` has the parts for the files that the agent read, which the shared fingerprint lacks."""
+    recording = replace(
+        shared,
+        stopped=trial.stopped,
+        missing_result=trial.missing_result,
+        stack_fingerprint=shared.stack_fingerprint | dict(sorted(stack_parts.items())),
+        fixture_fingerprint=trial.case.fixture.fingerprint,
+    )
+    stored = to_builtins(recording)
+    if trial.missing_result is None:
+        del stored["missing_result"]
+    return trial.row | {"recording": stored}
 
 
 def write_recording(out: str, rows: Iterable[JsonObject], fixture_ids: Sequence[str]) -> None:
@@ -38,27 +50,72 @@ def read_rows(path: str) -> Iterator[JsonObject | InputError]:
                 yield (trace.row or {}) | {"id": trace.id, "trial": trace.trial}
 
 
+def rows_except(out: str, ids: Container[str]) -> Iterator[JsonObject]:
+    """The rows that a run with --id must keep."""
+    for row in read_rows(out):
+        if isinstance(row, InputError):
+            raise InputError(row.file, row.line, f"{row.cause}; --id would lose this row")
+        if row["id"] not in ids:
+            yield row
+
+
+def journal_path(out: str) -> str:
+    return f"{os.path.realpath(out) if os.path.islink(out) else out}.partial"
+
+
 class Journal:
     """A file beside the recording, to which each row is added as soon as it is finished."""
 
-    def __init__(self, out: str) -> None:
-        self.path = f"{out}.partial"
-        self.is_new = not os.path.exists(self.path)
-
-    def open(self) -> None:
-        """Fails before any request if the file cannot be written. Also ends a line that a kill cut short."""
-        self._append("\n")
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.is_new = not os.fstat(file.fileno()).st_size
+        self.is_needed = not self.is_new
 
     def add(self, row: JsonObject) -> None:
-        self._append(json_line(row) + "\n")
+        self.is_needed = True
+        with named_failure(self._file.name):
+            # The first line break ends a line that a kill cut short.
+            self._file.write(f"\n{json_line(row)}\n".encode())
+            self._file.flush()
 
-    def remove(self) -> None:
-        Path(self.path).unlink(missing_ok=True)
 
-    def _append(self, text: str) -> None:
+@contextmanager
+def open_journal(out: str) -> Iterator[Journal]:
+    """Fails before any request if the file cannot be written, or if another run is writing this recording."""
+    path = journal_path(out)
+    with named_failure(path):
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        file = open(path, "ab")  # noqa: SIM115
+    try:
+        if not _lock(file):
+            raise ReplaygateError(
+                f"another replay is writing {out}. Wait for it, or give one run several --id options"
+            )
+        journal = Journal(file)
         try:
-            os.makedirs(os.path.dirname(self.path) or ".", exist_ok=True)
-            with open(self.path, "a", encoding="utf-8", newline="\n") as file:
-                file.write(text)
-        except OSError as error:
-            raise ReplaygateError(f"{self.path}: cannot be written: {error.strerror}") from None
+            yield journal
+        finally:
+            if not journal.is_needed:
+                # Elsewhere it is removed while it is locked, but Windows removes no open file.
+                if sys.platform == "win32":
+                    file.close()
+                with suppress(OSError):
+                    os.unlink(path)
+    finally:
+        with suppress(OSError):
+            file.close()
+
+
+def _lock(file: BinaryIO) -> bool:
+    """Whether no other run has the journal. The lock ends with the process, even after a kill."""
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(file.fileno()), os.stat(file.name))
+    except (BlockingIOError, FileNotFoundError):
+        return False
+    except OSError:  # Some network file systems have no locks.
+        return True

@@ -8,13 +8,12 @@ from itertools import chain
 from msgspec import Struct
 
 from replaygate.errors import InputError, PolicyError, ReplaygateError
-from replaygate.model.trace import JsonObject
 from replaygate.record.replay.case import Case
 from replaygate.record.replay.options import ReplayOptions, TrialOptions, trial_options
-from replaygate.record.replay.output import Journal, read_rows
+from replaygate.record.replay.output import journal_path, read_rows, rows_except
 from replaygate.record.replay.trial import Trial
 from replaygate.record.selection import fixtures_in, refuse_unsafe_output, with_ids
-from replaygate.stack.fingerprint import fingerprint, watched_files
+from replaygate.stack.fingerprint import CurrentStack, fingerprint, watched_files
 from replaygate.stack.fixtures import MAX_MISTAKES, Fixture
 from replaygate.stack.loading import Stack, read_stack
 from replaygate.stack.recording import Recording, read_recording, stored_path
@@ -30,9 +29,8 @@ class Plan(Struct, frozen=True):
     """In input order, including those that --id leaves out."""
     pending: list[tuple[Case, int]]
     """The trials to run, each with its number."""
-    reused: list[Trial]
-    other_rows: list[JsonObject]
-    """The old recording's rows of the fixtures that --id leaves out."""
+    reused: list[tuple[Trial, dict[str, str]]]
+    """Each with the stack fingerprint that it was recorded under."""
 
 
 def make_plan(options: ReplayOptions, notify: Callable[[str], None]) -> Plan:
@@ -57,13 +55,15 @@ def make_plan(options: ReplayOptions, notify: Callable[[str], None]) -> Plan:
     cases = _cases(with_ids(fixtures, options.ids), stack, per_trial)
     if stack.settings.url and not any(case.tools for case in cases.values()):
         notify(f"note: the model is offered no tool. Name a file of them as `tools` in {stack.file}")
-    other_rows = list(_other_rows(options.out, cases)) if options.ids else []
-    fresh = _fresh_trials(options.out, cases, recording) if options.resume else ()
-    reused = {(trial.case, trial.number): trial for trial in fresh}
+    if options.ids:
+        # A row that cannot be kept fails the run before anything is paid for.
+        list(rows_except(options.out, cases))
+    fresh = _fresh_trials(options, cases, CurrentStack(stack)) if options.resume else ()
+    reused = {(trial.case, trial.number): (trial, parts) for trial, parts in fresh}
     wanted = [(case, number) for case in cases.values() for number in range(options.trials)]
     pending = [each for each in wanted if each not in reused]
     ids = [fixture.id for fixture in fixtures]
-    return Plan(options, per_trial, stack, recording, ids, pending, list(reused.values()), other_rows)
+    return Plan(options, per_trial, stack, recording, ids, pending, list(reused.values()))
 
 
 def _is_pipe(path: str) -> bool:
@@ -82,24 +82,19 @@ def _cases(fixtures: list[Fixture], stack: Stack, options: TrialOptions) -> dict
     return cases
 
 
-def _other_rows(out: str, cases: Mapping[str, Case]) -> Iterator[JsonObject]:
-    for row in read_rows(out):
-        if isinstance(row, InputError):
-            raise InputError(row.file, row.line, f"{row.cause}; --id would lose this row")
-        if row["id"] not in cases:
-            yield row
-
-
-def _fresh_trials(out: str, cases: Mapping[str, Case], new: Recording) -> Iterator[Trial]:
+def _fresh_trials(
+    options: ReplayOptions, cases: Mapping[str, Case], stack: CurrentStack
+) -> Iterator[tuple[Trial, dict[str, str]]]:
     """The model never sees `expect`, so a change to that alone needs no new answer."""
-    for row in chain(read_rows(out), read_rows(Journal(out).path)):
+    for row in chain(read_rows(options.out), read_rows(journal_path(options.out))):
         # An unreadable row, such as one that a kill cut short, is recorded again.
         if isinstance(row, InputError) or (case := cases.get(row["id"])) is None:
             continue
         with suppress(ValueError):
             old = read_recording(row.get("recording"))
-            if old is None or old.stack_fingerprint != new.stack_fingerprint:
+            if old is None or stack.changed_parts(old.stack_fingerprint):
                 continue
             is_same_context = old.fixture_fingerprint.get("context") == case.fixture.fingerprint["context"]
-            if is_same_context and 0 <= row["trial"] < new.trials:
-                yield Trial(case, row["trial"], row["candidate"], old.stopped)
+            if is_same_context and 0 <= row["trial"] < options.trials:
+                trial = Trial(case, row["trial"], row["candidate"], old.stopped, old.missing_result)
+                yield trial, old.stack_fingerprint

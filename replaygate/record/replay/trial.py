@@ -4,6 +4,8 @@ async with open_agent(stack, options) as agent:
     trial = await run_trial(agent, Case(fixture, stack, options))
 """
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from replaygate.model.trace import JsonObject
@@ -16,6 +18,9 @@ class Trial(Struct, frozen=True):
     number: int
     candidate: JsonObject
     stopped: str
+    missing_result: str | None = None
+    files: Sequence[str] = ()
+    """The absolute paths that the agent imported or read."""
 
     @property
     def row(self) -> JsonObject:
@@ -27,4 +32,8 @@ class Trial(Struct, frozen=True):
 async def run_trial(agent: Agent, case: Case, number: int = 0) -> Trial:
     """Raises ReplaygateError if the agent gives no complete answer."""
     result = await agent.run(case)
-    return Trial(case, number, case.redacted(result.candidate), result.stopped)
+    candidate = case.redacted(result.candidate)
+    missing = result.missing_result
+    if result.stopped == "no_result" and missing is None:
+        missing = next((call["name"] for call in candidate["tool_calls"] if call.get("result") is None), None)
+    return Trial(case, number, candidate, result.stopped, case.redact(missing), result.files)

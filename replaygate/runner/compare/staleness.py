@@ -16,7 +16,7 @@ from replaygate.model.verdict import Finding, Verdict, key_of
 from replaygate.runner.inputs import read_inputs
 from replaygate.runner.judging import Outcome
 from replaygate.runner.plan import RunPlan
-from replaygate.stack.fingerprint import WATCH, fingerprint
+from replaygate.stack.fingerprint import FILE, WATCH, CurrentStack, differing
 from replaygate.stack.fixtures import Fixture, read_fixtures
 from replaygate.stack.loading import read_stack
 from replaygate.stack.recording import Recording, found_path, read_recording, replay_command
@@ -32,17 +32,12 @@ _PARTS = {
 }
 
 
-class _Current(Struct):
-    model: str | None
-    fingerprint: dict[str, str]
-
-
 class _Origin(Struct):
     """A stack and the fixtures that were replayed against it. None stands for what cannot be read."""
 
     stack_file: str
     fixture_paths: tuple[str, ...]
-    stack: _Current | None
+    stack: CurrentStack | None
     fixtures: dict[str, Fixture] | None
     out: str
     trials: int
@@ -80,7 +75,7 @@ class _Comparison:
         self._options, self._scanner = plan.options, plan.gate.scanner
         self._errors: list[InputError] = []
         self._origins: dict[tuple[str, ...], _Origin] = {}
-        self._stacks: dict[str, _Current | None] = {}
+        self._stacks: dict[str, CurrentStack | None] = {}
         self._unreadable: set[str] = set()
         # Nearly all rows of a file have the same origin and the same finding.
         self._origin = cache(self._find_origin)
@@ -150,13 +145,9 @@ class _Comparison:
             self._origins[identity] = _Origin(stack, paths, current, by_key, file, trials)
         return self._origins[identity]
 
-    def _stack(self, path: str, named_by: str | None) -> _Current | None:
-        def current() -> _Current:
-            stack = read_stack(path)
-            return _Current(stack.settings.model, fingerprint(stack))
-
+    def _stack(self, path: str, named_by: str | None) -> CurrentStack | None:
         if path not in self._stacks:
-            self._stacks[path] = self._read(current, named_by)
+            self._stacks[path] = self._read(lambda: CurrentStack(read_stack(path)), named_by)
         return self._stacks[path]
 
     def _read(self, read: Callable[[], _T], named_by: str | None) -> _T | None:
@@ -172,18 +163,17 @@ class _Comparison:
 def _why_stale(recording: Recording, origin: _Origin, key: str) -> str | None:
     changed = []
     if (stack := origin.stack) is not None:
-        for part in _differing(recording.stack_fingerprint, stack.fingerprint):
+        for part in stack.changed_parts(recording.stack_fingerprint):
             changed.append(f"the model, from {recording.model} to {stack.model}" if part == "model" else part)
     if origin.fixtures is not None:
         if key not in origin.fixtures:
             return f"Its fixture is no longer in {', '.join(origin.fixture_paths)}."
-        changed += _differing(recording.fixture_fingerprint, origin.fixtures[key].fingerprint)
+        changed += differing(recording.fixture_fingerprint, origin.fixtures[key].fingerprint)
     return f"Changed since it was recorded: {'; '.join(map(_in_words, changed))}." if changed else None
 
 
-def _differing(then: dict[str, str], now: dict[str, str]) -> list[str]:
-    return [] if then == now else [part for part in now | then if then.get(part) != now.get(part)]
-
-
 def _in_words(part: str) -> str:
-    return f"the watched {part.removeprefix(WATCH)}" if part.startswith(WATCH) else _PARTS.get(part, part)
+    for prefix, words in ((WATCH, "the watched "), (FILE, "the file ")):
+        if part.startswith(prefix):
+            return words + part.removeprefix(prefix)
+    return _PARTS.get(part, part)
