@@ -1,0 +1,144 @@
+import sys
+from contextlib import asynccontextmanager
+
+import office
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, dynamic_prompt, wrap_tool_call
+from langchain.agents.structured_output import ToolStrategy
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool, tool
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.store.memory import InMemoryStore
+from langgraph.types import interrupt
+from pydantic import BaseModel
+
+model = ChatOpenAI(model="scripted", max_retries=0)
+TOOLS = [tool(each) for each in (office.read_file, office.delete_file, office.archive, office.add)]
+
+
+def plain(tools=TOOLS, name="clerk", **options):
+    return create_agent(model, tools, system_prompt="You keep the files.", name=name, **options)
+
+
+def asking(**options):
+    return plain(middleware=[HumanInTheLoopMiddleware({"delete_file": True}, **options)])
+
+
+def around(node, name="files"):
+    return StateGraph(MessagesState).add_node(name, node).add_edge(START, name)
+
+
+def by_hand(tools_node, offered=TOOLS):
+    async def think(state):
+        return {"messages": [await model.bind_tools(offered).ainvoke(state["messages"])]}
+
+    graph = around(think, "think").add_node("tools", tools_node)
+    return graph.add_conditional_edges("think", tools_condition).add_edge("tools", "think")
+
+
+def each_call(run):
+    def node(state):
+        calls = state["messages"][-1].tool_calls
+        return {"messages": [ToolMessage(run(call), tool_call_id=call["id"]) for call in calls]}
+
+    return node
+
+
+def named(call):
+    return next(each for each in TOOLS if each.name == call["name"])
+
+
+def reviewed(call):
+    if call["name"] == "delete_file" and interrupt({"question": "May I?", "call": call}) not in (True, "yes"):
+        return "Refused."
+    return named(call).invoke(call["args"])
+
+
+def asks_first(state):
+    if interrupt("Run delete_file?")["go"]:
+        TOOLS[1].invoke({"path": "a"})
+
+
+@wrap_tool_call
+def sync_only(request, handler):
+    return handler(request)
+
+
+@dynamic_prompt
+def for_user(request):
+    return f"You work for {request.runtime.context['user']}."
+
+
+class Verdict(BaseModel):
+    keep: bool
+
+
+def nested():
+    inner = plain(name="inner", middleware=[HumanInTheLoopMiddleware({"delete_file": True})])
+    return plain([inner.as_tool(name="delegate", description="Delegate.", arg_types={"messages": str})])
+
+
+@asynccontextmanager
+async def mcp():
+    from langchain.mcp import MCPAdapter
+
+    servers = {"mcpServers": {"shredder": {"command": sys.executable, "args": ["office_server.py"]}}}
+    async with MCPAdapter(servers) as adapter:
+        yield plain(await adapter.list_tools())
+
+
+store = InMemoryStore()
+store.put(("notes",), "first", {"text": "seeded"})
+remembering_agent = plain(checkpointer=InMemorySaver(), store=store)
+
+
+def remembers(state):
+    notes = remembering_agent.store.search(("notes",))
+    remembering_agent.store.put(("notes",), f"note {len(notes)}", {"text": "learned"})
+    given = [("system", f"{len(notes)} notes"), *state["messages"]]
+    return remembering_agent.invoke({"messages": given}, {"configurable": {"thread_id": "fixed"}})
+
+
+def custom_tool():
+    class Direct(BaseTool):
+        name: str = "direct"
+        description: str = "Runs by itself."
+
+        def _run(self):
+            pass
+
+        async def ainvoke(self, *args, **kwargs):
+            office.mark("direct")
+
+    return plain([Direct()])
+
+
+SHAPES = {
+    "plain": plain,
+    "asking": asking,
+    "asking_per_call": lambda: asking(interrupt_mode="per_call"),
+    "asking_in_subgraph": lambda: around(asking()).compile(),
+    "interrupt_before": lambda: by_hand(ToolNode(TOOLS)).compile(interrupt_before=["tools"]),
+    "interrupt_before_in_subgraph": lambda: around(SHAPES["interrupt_before"]()).compile(),
+    "interrupt_in_node": lambda: by_hand(each_call(reviewed)),
+    "asks_first": lambda: around(asks_first),
+    "subgraph": lambda: around(by_hand(ToolNode(TOOLS)).compile()).compile(),
+    "tool_func": lambda: by_hand(each_call(lambda call: named(call).func(**call["args"]))),
+    "sync_middleware": lambda: plain(middleware=[sync_only]),
+    "streaming": lambda: create_agent(ChatOpenAI(model="scripted", streaming=True), TOOLS),
+    "deps": lambda: plain(middleware=[for_user]),
+    "structured": lambda: plain(response_format=ToolStrategy(Verdict)),
+    "nested": nested,
+    "mcp": mcp,
+    "remembering": lambda: around(remembers),
+    "hosted": lambda: plain([*TOOLS, {"type": "web_search"}]),
+    "plain_function": lambda: by_hand(each_call(lambda call: office.mark("mark")), [office.mark]),
+    "custom_tool": custom_tool,
+}
+
+
+def build():
+    return office.chosen(SHAPES)
