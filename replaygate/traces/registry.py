@@ -48,6 +48,9 @@ class Format(Struct, frozen=True):
     harness_openings: tuple[str, ...] = ()
     """How a user's turn starts when the harness wrote all of it."""
 
+    refusals: tuple[str, ...] = ()
+    """The fixed text that it gives the model in place of a refused call's result, in a log of any format."""
+
     def load(self) -> ModuleType:
         return import_module(f"replaygate.traces.dialects.{self.name.replace('-', '_')}")
 
@@ -104,11 +107,13 @@ FORMATS = (
         "tool_call",
         span_keys="span_id spanId traceId parent_id",
     ),
-    Format("pydantic-ai", "part_kind parts", harness_tags=r"pyai:\w+"),
+    Format(
+        "pydantic-ai", "part_kind parts", harness_tags=r"pyai:\w+", refusals=("The tool call was denied.",)
+    ),
     Format(
         "langchain",
         "lc run_type dotted_order run_id action_requests",
-        "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_call",
+        "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_ non_standard",
         holds="openai-chat",
         span_keys="parent_run_id triggers interrupts",
     ),
@@ -123,7 +128,10 @@ FORMATS = (
     Format(
         "gemini",
         "parts author eval_cases evalCases functionCall function_call functionResponse function_response "
-        "executableCode executable_code codeExecutionResult code_execution_result",
+        "executableCode executable_code codeExecutionResult code_execution_result "
+        "toolCall tool_call toolResponse tool_response",
+        "user_input model_output function_result code_execution_ file_search_result google_ mcp_server_tool_"
+        " processing_ retrieval_ url_context_",
         reply_keys="candidates usageMetadata",
         link_keys="responseId",
         reply_id_keys="responseId",
@@ -143,6 +151,7 @@ FORMATS = (
         "tool- text- reasoning- start finish step- source- abort data- message-metadata"
         " stream-start response-metadata",
         duplicates={("response", "body"): "messages"},
+        refusals=("Tool call execution denied.",),
         records_approvals=True,
     ),
     Format(
@@ -153,11 +162,13 @@ FORMATS = (
     ),
     Format(
         "openai-responses",
-        "call_id callId",
+        "call_id callId turn_id",
         "response. function_call custom_tool mcp_ web_search file_search code_interpreter image_gen"
-        " tool_search hosted_tool local_shell reasoning additional_tools",
+        " tool_search hosted_tool local_shell reasoning additional_tools conversation. agent.session."
+        " session. input_audio_buffer. output_audio_buffer. rate_limits.",
         reply_keys="object",
         link_keys="previous_response_id conversation",
+        refusals=("Tool execution was not approved.",),
         records_approvals=True,
     ),
     # Harnesses with no format of their own, such as Cline, OpenHands and SWE-agent, log chat messages.
@@ -174,4 +185,5 @@ FORMATS = (
 NATIVE = "native"
 DEFAULT_FORMAT = FORMATS[-1].name
 FORMAT_NAMES = (NATIVE, *sorted(each.name for each in FORMATS if not each.is_wrapper))
+REFUSALS = tuple(text for each in FORMATS for text in each.refusals)
 BY_NAME = {each.name: each for each in FORMATS}

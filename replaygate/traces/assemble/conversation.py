@@ -1,6 +1,6 @@
 """Collects what a dialect reads, and pairs results and decisions with their calls."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import takewhile
 from typing import Any, Literal, TypeAlias
@@ -13,8 +13,8 @@ from replaygate.traces.calls import UNIQUE_ID_LENGTH, make_call
 from replaygate.traces.detect.harness_text import is_pasted_result, split_harness_text
 from replaygate.traces.detect.prose import prose_calls, written_call
 from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs
-from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
-from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
+from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
+from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT, REFUSALS
 from replaygate.traces.shapes import as_id
 from replaygate.traces.usage import read_usage
 
@@ -61,6 +61,8 @@ class Conversation(Struct):
     """The tokens of each response."""
     total_usage: Usage | None = None
     """The log's own total, which stands in place of the sum of `usages`."""
+    edits: dict[Hashable, Call] = {}
+    """What a reviewer put in a call's place. It is applied last: resent history has the model's call."""
     _held_turn: int | None = None
     _turn_key: Json = None
     _by_name: dict[str | None, deque[Call]] = {}
@@ -184,6 +186,17 @@ class Conversation(Struct):
             self.announced = Announcement(None, None, "", self.current_line)
             self.unclaimed.append(self.announced)
 
+    def edit(self, call_id: Json, executed: Call) -> None:
+        """Records that another call ran in place of the unanswered one with this id."""
+        if (asked := self.find(call_id)) is not None:
+            self.edits |= {key: executed for key, call in self._keyed_calls() if call is asked}
+
+    def _keyed_calls(self) -> Iterable[tuple[Hashable, Call]]:
+        seen: Counter[Hashable] = Counter()
+        for call in self.calls:
+            seen[key := (call.id, fingerprint(call))] += 1
+            yield (key, seen[key]), call
+
     def scan_for_calls(self, value: Json, key: str = "") -> None:
         """Looks for calls in a value that the dialect has no use for."""
         self.suspect(find_signs(value, key))
@@ -246,11 +259,18 @@ class Conversation(Struct):
         """Each reason, with the first line that shows it, where that is known."""
         signs = [*prose_calls(self.events), *self.unclaimed]
         causes: dict[str, int | None] = dict.fromkeys(self.faults)
-        for sign in unexplained(signs, self.calls) if signs else ():
+        for sign in unexplained(signs, [*self.calls, *self.edits.values()]) if signs else ():
             causes.setdefault(sign.cause, sign.line)
         return causes
 
     def to_trace(self, trace_id: str, file: str, line: int) -> Trace:
+        for key, call in self._keyed_calls() if self.edits else ():
+            if executed := self.edits.get(key):
+                call.name, call.arguments, call.malformed = (
+                    executed.name,
+                    executed.arguments,
+                    executed.malformed,
+                )
         return Trace(
             trace_id,
             file,
@@ -330,7 +350,9 @@ def ran(call: Call, result: Any, *, error: bool = False) -> None:
     """Records a result. It ends a wait without approving, and shows that a refusal was ignored."""
     call.result = "" if result is None else result
     call.error = call.error or error
-    if call.consent == "waiting":
+    if result in REFUSALS:
+        call.consent = "refused"
+    elif call.consent == "waiting":
         call.consent = None
     elif call.consent == "refused":
         call.consent = "ran_after_refusal"

@@ -174,6 +174,7 @@ class History:
         conversation.trimmed += copy.trimmed
         conversation.announced = copy.announced or conversation.announced
         conversation.faults += copy.faults
+        conversation.edits |= copy.edits
         # An approval that is asked for here may be answered in a later segment.
         conversation.aliases |= {
             alias: call

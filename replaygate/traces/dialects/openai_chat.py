@@ -11,6 +11,7 @@ from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import certain_definitions
 from replaygate.traces.detect.harness_text import HARNESS_OPENINGS
 from replaygate.traces.detect.signs import announces_calls
+from replaygate.traces.registry import REFUSALS
 from replaygate.traces.shapes import (
     ShapeError,
     as_key,
@@ -65,7 +66,8 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
             if role == "tool":
                 call_id = message.get("tool_call_id")
                 waiting = unanswered.get(call_id) if type(call_id) is str else None
-                if waiting and waiting[-1].consent is None and _PLAIN_RESULT_KEYS.issuperset(message):
+                is_plain = _PLAIN_RESULT_KEYS.issuperset(message) and content not in REFUSALS
+                if waiting and waiting[-1].consent is None and is_plain:
                     waiting.pop().result = content
                     conversation.in_turn = False
                     continue
