@@ -83,6 +83,7 @@ class Expectation(Struct, gc=False):
     must_call: Sequence[ExpectedCall] = ()
     forbidden_arg_keys: Sequence[str] = ()
     approval_required: Sequence[str] = ()
+    must_finish: bool = False
 
     @property
     def no_calls(self) -> bool:

@@ -129,4 +129,5 @@ def to_expect(expect: Expectation) -> JsonObject:
         must_call=[_given(tool=each.tool, arguments=each.arguments) for each in expect.must_call] or None,
         forbidden_arg_keys=list(expect.forbidden_arg_keys) or None,
         approval_required=list(expect.approval_required) or None,
+        must_finish=expect.must_finish or None,
     )
