@@ -102,3 +102,29 @@ def test_a_waiting_and_a_rejected_call():
     assert consents(trace_of(plain(guarded.invoke(REQUEST, thread)))) == [None, None, "waiting"]
     rejected = guarded.invoke(Command(resume={"decisions": [{"type": "reject"}]}), thread)
     assert consents(trace_of(plain(rejected))) == [None, None, "refused"]
+
+
+@pytest.mark.parametrize("mode", ["tasks", "debug"])
+def test_a_stream_of_tasks_counts_each_call_once(mode):
+    assert transcript(trace_of(*plain(list(agent().stream(REQUEST, stream_mode=mode))))) == TRANSCRIPT
+
+
+@pytest.mark.parametrize("mode", ["updates", "values", "tasks"])
+@pytest.mark.parametrize(
+    ("decision", "order", "consent"),
+    [
+        ({"type": "edit", "edited_action": {"name": "refund", "args": {"order": "B2"}}}, "B2", None),
+        ({"type": "respond", "message": "Done by hand"}, "A1", "refused"),
+    ],
+)
+def test_a_reviewer_s_edit_or_answer(decision, order, consent, mode):
+    from langchain.agents.middleware import HumanInTheLoopMiddleware
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command
+
+    graph = agent(middleware=[HumanInTheLoopMiddleware({"refund": True})], checkpointer=InMemorySaver())
+    config = {"configurable": {"thread_id": "t"}}
+    inputs = REQUEST, Command(resume={"decisions": [decision]})
+    trace = trace_of(*plain([part for each in inputs for part in graph.stream(each, config, stream_mode=mode)]))
+    seen = [(call.name, call.arguments["order"], call.consent) for call in trace.calls]
+    assert seen == [("lookup", "A1", None), ("lookup", "A1", None), ("refund", order, consent)]

@@ -192,7 +192,7 @@ def test_a_sub_agents_call_in_the_history_of_a_progress_line():
                 ]
             }
         ],
-        [{"contents": [{"role": "model", "parts": [{"toolCall": {"toolType": "SEARCH", "args": {}}}]}]}],
+        [{"contents": [{"role": "model", "parts": [{"agentCall": {"name": "wipe", "args": {}}}]}]}],
         [{"toolCalls": [{"name": "wipe", "args": {}, "result": [{"functionResponse": {"name": "wipe"}}]}]}],
         [
             {

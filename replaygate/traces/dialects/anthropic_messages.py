@@ -1,10 +1,11 @@
 """Anthropic Messages: content blocks and stream events."""
 
-from replaygate.model.trace import JsonObject
+from replaygate.model.trace import Json, JsonObject, Usage
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of
 from replaygate.traces.shapes import as_key, first_of, object_at
+from replaygate.traces.usage import read_usage
 
 _EVENTS = (
     "message_start",
@@ -30,13 +31,17 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     kind = item["type"]
     if kind.endswith("tool_use"):
         arguments = first_of(item, "input", "arguments", "partial_json")
-        conversation.call(item["name"], arguments or item.get("partial_json"), item.get("id"))
+        # Inspect writes a provider's own tools as these blocks too, with the result inside.
+        server = item.get("context") if item.get("tool_type") == "mcp_call" else item.get("server_name")
+        conversation.call(item["name"], arguments or item.get("partial_json"), item.get("id"), server=server)
         if item.get("result") is not None:
-            conversation.answer(item.get("id"), item["result"])
+            conversation.answer(item.get("id"), item["result"], error=bool(item.get("error")))
     elif kind.endswith("tool_result"):
-        conversation.answer(item["tool_use_id"], result_of(item.get("content")))
+        conversation.answer(item["tool_use_id"], result_of(item.get("content")), error=_has_failed(item))
     elif kind == "message_start":
-        read_content(object_at(item, "message").get("content") or [], "assistant", conversation)
+        _start_message(object_at(item, "message"), conversation)
+    elif kind == "message_delta":
+        _update_usage(item.get("usage"), conversation)
     elif kind == "content_block_start":
         _start_block(item, conversation)
     elif kind == "content_block_delta":
@@ -46,6 +51,29 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif kind == "content_block_stop":
         conversation.aliases.pop(("block", as_key(item.get("index"))), None)
         conversation.end_streams()
+
+
+def _has_failed(result: JsonObject) -> bool:
+    """A server-side tool reports a failure in its content."""
+    content = result.get("content")
+    if result["type"] != "tool_result" and type(content) is dict:
+        return str(content.get("type")).endswith("_error") or bool(content.get("return_code"))
+    return result.get("is_error") is True
+
+
+def _start_message(message: JsonObject, conversation: Conversation) -> None:
+    conversation.end_turn()
+    read_content(message.get("content") or [], "assistant", conversation)
+    if (usage := read_usage(message.get("usage"))) or conversation.usages:
+        conversation.add_usage(usage or Usage(), message.get("id"))
+
+
+def _update_usage(counts: Json, conversation: Conversation) -> None:
+    """A delta has the running counts of the latest message, and not its id."""
+    if usage := read_usage(counts):
+        key = next(reversed(conversation.usages), None)
+        known = conversation.usages.get(key, usage)
+        conversation.usages[key] = Usage(max(known.input_tokens, usage.input_tokens), usage.output_tokens)
 
 
 def _start_block(event: JsonObject, conversation: Conversation) -> None:

@@ -21,16 +21,20 @@ class Trajectories(Log):
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         conversation = Conversation(id=as_id(first_of(entry, "session_id", "trajectory_id")))
         _read_trajectory(entry, conversation, False)
+        if not conversation.usages:
+            totals = as_object(entry.get("final_metrics") or {})
+            conversation.add_usage({key.removeprefix("total_"): value for key, value in totals.items()})
         return [conversation]
 
 
 def _read_trajectory(trajectory: JsonObject, conversation: Conversation, delegated: bool) -> None:
-    conversation.define(definitions_in(as_object(trajectory.get("agent") or {}).get("tool_definitions")))
+    agent = as_object(trajectory.get("agent") or {})
+    conversation.define(definitions_in(agent.get("tool_definitions")))
     unread = as_objects(trajectory.get("subagent_trajectories") or [])
     for step in as_objects(required(trajectory, "steps")):
         if delegated and step.get("is_copied_context"):
             continue
-        conversation.delegated = delegated
+        conversation.delegated, conversation.agent = delegated, as_id(agent.get("name"))
         results = as_objects(as_object(step.get("observation") or {}).get("results") or [])
         _read_step(step, results, conversation)
         refs = (ref for each in results for ref in as_objects(each.get("subagent_trajectory_ref") or []))
@@ -43,13 +47,17 @@ def _read_trajectory(trajectory: JsonObject, conversation: Conversation, delegat
 
 
 def _read_step(step: JsonObject, results: list[JsonObject], conversation: Conversation) -> None:
+    conversation.end_turn()
     read_content(step.get("message"), role_of(step.get("source")), conversation)
     unanswered = [conversation.add(read_call(entry)) for entry in as_list(step.get("tool_calls") or [])]
     for result in results:
         call_id = as_id(result.get("source_call_id"))
         index = next((n for n, call in enumerate(unanswered) if call_id in (None, call.id)), None)
         if index is not None:
-            ran(unanswered.pop(index), result_of(result.get("content")))
+            failed = as_object(result.get("extra") or {}).get("is_error") is True
+            ran(unanswered.pop(index), result_of(result.get("content")), error=failed)
+    if not step.get("is_copied_context"):
+        conversation.add_usage(step.get("metrics"), step.get("step_id"))
 
 
 DIALECT = Dialect(log=Trajectories)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition
+from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition, Usage
 from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, refuse
 from replaygate.traces.assemble.dialect import Dialect, Log
@@ -12,6 +12,7 @@ from replaygate.traces.assemble.items import read_content, result_of, role_of
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
 from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
+from replaygate.traces.usage import read_usage
 
 _REFUSAL = re.compile(
     r"(?s)(?:Error: )?(?:The user doesn't want to (?:proceed with this tool use|take this action right now)"
@@ -27,18 +28,28 @@ class _Session:
         self.conversation = Conversation(id=name, line=line)
         self.seen: set[str] = set()
         self._calls: dict[Json, Call] = {}
+        self._turns: dict[Json, int | None] = {}
+        """By message id: each block of a reply is a line, and other agents' lines may come between."""
+        self._totals: dict[Json, Usage] = {}
+        """What each `result` line reports for its prompt."""
 
     def read(self, entry: JsonObject, is_subagent: bool = False) -> None:
         kind = entry.get("type")
         if kind in ("user", "assistant"):
             self._read_message(entry, is_subagent)
         elif kind == "progress" and type(inner := as_object(entry.get("data") or {}).get("message")) is dict:
+            origin = {
+                "parent_tool_use_id": entry.get("parentToolUseID"),
+                "agentId": entry["data"].get("agentId"),
+            }
             for message in (*as_objects(entry["data"].get("normalizedMessages") or []), inner):
-                self.read(message, True)
+                self.read(origin | message, True)
         elif kind == "attachment" and _is_typed_ahead(as_object(entry.get("attachment") or {})):
             self.conversation.delegated = bool(entry.get("isSidechain"))
             read_content(entry["attachment"].get("prompt"), "user", self.conversation)
         elif kind == "result":
+            if usage := read_usage(entry.get("usage")):
+                self._totals[as_id(entry.get("uuid")) or len(self._totals)] = usage
             for denial in as_objects(entry.get("permission_denials") or []):
                 refuse(call := self._calls.get(shapes.as_key(denial.get("tool_use_id"))))
                 self.conversation.scan_for_calls(None if call else denial)
@@ -50,6 +61,21 @@ class _Session:
             self.conversation.unclaimed += [UnclaimedCall(each.name, None, each.seen) for each in started]
         else:
             self.conversation.scan_for_calls(shapes.without(entry, {"type"}))
+
+    def finish(self) -> Conversation:
+        """A streamed message has only the first count of its output, and a total leaves sub-agents out."""
+        if self._totals:
+            sums = [self._totals.values(), self.conversation.usages.values()]
+            self.conversation.total_usage = Usage(
+                max(sum(each.input_tokens for each in usages) for usages in sums),
+                max(sum(each.output_tokens for each in usages) for usages in sums),
+            )
+        return self.conversation
+
+    def _agent(self, entry: JsonObject) -> str | None:
+        """A sub-agent goes by the type that it was started with, or else by its id."""
+        parent = self._calls.get(shapes.as_key(entry.get("parent_tool_use_id")))
+        return as_id(parent and parent.arguments.get("subagent_type")) or as_id(entry.get("agentId"))
 
     def _read_message(self, entry: JsonObject, is_subagent: bool) -> None:
         conversation = self.conversation
@@ -68,7 +94,14 @@ class _Session:
         blocks = content if type(content) is list else [content]
         count = len(conversation.calls)
         fresh = [each for each in blocks if not self._is_copy(each)]
+        reply = as_id(entry["message"].get("id"))
+        conversation.agent = self._agent(entry)
+        if reply:
+            conversation.begin_turn(reply)
         read_content(fresh, role_of(entry["type"]), conversation)
+        for call in conversation.calls[count:] if reply else ():
+            call.turn = self._turns.setdefault(reply, call.turn)
+        conversation.add_usage(entry["message"].get("usage"), reply)
         conversation.scan_for_calls(shapes.without(entry["message"], {"content"}))
         self._calls |= {call.id: call for call in conversation.calls[count:] if call.id}
         for block in blocks:
@@ -161,7 +194,7 @@ def _is_note(node: JsonObject) -> bool:
 
 
 def _with_content(sessions: list[_Session]) -> list[Conversation]:
-    return [each.conversation for each in sessions if each.conversation.events or each.conversation.unclaimed]
+    return [each.finish() for each in sessions if each.conversation.events or each.conversation.unclaimed]
 
 
 DIALECT = Dialect(log=Sessions)

@@ -1,17 +1,24 @@
 """Codex rollouts, and the events of `codex exec --json`."""
 
+import re
 from collections.abc import Iterable
 
-from replaygate.model.trace import Call, JsonObject, Message
+from replaygate.model.trace import Call, Json, JsonObject, Message
 from replaygate.traces.assemble.conversation import Conversation, Role, ran, refuse
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_items, text_of
 from replaygate.traces.calls import make_call
-from replaygate.traces.shapes import as_id, as_key, as_object, first_of, object_at, required
+from replaygate.traces.shapes import as_id, as_key, as_object, decoded, first_of, object_at, required
+from replaygate.traces.usage import read_usage
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _EXEC_TYPES = ("thread.started", "turn.started", "turn.completed", "turn.failed")
-_REFUSALS = ("exec command rejected by user", "patch rejected by user", "user rejected MCP tool call")
+_REFUSAL = re.compile(
+    r"(?:exec command|patch) rejected by user|user rejected MCP tool call"
+    r"|exec_command failed for `.*`: CreateProcess "
+    r'\{ message: "Rejected\(\\"(?:exec command )?rejected by user\\"\)" \}',
+    re.DOTALL,
+)
 _CALL_EVENTS = {
     "command_execution": ("exec_command_begin", "exec_command_end", "CommandExecution"),
     "file_change": ("patch_apply_begin", "patch_apply_end", "FileChange"),
@@ -19,6 +26,9 @@ _CALL_EVENTS = {
 }
 _EVENT_KINDS = {event: kind for kind, events in _CALL_EVENTS.items() for event in events}
 _EXEC_ARGUMENTS = {"command_execution": "command", "file_change": "changes", "web_search": "query"}
+_FAILED_COMMAND = re.compile(
+    r"(?:Chunk ID: .*\n)?(?:Wall time: .*\n)?(?:Exit code:|Process exited with code) -?[1-9]"
+)
 _REQUEST_HEADING = "## My request for Codex:"
 
 
@@ -56,6 +66,8 @@ class Rollout(Log):
             self._read_event(object_at(entry, "payload"))
         elif str(kind).startswith("item."):
             self._read_exec_item(object_at(entry, "item"), kind == "item.completed")
+        elif kind == "turn.completed":
+            self._read_total(entry.get("usage"))
         elif kind is not None and not self._has_envelope:
             self._read_item(entry)
         elif kind not in _LINE_TYPES:
@@ -65,12 +77,14 @@ class Rollout(Log):
     def finish(self) -> Iterable[Conversation]:
         """Events mostly repeat an item, but are the only record of a call that a script made."""
         conversation = self._conversation
-        known = {call.id for call in conversation.calls}
+        known = {call.id: call for call in conversation.calls}
         for call_id, (index, line, event) in reversed(self._shown.items()):
-            if call_id in known or (call_id is None and known):
+            if call_id is None and known:
                 continue
-            if call := _event_call(event, call_id):
-                call.line = line
+            if call_id in known:
+                _add_details(known[call_id], event)
+            elif call := _event_call(event, call_id):
+                call.line, call.agent = line, conversation.agent
                 conversation.events.insert(index, call)
             else:
                 conversation.faults.append(f"the call on line {line} is only in `event_msg`, with no input")
@@ -87,6 +101,7 @@ class Rollout(Log):
         done = list(self.finish()) if current.events or self._shown else []
         is_subagent = type(source := header.get("source")) is dict and "subagent" in source
         self._conversation = Conversation(id=name, line=line, delegated=is_subagent)
+        self._conversation.agent = as_id(first_of(header, "agent_role", "agent_nickname"))
         self._has_envelope, self._shown = "type" in entry, {}
         return done
 
@@ -98,14 +113,22 @@ class Rollout(Log):
             return
         call = conversation.find(item.get("call_id"))
         read_items([item], conversation)
-        if call is not None and item.get("output") in _REFUSALS:
+        if call is not None and type(call.result) is str and _REFUSAL.fullmatch(call.result):
             refuse(call)
+        elif call is not None and _shows_failure(call.result):
+            call.error = True
+
+    def _read_total(self, usage: Json) -> None:
+        """Codex reports the thread's running total, often several times over."""
+        self._conversation.total_usage = read_usage(usage) or self._conversation.total_usage
 
     def _read_event(self, event: JsonObject) -> None:
         kind = str(event.get("type"))
         if kind in ("user_message", "agent_message") and type(event.get("message")) is str:
             self._say("user" if kind == "user_message" else "assistant", [event["message"]])
             return
+        if kind == "token_count":
+            self._read_total(as_object(event.get("info") or {}).get("total_token_usage"))
         event = as_object(event.get("item") or event)
         if as_key(event.get("type")) in _EVENT_KINDS and event.get("source") != "user_shell":
             first = len(self._conversation.events), self._conversation.current_line
@@ -128,7 +151,9 @@ class Rollout(Log):
             for speaker in dict.fromkeys(each.role for each in spoken)
         ]
         latest = conversation.events[-len(messages) :] if messages else []
-        conversation.events += [each for each in messages if each not in latest]
+        for message in messages:
+            if message not in latest:
+                conversation.say(message.role, message.text)
 
     def _read_exec_item(self, item: JsonObject, is_complete: bool) -> None:
         kind, conversation = first_of(item, "type", "item_type"), self._conversation
@@ -138,6 +163,7 @@ class Rollout(Log):
                 del conversation.aliases[item["id"]]
                 ran(call, first_of(item, "aggregated_output", "result", "error"))
                 refuse(call if item.get("status") == "declined" else None)
+            _add_details(call, item)
         elif kind in ("agent_message", "assistant_message") and is_complete:
             conversation.say("assistant", str(required(item, "text")))
         else:
@@ -147,6 +173,8 @@ class Rollout(Log):
         conversation = self._conversation
         key = _EXEC_ARGUMENTS.get(kind)
         arguments = {key: item.get(key)} if key else item.get("arguments")
+        if kind == "collab_tool_call" and item.get("prompt"):
+            arguments = {"prompt": item["prompt"]}
         if as_key(required(item, "id")) not in conversation.aliases:
             conversation.aliases[item["id"]] = conversation.call(item.get("tool") or kind, None, item["id"])
         conversation.set_arguments(conversation.aliases[item["id"]], arguments)
@@ -167,7 +195,30 @@ def _event_call(event: JsonObject, call_id: str | None) -> Call | None:
     if call is not None:
         call.result = first_of(event, "aggregated_output", "stdout", "result", "error")
         refuse(call if event.get("status") == "declined" else None)
+        _add_details(call, event)
     return call
+
+
+def _add_details(call: Call, event: JsonObject) -> None:
+    asked = as_object(event.get("invocation") or event)
+    if asked.get("tool") == call.name:
+        call.server = call.server or as_id(asked.get("server"))
+    match event:
+        case {"status": "failed"} | {"success": False} | {"result": {"Err": _} | {"Ok": {"isError": True}}}:
+            call.error = True
+        case {"exit_code": int(code)} if code and event.get("status") != "declined":
+            call.error = True
+
+
+def _shows_failure(output: Json) -> bool:
+    """A command's exit code is in a header above its output, or in JSON around it."""
+    if type(output) is not str:
+        return False
+    if output.startswith('{"output":'):
+        match decoded(output):
+            case {"metadata": {"exit_code": int(code)}}:
+                return code != 0
+    return _FAILED_COMMAND.match(output) is not None
 
 
 def _is_early_header(node: JsonObject) -> bool:

@@ -1,10 +1,10 @@
-"""Gemini contents and parts, and the session events of Google's ADK. Keys come in camel and snake case."""
+"""Gemini's contents, parts and interaction steps, and ADK's events. Keys come in camel and snake case."""
 
 from replaygate.model.trace import Json, JsonObject
 from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
-from replaygate.traces.assemble.items import read_content, role_of
+from replaygate.traces.assemble.items import read_content, result_of, role_of
 from replaygate.traces.calls import parse_arguments, read_call
 from replaygate.traces.shapes import ShapeError, as_object, first_of
 
@@ -12,6 +12,14 @@ _CALL = ("functionCall", "function_call")
 _RESPONSE = ("functionResponse", "function_response")
 _CODE = ("executableCode", "executable_code")
 _CODE_RESULT = ("codeExecutionResult", "code_execution_result")
+_SERVER_CALL = ("toolCall", "tool_call")
+_SERVER_RESPONSE = ("toolResponse", "tool_response")
+_STEP_TOOLS = (
+    "code_execution file_search google_maps google_search mcp_server_tool processing retrieval url_context"
+)
+_STEP_CALLS = tuple(f"{tool}_call" for tool in _STEP_TOOLS.split() if tool != "file_search")
+_STEP_RESULTS = ("function_result", *(f"{tool}_result" for tool in _STEP_TOOLS.split()))
+_STEP_SPEAKERS = ("user_input", "model_output")
 _EVAL_SET = ("eval_cases", "evalCases")
 # A chat request has a `function_call` too, which forces a tool.
 _NOT_A_PART = frozenset({"role", "messages", "functions", "model", "tool_calls"})
@@ -28,10 +36,24 @@ def is_item(node: JsonObject) -> bool:
         has_parts = type(content := node.get("content")) is dict and _has_parts(content)
         if has_parts or first_of(node, "invocation_id", "invocationId") is not None:
             return True
-    if first_of(node, *_EVAL_SET) is not None:
+    if first_of(node, *_EVAL_SET) is not None or _is_step(node):
         return True
+    if _tool_type(first_of(node, *_SERVER_CALL, *_SERVER_RESPONSE)):
+        return _NOT_A_PART.isdisjoint(node)
     payload = first_of(node, *_CALL, *_RESPONSE, *_CODE, *_CODE_RESULT)
     return type(payload) is dict and _NOT_A_PART.isdisjoint(node)
+
+
+def _is_step(node: JsonObject) -> bool:
+    kind = node.get("type")
+    if kind in _STEP_SPEAKERS:
+        return type(node.get("content")) is list
+    return kind in _STEP_CALLS or (kind in _STEP_RESULTS and "call_id" in node)
+
+
+def _tool_type(payload: Json) -> Json:
+    """A tool that Google's server runs has a type in place of a name."""
+    return first_of(payload, "toolType", "tool_type") if type(payload) is dict else None
 
 
 def _has_parts(content: JsonObject) -> bool:
@@ -50,6 +72,8 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         conversation.scan_for_calls(shapes.without(item, {"parts"}))
     elif "author" in item:
         _read_event(item, conversation)
+    elif _is_step(item):
+        _read_step(item, conversation)
     else:
         _read_part(item, conversation)
 
@@ -59,7 +83,22 @@ def _read_event(event: JsonObject, conversation: Conversation) -> None:
     if not event.get("partial") and (content := event.get("content")):
         is_prompt = as_object(content).get("role") == "user" and event["author"] != "user"
         role = "user" if event["author"] == "user" else "system" if is_prompt else "assistant"
+        conversation.agent = None if event["author"] == "user" else shapes.as_id(event["author"])
+        conversation.end_turn()
         read_content(content.get("parts") or [], role_of(role), conversation)
+        conversation.add_usage(first_of(event, "usageMetadata", "usage_metadata"), event.get("id"))
+
+
+def _read_step(step: JsonObject, conversation: Conversation) -> None:
+    kind = step["type"]
+    if kind in _STEP_SPEAKERS:
+        read_content(step["content"], "user" if kind == "user_input" else "assistant", conversation)
+    elif kind in _STEP_CALLS:
+        name = step.get("name") or kind
+        conversation.call(name, step.get("arguments"), step.get("id"), server=step.get("server_name"))
+    else:
+        failed = step.get("is_error") is True
+        conversation.answer(step["call_id"], result_of(step.get("result")), step.get("name"), error=failed)
 
 
 def _read_part(part: JsonObject, conversation: Conversation) -> None:
@@ -76,7 +115,12 @@ def _read_part(part: JsonObject, conversation: Conversation) -> None:
     if code := first_of(part, *_CODE):
         conversation.call("code_execution", code)
     if result := first_of(part, *_CODE_RESULT):
-        conversation.answer(None, result, "code_execution")
+        failed = as_object(result).get("outcome") in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
+        conversation.answer(None, result, "code_execution", error=failed)
+    if name := _tool_type(call := first_of(part, *_SERVER_CALL)):
+        conversation.call(name, call.get("args"), call.get("id"))
+    if name := _tool_type(response := first_of(part, *_SERVER_RESPONSE)):
+        conversation.answer(response.get("id"), response.get("response"), name)
 
 
 def _ask(request: JsonObject, conversation: Conversation) -> None:
@@ -88,7 +132,7 @@ def _ask(request: JsonObject, conversation: Conversation) -> None:
     call = next(earlier, None) or conversation.add(quoted)
     if call.result is not None and call.consent is None:
         # A tool that asks by itself has answered once already, and runs again after the decision.
-        call.result = None
+        call.result, call.error = None, False
         conversation.unanswered.setdefault(call.id, []).append(call)
     conversation.aliases[_CONFIRMATION, shapes.as_key(request.get("id"))] = call
     wait(call)
@@ -103,7 +147,8 @@ def _respond(response: JsonObject, conversation: Conversation) -> None:
     elif result == _REJECTED:
         refuse(conversation.answer(call_id, result, name))
     else:
-        conversation.answer(call_id, result, name)
+        failed = type(result) is dict and bool(result.get("error") or result.get("isError"))
+        conversation.answer(call_id, result, name, error=failed)
 
 
 def _confirmed(answer: Json) -> Json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from replaygate.model.trace import Call, Event, Json, JsonObject
+from replaygate.model.trace import Call, Event, Json, JsonObject, Usage
 from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, decide, ran, refuse
 from replaygate.traces.assemble.dialect import Dialect, Log
@@ -42,6 +42,8 @@ class _Sample:
         self._after: dict[int | None, list[Call]] = {}
         """Calls that only events have, by the number of the message's call before them."""
         self._latest: int | None = None
+        self._agents: dict[Json, str | None] = {}
+        """The agent at work in each span."""
 
     def read(self) -> Conversation:
         conversation = self._conversation
@@ -55,6 +57,9 @@ class _Sample:
         events = self._sample.get("events") or self._transcript("events") or []
         for event in _solver_events(events):
             self._read_event(event)
+        if not conversation.usages:
+            for model, usage in as_object(self._sample.get("model_usage") or {}).items():
+                self._count(model, usage)
         if self._after:
             conversation.events = list(self._in_order())
             conversation.renumber()
@@ -65,11 +70,18 @@ class _Sample:
 
     def _read_event(self, event: JsonObject) -> None:
         kind = event.get("event")
-        if kind == "model":
+        if kind == "span_begin":
+            outer = self._agents.get(shapes.as_key(event.get("parent_id")))
+            name = as_id(event.get("name")) if event.get("type") == "agent" else None
+            self._agents[shapes.as_key(event.get("id"))] = name or outer
+        elif kind == "model":
             self._conversation.define(definitions_in(event.get("tools")))
-            for choice in as_objects(as_object(event.get("output") or {}).get("choices") or []):
-                for entry in shapes.as_list(shapes.object_at(choice, "message").get("tool_calls") or []):
-                    self._call(entry, is_new=True)
+            output = as_object(event.get("output") or {})
+            self._count(len(self._conversation.usages), output.get("usage"))
+            for choice in as_objects(output.get("choices") or []):
+                for entry in _calls_in(shapes.object_at(choice, "message")):
+                    call = self._call(entry, is_new=True)
+                    call.agent = self._agents.get(shapes.as_key(event.get("span_id")))
         elif kind == "tool":
             call = self._call({key: event.get(key) for key in ("id", "function", "arguments")})
             if event.get("error"):
@@ -80,8 +92,16 @@ class _Sample:
             call = self._call(shapes.required(event, "call"))
             decide(call, event["decision"] in ("approve", "modify"))
             if event["decision"] == "modify" and event.get("modified"):
-                modified = shapes.object_at(event, "modified").get("arguments")
-                self._conversation.set_arguments(call, self._resolved(modified))
+                modified = shapes.object_at(event, "modified")
+                call.name = as_id(modified.get("function")) or call.name
+                self._open[call.id, call.name] = call
+                self._conversation.set_arguments(call, self._resolved(modified.get("arguments")))
+
+    def _count(self, key: int | str, usage: Json) -> None:
+        """Inspect leaves cached tokens out of `input_tokens`."""
+        if counts := {name: n for name, n in as_object(usage or {}).items() if type(n) is int}:
+            sent = sum(n for name, n in counts.items() if name.startswith("input_tokens"))
+            self._conversation.usages[key] = Usage(sent, counts.get("output_tokens", 0))
 
     def _call(self, entry: JsonObject, is_new: bool = False) -> Call:
         call = read_call(self._resolved(entry))
@@ -117,9 +137,17 @@ class _Sample:
         return list(map(self._resolved, value)) if type(value) is list else value
 
 
+def _calls_in(message: JsonObject) -> list[Json]:
+    """The provider's own tools are parts of the content."""
+    parts = content if type(content := message.get("content")) is list else []
+    hosted = [part for part in parts if type(part) is dict and part.get("type") == "tool_use"]
+    return [*hosted, *shapes.as_list(message.get("tool_calls") or [])]
+
+
 def _fail(call: Call, error: Json) -> None:
     details = error if type(error) is dict else {"message": error}
     call.result = call.result or details.get("message") or ""
+    call.error = True
     if details.get("type") == "approval":
         refuse(call)
 

@@ -1,13 +1,14 @@
 """LangChain messages in their three spellings, LangSmith runs, and the events of `astream_events`."""
 
+import re
 from collections.abc import Iterable, Iterator
 
-from replaygate.model.trace import Json, JsonObject
+from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation, refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
-from replaygate.traces.assemble.items import read_content, result_of, role_of, text_of
-from replaygate.traces.calls import parse_arguments, read_call
+from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of, text_of
+from replaygate.traces.calls import make_call, parse_arguments, read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.dialects.openai_chat import add_calls, end_reply, listed_calls, read_piece
 from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
@@ -16,6 +17,10 @@ from replaygate.traces.spans.span import Span, start_time
 
 _KINDS = ("human", "ai", "system", "tool", "function", "chat")
 _REJECTED = "User rejected the tool call for `"
+_EDITED = re.compile(
+    r"[^\n]{1,1000}? Executed instead: (\S+) with arguments (\{.*\})\.(?:\Z|\n\nTool response:\n?)"
+)
+_CALL_BLOCKS = ("tool_call", "invalid_tool_call", "server_tool_call")
 _UNLINKED = "a tool run has no `trace_id` or parent, so it cannot be paired with the model's call"
 
 
@@ -37,8 +42,10 @@ def _unwrap_message(node: JsonObject) -> tuple[str, JsonObject] | None:
 
 
 def is_item(node: JsonObject) -> bool:
-    if node.get("type") in ("tool_call", "invalid_tool_call", "server_tool_call"):
-        return "args" in node and "name" in node
+    if (kind := node.get("type")) in _CALL_BLOCKS:
+        return "name" in node and ("args" in node or kind == "server_tool_call")
+    if kind in ("server_tool_result", "server_tool_call_chunk", "non_standard"):
+        return "tool_call_id" in node or "args" in node or type(node.get("value")) is dict
     return type(node.get("action_requests")) is list or _unwrap_message(node) is not None
 
 
@@ -47,13 +54,44 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     if message is None and "action_requests" in item:
         _read_interrupt(shapes.as_list(item["action_requests"]), conversation)
     elif message is None:
-        conversation.add(read_call(item))
+        _read_block(item, conversation)
     elif message[0] in ("tool", "function"):
         _read_result(message[1], conversation)
     else:
         _read_message(*message, conversation)
+        conversation.add_usage(message[1].get("usage_metadata"), message[1].get("id"))
         if message[1].get("chunk_position") == "last":
             end_reply(message[1].get("id"), conversation)
+
+
+def _read_block(block: JsonObject, conversation: Conversation) -> None:
+    kind, extras = block["type"], as_object(block.get("extras") or {})
+    if kind == "non_standard":
+        read_content([block.get("value")], "assistant", conversation)
+    elif kind == "server_tool_result":
+        if conversation.aliases.pop(("tool list", as_id(block.get("tool_call_id"))), None):
+            conversation.define(definitions_in(block.get("output")))
+        else:
+            output = result_of(block.get("output") or extras.get("error"))
+            conversation.answer(block.get("tool_call_id"), output, error=block.get("status") == "error")
+    elif kind == "server_tool_call_chunk":
+        slot, name = (
+            ("server", shapes.as_key(block.get("index"))),
+            extras.get("tool_name") or block.get("name"),
+        )
+        read_piece(slot, name, block.get("args"), block.get("id"), conversation)
+    elif kind != "server_tool_call":
+        conversation.add(read_call(block))
+    elif block["name"] == "mcp_list_tools":
+        conversation.aliases["tool list", as_id(block.get("id"))] = read_call(block)
+    else:
+        # Every hosted MCP call is named `remote_mcp`.
+        name, arguments = (
+            extras.get("tool_name") or block["name"],
+            block.get("args") or extras.get("arguments"),
+        )
+        server = first_of(extras, "server_label", "server_name")
+        conversation.call(name, arguments, block.get("id"), server=server)
 
 
 def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> None:
@@ -62,11 +100,36 @@ def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> 
         _read_chunk(fields, conversation)
         return
     start = len(conversation.mentioned)
-    read_content(fields.get("content"), role_of(fields.get("role") if kind == "chat" else kind), conversation)
+    if kind == "ai":
+        conversation.begin_turn()
+    extras = as_object(fields.get("additional_kwargs") or {})
+    # Middleware marks the messages that it writes in the person's place, such as a summary.
+    speaker = "system" if kind == "human" and extras.get("lc_source") else kind
+    read_content(
+        fields.get("content"), role_of(fields.get("role") if kind == "chat" else speaker), conversation
+    )
     invalid = as_objects(fields.get("invalid_tool_calls") or [])
     invalid = [each | {"name": each.get("name") or "unnamed"} for each in invalid]
     listed = fields | {"tool_calls": [*shapes.as_list(fields.get("tool_calls") or pieces), *invalid]}
-    add_calls(listed_calls(listed), start, conversation)
+    in_content = {call.id: call for call in conversation.mentioned[start:]}
+    # The older output format keeps a provider's own tools apart from the content.
+    hosted = as_objects(extras.get("tool_outputs") or [])
+    read_items(
+        [each for each in hosted if as_id(first_of(each, "call_id", "id")) not in in_content], conversation
+    )
+    in_content = {call.id: call for call in conversation.mentioned[start:]}
+    calls = [call for call in listed_calls(listed) if not _repeats_custom_call(call, in_content.get(call.id))]
+    add_calls(calls, start, conversation)
+    for call in conversation.mentioned[start:]:
+        call.agent = call.agent or as_id(fields.get("name"))
+    conversation.release_turn()
+
+
+def _repeats_custom_call(listed: Call, block: Call | None) -> bool:
+    """`tool_calls` has a custom tool's text under `__arg1`."""
+    if block is None or block.name != listed.name:
+        return False
+    return listed.arguments == {"__arg1": block.arguments.get("input")}
 
 
 def _read_chunk(fields: JsonObject, conversation: Conversation) -> None:
@@ -79,9 +142,18 @@ def _read_chunk(fields: JsonObject, conversation: Conversation) -> None:
 
 def _read_result(fields: JsonObject, conversation: Conversation) -> None:
     result = result_of(fields.get("content"))
-    call = conversation.answer(fields.get("tool_call_id"), result, fields.get("name"))
-    if fields.get("status") == "error" and type(result) is str and result.startswith(_REJECTED):
-        refuse(call)
+    call_id, failed = fields.get("tool_call_id"), fields.get("status") == "error"
+    notice = _EDITED.match(result) if type(result) is str and " Executed instead: " in result else None
+    # The message is named after the tool that ran, which text in a result cannot change.
+    if notice and fields.get("name") in (None, notice[1]):
+        conversation.edit(call_id, make_call(notice[1], notice[2]))
+        result = result[notice.end() :]
+    call = conversation.answer(call_id, result, fields.get("name"), error=failed)
+    match fields.get("additional_kwargs"):
+        case {"lc_source": "hitl_interrupt_decision", "lc_data": {"decision": "reject" | "respond"}}:
+            refuse(call)
+        case _ if failed and type(result) is str and result.startswith(_REJECTED):
+            refuse(call)
 
 
 def _read_interrupt(requests: list[Json], conversation: Conversation) -> None:
@@ -113,6 +185,8 @@ class Runs(SpanLog):
     def is_entry(node: JsonObject) -> bool:
         if str(node.get("event")).startswith("on_"):
             return "run_id" in node and "data" in node
+        if _is_task(node):
+            return True
         is_run = "dotted_order" in node or ("run_type" in node and ("inputs" in node or "outputs" in node))
         return is_run and "messages" not in node
 
@@ -121,7 +195,7 @@ class Runs(SpanLog):
         return "messages" not in record and as_id(record.get("id")) in self._runs
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
-        run = _run_of_event(entry) if "event" in entry else entry
+        run = _run_of_task(entry) if _is_task(entry) else _run_of_event(entry) if "event" in entry else entry
         run_id = as_id(first_of(run, "id", "run_id")) or f"{line}.{len(self._runs)}"
         # A run is posted when it starts and patched when it ends.
         _, merged = self._runs.setdefault(run_id, (line, {"id": run_id}))
@@ -141,6 +215,17 @@ class Runs(SpanLog):
             if conversation.id in loose and any(call.name in asked for call in conversation.calls[:1]):
                 conversation.faults.append(_UNLINKED)
             yield conversation
+
+
+def _is_task(node: JsonObject) -> bool:
+    """The start or the end of a node, in LangGraph's `tasks` and `debug` streams."""
+    return node.keys() >= {"id", "name", "input", "triggers"} or node.keys() >= {"id", "name", "result", "interrupts"}
+
+
+def _run_of_task(task: JsonObject) -> JsonObject:
+    outputs = {"result": task.get("result"), "interrupts": task.get("interrupts")} if "result" in task else None
+    run = {"id": task["id"], "trace_id": "tasks", "metadata": task.get("metadata")}
+    return run | {"inputs": task.get("input"), "outputs": outputs}
 
 
 def _run_of_event(event: JsonObject) -> JsonObject:

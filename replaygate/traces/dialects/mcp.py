@@ -20,6 +20,7 @@ class Session(Log):
         self._requests: dict[str | None, list[Call | None]] = {}
         """Those without a reply, by id. Client and server each count their own, so an id may have two."""
         self._to_resend: list[Call] = []
+        self._server: str | None = None
 
     @staticmethod
     def is_entry(node: JsonObject) -> bool:
@@ -34,6 +35,8 @@ class Session(Log):
         if method == "initialize" and self._conversation.calls:
             done = [self._conversation]
             self._conversation, self._requests, self._to_resend = Conversation(), {}, []
+        if method == "initialize":
+            self._server = None
         self._conversation.line = self._conversation.line or line
         self._conversation.current_line = line
         if method == "tools/call":
@@ -58,7 +61,9 @@ class Session(Log):
                 call = self._to_resend.pop(index)
                 break
         else:
-            self._conversation.add(call)
+            # The protocol does not show the model's turns.
+            self._conversation.add(call).turn = None
+            call.server = self._server
         self._requests.setdefault(request_id, []).append(call)
 
     def _read_reply(self, reply: JsonObject, request_id: str | None) -> None:
@@ -68,12 +73,19 @@ class Session(Log):
             self._requests[request_id] = requests
         result: Json = first_of(reply, "result", "error")
         details = result if type(result) is dict else {}
+        match details:
+            case {"serverInfo": {"name": name}} | {
+                "_meta": {"io.modelcontextprotocol/serverInfo": {"name": name}}
+            }:
+                self._server = as_id(name)
         if call is None:
             self._conversation.define(definitions_in(details.get("tools")))
         elif details.get("resultType") == "input_required":
             self._to_resend.append(call)
         else:
-            ran(call, result_of(details.get("content")) or details.get("structuredContent") or result)
+            call.server = call.server or self._server
+            output = result_of(details.get("content")) or details.get("structuredContent") or result
+            ran(call, output, error=details.get("isError") is True or reply.get("error") is not None)
 
 
 DIALECT = Dialect(log=Session)

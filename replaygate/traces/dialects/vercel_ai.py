@@ -15,6 +15,7 @@ _FRAMES = frozenset(
     | {"text-start", "text-delta", "text-end", "reasoning-start", "reasoning-delta", "reasoning-end"}
     | {"source-url", "source-document", "message-metadata", "stream-start", "response-metadata"}
 )
+_STEP_STARTS = ("start-step", "step-start")
 _TOOL_PART_KEYS = frozenset({"toolCallId", "approvalId", "toolInvocation", "toolName", "delta"})
 _OUTPUT_TYPES = ("text", "json", "error-text", "error-json", "content")
 
@@ -33,13 +34,15 @@ def is_item(node: JsonObject) -> bool:
 def read_item(item: JsonObject, conversation: Conversation) -> None:
     kind = item.get("type")
     if "role" in item:
+        message = object()
         for invocation in as_objects(item["toolInvocations"]):
+            conversation.begin_turn((message, invocation.get("step")))
             _read_invocation(invocation, conversation)
         read_content(item.get("content"), role_of(item["role"]), conversation)
     elif kind == "text-delta":
         conversation.stream_text(first_of(item, "delta", "textDelta", "text"))
     elif as_key(kind) in _FRAMES or str(kind).startswith("data-"):
-        conversation.scan_for_calls(item.get("data"))
+        _read_frame(item, conversation)
     elif kind == "tool-approval-request":
         _ask(item, conversation)
     elif kind == "tool-approval-response":
@@ -51,6 +54,17 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         _read_step(item, conversation)
 
 
+def _read_frame(frame: JsonObject, conversation: Conversation) -> None:
+    kind, usage = frame["type"], frame.get("usage")
+    if kind in _STEP_STARTS:
+        conversation.end_turn()
+        conversation.begin_turn()
+    # In version 4, `finish` repeats the sum of the steps. Later, only a provider's stream has usage there.
+    elif kind != "finish" or (type(usage) is dict and "inputTokens" in usage):
+        conversation.add_usage(usage)
+    conversation.scan_for_calls(frame.get("data"))
+
+
 def _call_id(item: JsonObject) -> str | None:
     return as_id(first_of(item, "toolCallId", "id"))
 
@@ -59,12 +73,15 @@ def _read_step(item: JsonObject, conversation: Conversation) -> None:
     kind, call_id = item["type"], _call_id(item)
     slot = ("input", call_id)
     if kind in _STARTS:
-        conversation.aliases[slot] = conversation.call(item.get("toolName"), None, call_id)
+        conversation.aliases[slot] = conversation.call(
+            item.get("toolName"), None, call_id, server=_server(item)
+        )
     elif kind in _DELTAS:
         conversation.stream_arguments(slot, first_of(item, "inputTextDelta", "argsTextDelta", "delta"))
     elif kind in _CALLS:
         if started := conversation.aliases.pop(slot, None):
             conversation.set_arguments(started, first_of(item, "input", "args"))
+            started.server = started.server or _server(item)
         else:
             _add(item, conversation)
     elif kind in _RESULTS:
@@ -78,7 +95,15 @@ def _read_step(item: JsonObject, conversation: Conversation) -> None:
 
 def _add(item: JsonObject, conversation: Conversation) -> Call:
     name = item.get("toolName") or ("state" in item and as_string(item.get("type", "")).removeprefix("tool-"))
-    return conversation.call(name, first_of(item, "input", "args", "rawInput"), _call_id(item))
+    arguments = first_of(item, "input", "args", "rawInput")
+    return conversation.call(name, arguments, _call_id(item), server=_server(item))
+
+
+def _server(item: JsonObject) -> str | None:
+    match first_of(item, "callProviderMetadata", "providerMetadata", "providerOptions"):
+        case {"anthropic": {"type": "mcp-tool-use", "serverName": name}}:
+            return as_id(name)
+    return None
 
 
 def _ask(request: JsonObject, conversation: Conversation) -> None:
@@ -106,11 +131,17 @@ def _read_invocation(part: JsonObject, conversation: Conversation) -> None:
 def _answer(item: JsonObject, conversation: Conversation) -> None:
     output: Json = first_of(item, "output", "result", "errorText", "error")
     is_denied = item.get("type") == "tool-output-denied" or item.get("state") == "output-denied"
+    failed = item.get("type") in ("tool-error", "tool-output-error") or item.get("state") == "output-error"
     # Only a model message wraps the output; elsewhere it is the tool's own value, whatever it looks like.
     if item.get("type") == "tool-result" and "input" not in item and type(output) is dict:
         is_denied = output.get("type") == "execution-denied"
+        failed = output.get("type") in ("error-text", "error-json")
         output = result_of(output.get("value")) if output.get("type") in _OUTPUT_TYPES else output
-    call = conversation.answer(_call_id(item), output, item.get("toolName"))
+    failed = failed or item.get("isError") is True
+    call = conversation.answer(_call_id(item), output, item.get("toolName"), error=failed)
+    # OpenAI's provider names a hosted MCP call `mcp.TOOL`, and its server only in the result.
+    if call is not None and call.name.startswith("mcp.") and type(output) is dict:
+        call.server = call.server or as_id(output.get("serverLabel"))
     if is_denied:
         refuse(call)
 
