@@ -109,7 +109,7 @@ def test_a_stream_of_tasks_counts_each_call_once(mode):
     assert transcript(trace_of(*plain(list(agent().stream(REQUEST, stream_mode=mode))))) == TRANSCRIPT
 
 
-@pytest.mark.parametrize("mode", ["updates", "values", "tasks"])
+@pytest.mark.parametrize("mode", ["tasks", "debug"])
 @pytest.mark.parametrize(
     ("decision", "order", "consent"),
     [
@@ -125,6 +125,8 @@ def test_a_reviewer_s_edit_or_answer(decision, order, consent, mode):
     graph = agent(middleware=[HumanInTheLoopMiddleware({"refund": True})], checkpointer=InMemorySaver())
     config = {"configurable": {"thread_id": "t"}}
     inputs = REQUEST, Command(resume={"decisions": [decision]})
-    trace = trace_of(*plain([part for each in inputs for part in graph.stream(each, config, stream_mode=mode)]))
+    trace = trace_of(
+        *plain([part for each in inputs for part in graph.stream(each, config, stream_mode=mode)])
+    )
     seen = [(call.name, call.arguments["order"], call.consent) for call in trace.calls]
     assert seen == [("lookup", "A1", None), ("lookup", "A1", None), ("refund", order, consent)]

@@ -219,11 +219,18 @@ class Runs(SpanLog):
 
 def _is_task(node: JsonObject) -> bool:
     """The start or the end of a node, in LangGraph's `tasks` and `debug` streams."""
-    return node.keys() >= {"id", "name", "input", "triggers"} or node.keys() >= {"id", "name", "result", "interrupts"}
+    return node.keys() >= {"id", "name", "input", "triggers"} or node.keys() >= {
+        "id",
+        "name",
+        "result",
+        "interrupts",
+    }
 
 
 def _run_of_task(task: JsonObject) -> JsonObject:
-    outputs = {"result": task.get("result"), "interrupts": task.get("interrupts")} if "result" in task else None
+    outputs = (
+        {"result": task.get("result"), "interrupts": task.get("interrupts")} if "result" in task else None
+    )
     run = {"id": task["id"], "trace_id": "tasks", "metadata": task.get("metadata")}
     return run | {"inputs": task.get("input"), "outputs": outputs}
 
