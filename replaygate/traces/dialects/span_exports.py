@@ -2,14 +2,23 @@
 
 from collections.abc import Iterable
 
-from replaygate.model.trace import Json, JsonObject
+from replaygate.model.trace import JsonObject, Usage
 from replaygate.traces import shapes
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.dialects.langchain import read_tool_run
+from replaygate.traces.dialects.otel.attributes import object_or_empty
+from replaygate.traces.dialects.otel.tools import (
+    ARGUMENTS,
+    CALL_IDS,
+    is_summary,
+    ran_tool,
+    tool_name,
+    unpacked,
+)
 from replaygate.traces.shapes import ShapeError, as_id, as_object, as_objects, decoded, first_of
 from replaygate.traces.spans.log import SpanLog
-from replaygate.traces.spans.span import Span, start_time
+from replaygate.traces.spans.span import Span, start_time, token_usage
 
 _PARENT_KEYS = ("parentObservationId", "parent_observation_id")
 
@@ -44,23 +53,46 @@ def _span(row: JsonObject, line: int) -> Span:
     trace = first_of(row, "root_span_id", "traceId", "trace_id")
     started = first_of(row, "startTime", "start_time") or as_object(row.get("metrics") or {}).get("start")
     span = Span(as_id(first_of(row, "span_id", "id")), as_id(parent), as_id(trace), start_time(started), line)
-    kind = str(details.get("type")).lower()
-    if kind == "tool":
-        read_tool_run(span, _tool_name(row, details.get("name")), row.get("input"), row.get("output"), None)
+    span.session = as_id(first_of(row, "sessionId", "session_id"))
+    span.failed = row.get("level") == "ERROR" or bool(row.get("error"))
+    span.usage = _usage(row)
+    kind, title = str(details.get("type")).lower(), as_id(details.get("name")) or ""
+    attributes = _attributes(row)
+    span.agent = as_id(attributes.get("gen_ai.agent.name") or (title if kind == "agent" else None))
+    # Langfuse calls a span that it cannot classify a `SPAN`.
+    if ran_tool({kind} - {"span", "function", "none"}, title, attributes):
+        _read_tool(span, row, title, attributes)
     elif kind not in ("score", "evaluator"):
         span.kind = "model" if kind in ("llm", "generation") else "other"
         span.read_exchange(row.get("input"), row.get("output"))
     return span
 
 
-def _tool_name(row: JsonObject, title: Json) -> Json:
-    """A span that came from OpenTelemetry has a title of its framework's choosing."""
-    metadata = decoded(row.get("metadata"))
-    attributes = metadata.get("attributes") if type(metadata) is dict else None
-    name = first_of(attributes, "gen_ai.tool.name", "tool.name") if type(attributes) is dict else None
-    return name or (
-        title and shapes.as_string(title).removeprefix("execute_tool ").removeprefix("running tool: ")
+def _read_tool(span: Span, row: JsonObject, title: str, attributes: JsonObject) -> None:
+    name = tool_name(title, attributes)
+    if is_summary(name):
+        return
+    arguments = first_of(row, "input")
+    if arguments is None:
+        arguments = first_of(attributes, *ARGUMENTS)
+    call_id = first_of(attributes, *CALL_IDS)
+    read_tool_run(span, name, unpacked(arguments), row.get("output"), call_id)
+
+
+def _attributes(row: JsonObject) -> JsonObject:
+    """Those of a span that came from OpenTelemetry."""
+    metadata = object_or_empty(decoded(row.get("metadata")))
+    flat = {key.removeprefix("attributes."): value for key, value in metadata.items() if "." in key}
+    return flat | object_or_empty(decoded(metadata.get("attributes")))
+
+
+def _usage(row: JsonObject) -> Usage | None:
+    counts = object_or_empty(first_of(row, "usage", "usageDetails", "usage_details", "metrics"))
+    sent, received = (
+        first_of(counts, "input", "prompt_tokens"),
+        first_of(counts, "output", "completion_tokens"),
     )
+    return token_usage(sent, received)
 
 
 DIALECT = Dialect(log=Export)

@@ -1,14 +1,16 @@
 """Conversations from spans. One call may show on a model span, a tool span, and each later request."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import reduce
 
-from replaygate.model.trace import Call, Json, JsonObject, Message
+from replaygate.model.trace import Call, Message
 from replaygate.traces.assemble.conversation import Conversation, ran
 from replaygate.traces.assemble.dialect import Log
 from replaygate.traces.assemble.merge_history import History, chain, identity, merge
 from replaygate.traces.calls import has_unique_id
+from replaygate.traces.spans.pairing import as_run, is_relabelled, match
 from replaygate.traces.spans.span import NOT_RECORDED, Span
+from replaygate.traces.spans.tree import by_session
 
 
 class SpanLog(Log):
@@ -20,7 +22,7 @@ class SpanLog(Log):
     def finish(self) -> Iterator[Conversation]:
         builders: dict[_Builder, None] = {}
         by_call: dict[Hashable, _Builder] = {}
-        for name, spans in _sessions(self.spans).items():
+        for name, spans in by_session(self.spans).items():
             # Without a session id, each request may be a trace of its own that resends the ones before.
             opening = next((span.sent for span in spans if span.kind == "model"), [])
             earlier = (by_call.get(key) for copy in opening for key in _call_keys(copy))
@@ -37,51 +39,6 @@ def _call_keys(conversation: Conversation) -> list[Hashable]:
     messages = (event for event in conversation.events if isinstance(event, Message))
     request = next((message.text for message in messages if message.role == "user"), None)
     return [(identity(call), has_unique_id(call) or request) for call in conversation.calls]
-
-
-def _sessions(spans: list[Span]) -> dict[str | None, list[Span]]:
-    """The spans of each conversation by start time, without those that only repeat another."""
-    # An exporter that retries writes a span twice.
-    by_id = {(span.trace, span.id or id(span)): span for span in spans}
-    children: dict[Span | None, list[Span]] = {}
-    for span in by_id.values():
-        children.setdefault(by_id.get((span.trace, span.parent or "")), []).append(span)
-    sessions = {span.trace: span.session for span in reversed(spans) if span.session and span.trace}
-    placed: set[Span] = set()
-    # The second list reaches spans whose parents form a loop.
-    for root in [*children.get(None, []), *by_id.values()]:
-        if root not in placed:
-            root.session = root.session or sessions.get(root.trace or "") or root.trace or root.id
-            _descend(root, children, placed)
-    grouped: dict[str | None, list[Span]] = {}
-    for span in sorted(by_id.values(), key=lambda each: each.start):
-        grouped.setdefault(span.session, []).append(span)
-    return grouped
-
-
-def _descend(root: Span, children: dict[Span | None, list[Span]], placed: set[Span]) -> None:
-    stack: list[tuple[Span, Span | None]] = [(root, None)]
-    while stack:
-        span, outer = stack.pop()
-        placed.add(span)
-        if outer is not None and outer.kind == span.kind == "model" and span.received:
-            outer.kind = "other"
-        if outer is not None and outer.call and span.call and _is_same_run(outer.call, span.call):
-            if outer.call.malformed:
-                outer.call = span.call
-            span.kind, span.call = "other", None
-        for child in children.get(span, []):
-            if child not in placed:
-                child.delegated = span.delegated or span.kind == "tool"
-                # A sub-agent belongs to its caller's conversation, whatever id it gives itself.
-                child.session = span.session if child.delegated else child.session or span.session
-                stack.append((child, outer if span.kind == "other" else span))
-
-
-def _is_same_run(outer: Call, inner: Call) -> bool:
-    """A framework and the client below it may each write a span for one run."""
-    is_alike = outer.malformed or inner.malformed or outer.arguments == inner.arguments
-    return outer.name == inner.name and (is_alike or (outer.id is not None and outer.id == inner.id))
 
 
 class _Builder:
@@ -109,6 +66,8 @@ class _Builder:
             self.conversation.faults += span.faults
             self.conversation.define(span.tools)
             if span.call is not None:
+                span.call.error = span.call.error or span.failed
+                span.call.server = span.call.server or span.server
                 self._add_tool_run(span.call)
             elif span.kind == "model" and not self._is_duplicate(span):
                 self._read_model(span)
@@ -125,6 +84,7 @@ class _Builder:
 
     def _enter(self, span: Span) -> None:
         self.conversation.delegated = span.delegated
+        self.conversation.agent = span.agent
         self.conversation.current_line = span.line if span.line != self.conversation.line else None
 
     def _is_duplicate(self, span: Span) -> bool:
@@ -143,6 +103,11 @@ class _Builder:
         for copy in span.sent:
             self._merge_copy(copy)
             self._keep_last_user_message(copy)
+        self.conversation.end_turn()
+        self.conversation.begin_turn()
+        reported = (usage for copy in span.received for usage in copy.usages.values())
+        if usage := span.usage or next(reported, None):
+            self.conversation.usages[span.trace, span.id or id(span)] = usage
         for copy in span.received:
             if any(isinstance(event, Message) and event.role == "user" for event in copy.events):
                 self._merge_copy(copy)
@@ -157,7 +122,7 @@ class _Builder:
     def _merge_copy(self, copy: Conversation, calls_only: bool = False) -> None:
         self._history.index()
         for call, original in zip(copy.calls, self._history.originals([*copy.calls]), strict=True):
-            if shown := _match(call, [original] if isinstance(original, Call) else self._not_asked):
+            if shown := match(call, [original] if isinstance(original, Call) else self._not_asked):
                 self._match_tool_run(call, shown)
         count = len(self.conversation.calls)
         self._history.merge_resent(copy, calls_only=calls_only)
@@ -176,7 +141,7 @@ class _Builder:
         original = self._history.known.get(identity(call), [None])[-1] if has_unique_id(call) else None
         if isinstance(original, Call) and original.result is None:
             merge(call, original, self.conversation)
-        elif call.id is not None and (shown := _match(call, [c for c in self._not_asked if c.id == call.id])):
+        elif call.id is not None and (shown := match(call, [c for c in self._not_asked if c.id == call.id])):
             self._match_tool_run(call, shown)
         else:
             self._not_run.append(self.conversation.add(call))
@@ -185,17 +150,17 @@ class _Builder:
         """Matches the model's call to the same call that a tool span showed first."""
         if _remove(shown, self._not_asked) and identity(asked) != identity(shown):
             self._history.known.setdefault(identity(asked), []).append(shown)
-            shown.arguments, shown.malformed = _as_run(asked, shown), asked.malformed
+            shown.arguments, shown.malformed = as_run(asked, shown), asked.malformed
 
     def _add_tool_run(self, shown: Call) -> None:
         self._last_reply = None, []
         self._history.index()
         # A call that the history has already answered ran before this trace began.
         fresh = [call for call in self._not_run if call.result is None]
-        asked = _match(shown, fresh[::-1] if shown.id else fresh) or _match(shown, self._not_run)
+        asked = match(shown, fresh[::-1] if shown.id else fresh) or match(shown, self._not_run)
         # A framework may rewrite the arguments, so the name alone has to do in the end.
-        asked = asked or _match(Call(shown.name, {}, id=shown.id), fresh)
-        asked = asked or next((call for call in fresh if _is_relabelled(call, shown)), None)
+        asked = asked or match(Call(shown.name, {}, id=shown.id), fresh)
+        asked = asked or next((call for call in fresh if is_relabelled(call, shown)), None)
         if asked is None:
             self._not_asked.append(self.conversation.add(shown))
             return
@@ -204,43 +169,12 @@ class _Builder:
         if is_unknown or not (asked.arguments or shown.malformed):
             asked.arguments, asked.malformed = shown.arguments, shown.malformed
         else:
-            asked.arguments = _as_run(asked, shown)
+            asked.arguments = as_run(asked, shown)
         if shown.result is not None:
             ran(asked, shown.result)
-
-
-def _match(call: Call, others: Iterable[Call]) -> Call | None:
-    """The likeliest to be the same call: by id, then by arguments, then by name and order."""
-    named = [other for other in others if other.name == call.name]
-    by_id = [other for other in named if call.id is not None and other.id == call.id]
-    possible = by_id or [other for other in named if not (has_unique_id(call) and has_unique_id(other))]
-    alike = [other for other in possible if other.arguments == call.arguments]
-    return next(iter(alike or by_id or [other for other in possible if not _differ(call, other)]), None)
-
-
-def _is_relabelled(asked: Call, shown: Call) -> bool:
-    """A tool span may have an id of its own, or the tool's name without its server's prefix."""
-    if asked.name == shown.name:
-        return asked.arguments == shown.arguments
-    return has_unique_id(asked) and asked.id == shown.id and asked.name.endswith(shown.name)
-
-
-def _differ(one: Call, other: Call) -> bool:
-    shared = one.arguments.keys() & other.arguments.keys()
-    comparable = not (one.malformed or other.malformed)
-    return comparable and any(_plain(one.arguments[key]) != _plain(other.arguments[key]) for key in shared)
-
-
-def _plain(value: Json) -> Json:
-    """Tools convert what they are given, as in "5" to 5.0."""
-    return str(value).lower().removesuffix(".0") if type(value) not in (dict, list) else value
-
-
-def _as_run(asked: Call, shown: Call) -> JsonObject:
-    """Tool spans add defaults and context, so only a changed value is taken from them."""
-    if not _differ(asked, shown):
-        return asked.arguments
-    return {key: shown.arguments.get(key, value) for key, value in asked.arguments.items()}
+        asked.error = asked.error or shown.error
+        asked.server, asked.agent = asked.server or shown.server, asked.agent or self.conversation.agent
+        asked.consent = shown.consent or asked.consent
 
 
 def _remove(call: Call, calls: list[Call]) -> bool:

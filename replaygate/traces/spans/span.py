@@ -7,12 +7,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from replaygate.model.trace import Call, Json, ToolDefinition
+from replaygate.model.trace import Call, Json, ToolDefinition, Usage
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.grouping import join
 from replaygate.traces.assemble.search import search
 from replaygate.traces.calls import make_call, parse_arguments
 from replaygate.traces.detect.unclaimed import UnclaimedCall
+from replaygate.traces.io.lines import is_whole
 from replaygate.traces.registry import NATIVE
 from replaygate.traces.shapes import WRONG_TYPE, ShapeError
 
@@ -36,6 +37,12 @@ class Span(Struct, eq=False):
     faults: list[str] = []
     delegated: bool = False
     """It ran inside a tool, so its `user` is another agent."""
+    agent: str | None = None
+    """The agent that it, and what it started, ran for."""
+    server: str | None = None
+    failed: bool = False
+    usage: Usage | None = None
+    """Counted only on a model span, since chains and agents repeat the sum of theirs."""
 
     def read_exchange(self, sent: Json, received: Json) -> None:
         self.sent = self._conversations_in(sent, "input")
@@ -49,6 +56,12 @@ class Span(Struct, eq=False):
         self.kind, self.call = "tool", make_call(name, arguments, call_id)
         self.call.result = result
 
+    def check_whole(self, key: str, messages: Json) -> None:
+        """An exporter cuts a long attribute short, and the calls at its end are lost."""
+        if type(messages) is str and messages.startswith(('[{"', '{"')) and not is_whole(messages.encode()):
+            advice = "raise the limit on attribute length"
+            self.faults.append(f"`{key}` on line {self.line} is cut short or no valid JSON; {advice}")
+
     def _conversations_in(self, value: Json, key: str) -> list[Conversation]:
         found = search(value, NATIVE, key)
         for row in found.rows:
@@ -56,6 +69,13 @@ class Span(Struct, eq=False):
         self.tools = self.tools or found.tools
         self.unclaimed += found.unclaimed
         return join(found.segments)
+
+
+def token_usage(input_tokens: Json, output_tokens: Json) -> Usage | None:
+    """Exporters write a count as a number or as text, and a data frame as a float."""
+    counts = [str(count).removesuffix(".0") for count in (input_tokens, output_tokens)]
+    known = [int(count) if count.isdecimal() and len(count) < 20 else None for count in counts]
+    return None if known == [None, None] else Usage(known[0] or 0, known[1] or 0)
 
 
 def start_time(value: Json) -> float:

@@ -1,0 +1,88 @@
+"""Spans that ran a tool."""
+
+import re
+
+from replaygate.model.trace import Json, JsonObject
+from replaygate.traces import shapes
+from replaygate.traces.assemble.items import result_of
+from replaygate.traces.dialects.otel.attributes import INPUTS, OUTPUTS, first_object, object_or_empty
+from replaygate.traces.shapes import as_id, decoded, first_of
+from replaygate.traces.spans.span import Span
+
+_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+_SERVERS = ("mcp.server.name", "fastmcp.server.name")
+CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+ARGUMENTS = (
+    "gen_ai.tool.call.arguments",
+    "gcp.vertex.agent.tool_call_args",
+    "gen_ai.tool.args",
+    "tool_arguments",
+    "ai.toolCall.args",
+    "ai.toolCall.input",
+    *INPUTS,
+)
+_RESULTS = (
+    "gen_ai.tool.call.result",
+    "gcp.vertex.agent.tool_response",
+    "gen_ai.output",
+    "tool_response",
+    "ai.toolCall.result",
+    "ai.toolCall.output",
+    *OUTPUTS,
+)
+_NAMES_A_TOOL = re.compile(r"(?i)(?:^|\.)tool[._]?(?:call[._])?name$").search
+
+
+def ran_tool(kinds: set[str], title: str, attributes: JsonObject) -> bool:
+    is_labelled = not kinds.isdisjoint(("tool", "execute_tool")) or title.startswith("execute_tool ")
+    return is_labelled or (not kinds and first_of(attributes, *_NAMES) is not None)
+
+
+def tool_name(title: str, attributes: JsonObject) -> Json:
+    """A span's title is of its framework's choosing, so an attribute that names the tool comes first."""
+    name = first_of(attributes, *_NAMES, "traceloop.entity.name")
+    name = name or next(iter(named_tools(attributes).values()), None)
+    return name or title.removeprefix("execute_tool ").removeprefix("running tool: ")
+
+
+def named_tools(attributes: JsonObject) -> dict[str, str]:
+    """The attributes, of any convention, that name a tool."""
+    return {
+        key: value
+        for key, value in attributes.items()
+        if key.endswith("ame") and type(value) is str and key.count(".") < 3 and _NAMES_A_TOOL(key)
+    }
+
+
+def is_summary(name: Json) -> bool:
+    """ADK sums up parallel calls in one more span, and the Agents SDK adds one to a `transfer_to_…` call."""
+    return str(name).startswith(("(merged", "handoff to "))
+
+
+def read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json, JsonObject]) -> None:
+    name = tool_name(title, attributes)
+    if is_summary(name):
+        return
+    arguments, result = first_of(attributes, *ARGUMENTS), first_of(attributes, *_RESULTS)
+    if arguments is None:
+        arguments = events.get("gen_ai.tool.message", {}).get("content") or _part(attributes, "input")
+    if result is None:
+        choice = decoded(events.get("gen_ai.choice", {}).get("message"))
+        result = result_of(choice) or _part(attributes, "output")
+    span.read_execution(name, unpacked(arguments), first_of(attributes, *CALL_IDS), result)
+    span.server = as_id(first_of(attributes, *_SERVERS))
+
+
+def unpacked(arguments: Json) -> Json:
+    """A decorator records a Python function's `args` and `kwargs`."""
+    wrapped = object_or_empty(decoded(arguments))
+    if type(wrapped.get("args")) is list and type(wrapped.get("kwargs")) is dict:
+        return wrapped["kwargs"] | ({"args": wrapped["args"]} if wrapped["args"] else {})
+    return arguments
+
+
+def _part(attributes: JsonObject, side: str) -> Json:
+    """Strands writes a tool's arguments and result as a message of one part."""
+    messages = decoded(attributes.get(f"gen_ai.{side}.messages"))
+    part = first_object(shapes.required(first_object(messages), "parts")) if messages else {}
+    return first_of(part, "arguments", "response")
