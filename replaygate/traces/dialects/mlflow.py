@@ -25,14 +25,15 @@ _NUMBERED = re.compile(r"(.+)_\d+").fullmatch
 
 
 class Traces(SpanLog):
+    def __init__(self) -> None:
+        super().__init__()
+        self._sessions: dict[str | None, str | None] = {}
+
     @staticmethod
     def is_entry(node: JsonObject) -> bool:
         if type(node.get("resourceSpans")) is list:
             return any(map(_is_span, spans_in_batch(node)))
-        if _is_span(node) or any(is_frame(node, column) for column in _METADATA if "trace_id" in node):
-            return True
-        spans = _listed_spans(node)
-        return type(spans) is list and (any(map(_is_span, spans)) or _metadata(node) is not None)
+        return _is_span(node) or _is_frame(node) or _is_trace(node)
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         if "resourceSpans" in entry:
@@ -40,30 +41,31 @@ class Traces(SpanLog):
         elif _is_span(entry):
             self.spans.append(_span(entry, line))
         else:
-            for trace in [entry] if type(_listed_spans(entry)) is list else frame_rows(entry):
-                self._add_trace(trace, line)
+            for trace in frame_rows(entry) if _is_frame(entry) else [entry]:
+                self.spans += [_span(node, line) for node in as_objects(trace.get("spans") or [])]
+                session = object_or_empty(first_of(trace, *_METADATA)).get("mlflow.trace.session")
+                self._sessions[as_id(first_of(trace, "trace_id", "request_id"))] = as_id(session)
         return ()
 
     def finish(self) -> Iterator[Conversation]:
+        if not self.spans:
+            raise ShapeError("the traces have no spans; export them with `include_spans=True`")
+        for span in self.spans:
+            span.session = self._sessions.get(span.trace) or span.session
         _restore_names(self.spans)
         return super().finish()
 
-    def _add_trace(self, trace: JsonObject, line: int) -> None:
-        spans = [_span(node, line) for node in as_objects(_listed_spans(trace) or [])]
-        if not spans:
-            raise ShapeError("an MLflow trace has no spans; export it with `include_spans=True`")
-        session = as_id(object_or_empty(_metadata(trace)).get("mlflow.trace.session"))
-        for span in spans:
-            span.session = session or span.session
-        self.spans += spans
+
+def _is_frame(node: JsonObject) -> bool:
+    return is_frame(node, "spans") and any(is_frame(node, column) for column in _METADATA)
 
 
-def _listed_spans(trace: JsonObject) -> Json:
-    return object_or_empty(trace.get("data")).get("spans", trace.get("spans"))
-
-
-def _metadata(trace: JsonObject) -> Json:
-    return first_of(object_or_empty(first_of(trace, "info", "trace_info")) or trace, *_METADATA)
+def _is_trace(node: JsonObject) -> bool:
+    """A trace's `info`, its `data`, or a row that has the fields of both."""
+    if type(spans := node.get("spans")) is list and any(map(_is_span, spans)):
+        return True
+    has_place = not node.keys().isdisjoint(("trace_location", "experiment_id", "spans"))
+    return has_place and first_of(node, *_METADATA) is not None and "messages" not in node
 
 
 def _is_span(node: Json) -> bool:

@@ -59,7 +59,12 @@ def mlflow_spans(script):
 
 
 def mlflow_trace(script):
-    return [{"info": {"trace_id": "tr-1", "trace_metadata": {}}, "data": {"spans": mlflow_spans(script)}}]
+    return [
+        {
+            "info": {"trace_id": "tr-1", "trace_location": {}, "trace_metadata": {}},
+            "data": {"spans": mlflow_spans(script)},
+        }
+    ]
 
 
 def by_column(rows):
