@@ -76,7 +76,7 @@ class History:
             used[key] += 1
             return earlier[used[key] - 1]
 
-        self.conversation.original_of = None if segment.is_log_entry else original_of
+        self.conversation.original_of = self._still_open if segment.is_log_entry else original_of
         if segment.is_reply:
             self.conversation.end_turn()
         try:
@@ -84,6 +84,18 @@ class History:
             self.conversation.add_usage(*segment.usage)
         finally:
             self.conversation.original_of = None
+
+    def _still_open(self, event: Event) -> Call | None:
+        """A stream may announce one call in several events, before and after its arguments are known."""
+        if not (isinstance(event, Call) and has_unique_id(event)):
+            return None
+        call = self.conversation.find(event.id)
+        if call is None or call.name != event.name or call.result is not None:
+            return None
+        if event.arguments and not call.arguments:
+            self.conversation.set_arguments(call, event.arguments)
+            call.malformed = event.malformed
+        return call if event.arguments in ({}, call.arguments) else None
 
     def contradicts(self, call: Call) -> bool:
         """Whether a call without a unique id has another result than each known call that looks like it."""
