@@ -301,7 +301,8 @@ class Conversation(Struct):
         if not self.turn and all(isinstance(each, Message) and each.role == "system" for each in self.events):
             # Without an id, only its place tells one result from another.
             seen = "a tool result" if call_id else f"tool result {len(self.trimmed) + 1}"
-            self.trimmed.append(StrayResult(name, None, seen, call_id=call_id))
+            digest = None if call_id else digest_of(result)
+            self.trimmed.append(StrayResult(name, None, seen, call_id=call_id, digest=digest, opens_log=True))
         elif isinstance(last, Message) and last.role == "assistant" and (written := written_call(last.text)):
             self.suspect([written])
         elif not self._is_repeated(call_id, result):

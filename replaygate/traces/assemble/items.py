@@ -83,7 +83,9 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
     for part in content if type(content) is list else [content]:
         if (text := text_of(part)) is not None:
             texts.append(text)
-            if type(part) is dict and len(part) > 1 + ("type" in part):
+            if type(part) is str and part is not content and role == "assistant":
+                conversation.suspect(printed_message(part))
+            elif type(part) is dict and len(part) > 1 + ("type" in part):
                 conversation.scan_for_calls(without(part, _TEXT_KEYS))
         elif type(part) is dict and item_format(part):
             if role != "user" and texts:

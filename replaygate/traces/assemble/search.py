@@ -145,15 +145,15 @@ def _search_object(node: JsonObject, only: str | None, key: str) -> Found:
     if call and (call.arguments is None or _CALL_KEYS.intersection(node) or _has_only_results(found)):
         found.unclaimed.append(call)
     _read_exchange(node, found)
-    found.unclaimed += _signs_beside(node, found, call is not None)
+    found.unclaimed += _signs_beside(node, key, found, call is not None)
     return found
 
 
-def _signs_beside(node: JsonObject, found: Found, is_like_call: bool) -> Iterator[UnclaimedCall]:
+def _signs_beside(node: JsonObject, key: str, found: Found, is_like_call: bool) -> Iterator[UnclaimedCall]:
     """What an object that is no message shows of a call, given what was found inside it."""
     if found.entries or found.rows:
         return
-    if not is_like_call and (sign := signs.as_tool_span(node) or signs.as_stray_result(node)):
+    if not is_like_call and (sign := signs.as_tool_span(node, key) or signs.as_stray_result(node)):
         yield sign
     if signs.announces_calls(node) and not any(segment.parsed.calls for segment in found.segments):
         yield signs.Announcement(None, None, "", is_placed=bool(found.segments))

@@ -11,10 +11,13 @@ _OPENING = re.compile(
 CALL_MARK = (
     r"(?:Tool|Function)(?:Call|Use|ExecutionRequest)[A-Za-z]{0,20} ?[({]\s*\w+ ?[=:]"
     r"|(?:tool_calls|toolCalls|function_call|functionCall|toolUse)'?(?:=|: )\[?\s*(?:\{\s*['\w]|[A-Z]\w*\()"
-    r"|type'?(?:=|: )'(?:tool_use|function_call|tool_call|tool-call)'"
+    r"|type'?(?:=|: )'(?:tool_use|function_call|tool_call|tool-call)'|'toolCallId': '"
 )
 _CALL = re.compile(CALL_MARK)
 _NAME = re.compile(r"""\b(?:tool_name|toolName|name)'?(?: ?= ?|: )['"]?(?!None\b)([\w.:/-]+)""")
+# A message's parts that were saved as JSON text. A call that a model merely writes out has no id.
+_SAVED_PARTS = re.compile(r'\[?\s*\{\s*"')
+_SAVED_CALL = re.compile(r'"(?:toolCallId|toolUseId)": ?"|"id": ?"toolu_')
 _OPAQUE = re.compile(r"\[?<[\w.]+ object at 0x[0-9a-fA-F]+>|\[object Object\]")
 _NOT_ALPHANUMERIC = re.compile(r"\\+[nrt]|\\+u[0-9a-fA-F]{4}|[^0-9A-Za-z]")
 _COMPARED = 60
@@ -27,7 +30,7 @@ class WrittenCall(UnclaimedCall, frozen=True):
 
     def is_explained(self, known: KnownCalls) -> bool:
         calls = known.calls if self.name is None else known.by_name.get(self.name, ())
-        if any(call.id and f"'{call.id}'" in self.text for call in calls):
+        if any(call.id and (f"'{call.id}'" in self.text or f'"{call.id}"' in self.text) for call in calls):
             return True
         text = _squeezed(self.text)
         for call in calls:
@@ -60,6 +63,8 @@ def printed_objects(text: str) -> list[UnclaimedCall]:
 
 def printed_message(text: str) -> list[UnclaimedCall]:
     """Where a message should be, an object that was printed without its fields may hide a call too."""
+    if _SAVED_PARTS.match(text) and _SAVED_CALL.search(text):
+        return [PrintedObject(None, None, "", text=text)]
     return [PrintedObject("", None, "")] if _OPAQUE.match(text) else printed_objects(text)
 
 

@@ -58,6 +58,7 @@ class StrayResult(UnclaimedCall, frozen=True):
     call_id: str | None = None
     digest: int | None = None
     """Of the result, where it is known, since a short id may be used again for another call."""
+    opens_log: bool = False
 
     @property
     def cause(self) -> str:
@@ -67,7 +68,9 @@ class StrayResult(UnclaimedCall, frozen=True):
 
     def is_explained(self, known: KnownCalls) -> bool:
         if self.call_id is None:
-            return self.digest is None and (self.name in known.by_name if self.name else bool(known.calls))
+            if self.digest is None:
+                return self.name in known.by_name if self.name else bool(known.calls)
+            return self.opens_log and any(digest_of(call.result) == self.digest for call in known.calls)
         return any(
             len(self.call_id) >= UNIQUE_ID_LENGTH
             or call.result is None
@@ -136,10 +139,12 @@ def item_announces_calls(item: JsonObject) -> bool:
     return announces_calls(item) or any(map(item_announces_calls, inner))
 
 
-def as_tool_span(node: JsonObject) -> ToolSpan | None:
+def as_tool_span(node: JsonObject, key: str = "") -> ToolSpan | None:
     """For a span of any tracer that calls it a tool's, by its kind or by an attribute."""
-    details = [node[key] for key in _SPAN_DETAILS if type(node.get(key)) is dict]
-    if not details and _SPAN_MARKS.isdisjoint(node) and not any("." in key for key in node):
+    if key in _SPAN_DETAILS:
+        return None  # The span that holds these details has been looked at.
+    details = [node[each] for each in _SPAN_DETAILS if type(node.get(each)) is dict]
+    if not details and _SPAN_MARKS.isdisjoint(node) and not any("." in each for each in node):
         return None
     fields = [pair for each in (node, *details) for pair in each.items() if type(pair[1]) is str]
     name = next((value for key, value in fields if _TOOL_NAME_KEY.search(key)), None)
@@ -169,7 +174,7 @@ def as_stray_result(node: JsonObject) -> StrayResult | None:
 
 def as_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     """What an object that no dialect reads shows by itself. `key` is the one that it sits under."""
-    return as_unclaimed(node, key) or as_tool_span(node) or as_stray_result(node)
+    return as_unclaimed(node, key) or as_tool_span(node, key) or as_stray_result(node)
 
 
 def find_signs(value: Json, key: str = "") -> Iterator[UnclaimedCall]:

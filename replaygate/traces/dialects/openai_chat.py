@@ -7,7 +7,7 @@ from replaygate.model.trace import Call, Json, JsonObject, Message
 from replaygate.traces.assemble.conversation import Conversation, Role, ran
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of
-from replaygate.traces.calls import read_call
+from replaygate.traces.calls import parse_arguments, read_call
 from replaygate.traces.definitions import certain_definitions
 from replaygate.traces.detect.harness_text import HARNESS_OPENINGS
 from replaygate.traces.detect.signs import announces_calls
@@ -18,6 +18,7 @@ from replaygate.traces.shapes import (
     as_object,
     as_objects,
     as_string,
+    decoded,
     describe,
     first_of,
     without,
@@ -125,6 +126,7 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
     start = len(conversation.mentioned)
     content = message.get("parts") or first_of(message, "content", "refusal")
     if message.get("parts"):
+        content = decoded(content)
         conversation.scan_for_calls(message.get("content"))
     if message["role"] in _CALL_ROLES:
         conversation.scan_for_calls(_decoded(content) if type(content) is str else content, "tool_calls")
@@ -166,7 +168,7 @@ def listed_calls(message: JsonObject) -> list[Call]:
         entries = _decoded(entries)
     if type(entries) is not list:
         raise ShapeError(f"`tool_calls` must be a list, not {describe(entries)}")
-    calls = list(map(read_call, entries))
+    calls = list(map(_read_entry, entries))
     if legacy := message.get("function_call"):
         call = read_call(legacy)
         # Some proxies fill in both the old field and the new one.
@@ -175,6 +177,13 @@ def listed_calls(message: JsonObject) -> list[Call]:
     if not calls and type(extras := message.get("additional_kwargs")) is dict:
         return listed_calls(extras)
     return calls
+
+
+def _read_entry(entry: Json) -> Call:
+    """A database may keep `function` as JSON text, which would pass for the tool's name."""
+    if type(entry) is dict and type(function := entry.get("function")) is str and function.startswith("{"):
+        entry = entry | {"function": parse_arguments(function)}
+    return read_call(entry)
 
 
 def add_calls(calls: list[Call], start: int, conversation: Conversation) -> None:
@@ -250,10 +259,19 @@ def _read_chunk(chunk: JsonObject, conversation: Conversation) -> None:
         if type(delta.get("content")) is list:
             read_content(delta["content"], "assistant", conversation)
         if announces_calls(choice):
-            conversation.announce_calls()
+            _announce_calls(reply, conversation)
         if choice.get("finish_reason"):
             end_reply(reply, conversation)
     conversation.add_usage(chunk.get("usage"), chunk.get("id"))
+
+
+def _announce_calls(reply: Hashable, conversation: Conversation) -> None:
+    """Some servers repeat a finish reason. One that ends another reply needs a call of its own."""
+    if not conversation.in_turn and ("finished", reply) not in conversation.aliases:
+        conversation.turn += 1
+    conversation.announce_calls(may_have_run=True)
+    if conversation.calls:
+        conversation.aliases["finished", reply] = conversation.calls[-1]
 
 
 def _read_call_delta(entry: JsonObject, slot: Hashable, conversation: Conversation) -> None:
