@@ -92,6 +92,7 @@ FORMATS = (
         " subagent_notification skill",
         harness_openings=("# AGENTS.md instructions for",),
     ),
+    Format("openai-agents", "$schemaVersion", records_approvals=True, holds="openai-responses openai-chat"),
     Format("mcp", "jsonrpc method"),
     Format(
         "span-exports",
@@ -112,7 +113,7 @@ FORMATS = (
     ),
     Format(
         "langchain",
-        "lc run_type dotted_order run_id action_requests",
+        "lc run_type dotted_order run_id action_requests triggers interrupts",
         "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_ non_standard",
         holds="openai-chat",
         span_keys="parent_run_id triggers interrupts",
