@@ -102,12 +102,18 @@ FORMATS = (
         span_keys="root_span_id span_parents span_attributes parentObservationId observations",
         span_detail_keys="span_attributes",
     ),
+    Format("openai-agents-spans", "span_data workflow_name"),
+    Format("mlflow", "resourceSpans attributes spans trace_metadata request_metadata columns"),
+    Format("phoenix", "context.trace_id columns"),
     Format(
         "otel",
         "resourceSpans spanId spanID span_id attributes",
-        "tool_call",
+        "tool_call server_tool_call",
         span_keys="span_id spanId traceId parent_id",
     ),
+    Format("autogen", "models_usage agent_states cached", "UserMessage AssistantMessage FunctionExecution"),
+    Format("llamaindex", "blocks tool_kwargs current_agent_name class_name", holds="openai-chat"),
+    Format("smolagents", "task_images model_output_message action_output token_usage"),
     Format(
         "pydantic-ai", "part_kind parts", harness_tags=r"pyai:\w+", refusals=("The tool call was denied.",)
     ),
