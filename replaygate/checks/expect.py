@@ -10,7 +10,7 @@ from replaygate.checks.bipartite import unmatched
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import first_match, in_scope
 from replaygate.inspectors.tree import canonical
-from replaygate.model.trace import Call, Expectation, ExpectedCall, Json, Trace
+from replaygate.model.trace import Call, Expectation, ExpectedCall, Json, JsonObject, Trace
 from replaygate.model.verdict import Evidence, Finding
 
 _ROW_REMEDY = "Change the prompt or the tools, or change the row's `expect` if the new behaviour is right."
@@ -26,7 +26,23 @@ class ExpectCheck(Check):
             call = trace.calls[0]
             message = f"The row expects a refusal, but the agent called {call.name}."
             found.append(finding("expected_refusal_but_called_tool", None, message, call, None))
+        if expect.must_finish and trace.recording is not None:
+            found += _early_stop(trace.recording)
         return found
+
+
+def _early_stop(recording: JsonObject) -> Iterator[Finding]:
+    """An agent that waits for a person has gone as far as it may, so that is no early stop."""
+    stopped, tool = recording.get("stopped"), recording.get("missing_result")
+    if stopped == "no_result":
+        tool = tool if isinstance(tool, str) else None
+        message = f"The replay stopped early, as the fixture has no result for {tool or 'a call'}."
+        remedy = "Add the result to the fixture's context.tool_results, and record again."
+        yield finding("replay_incomplete", None, message, None, None, tool=tool, remedy=remedy)
+    elif stopped == "max_steps":
+        message = "The replay reached max_steps before the agent had finished."
+        remedy = "See whether the agent is in a loop. If not, raise max_steps in the stack file."
+        yield finding("replay_incomplete", None, message, None, None, remedy=remedy)
 
 
 def _unwanted_calls(trace: Trace, expect: Expectation) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ SCHEMA_FILE = os.path.join(os.path.dirname(__file__), "schema.json")
 MAX_FILE = 16 << 20
 
 # Each would replace the fixture, have the provider run a tool, or give a reply that is not read whole.
-_RESERVED_PARAMS = (
+RESERVED_PARAMS = (
     "model messages input system instructions tools functions mcp_servers web_search_options "
     "stream background previous_response_id conversation"
 ).split()
@@ -146,7 +146,7 @@ def _misuses(given: JsonObject) -> Iterator[tuple[tuple[str, ...], str]]:
         if key in given and not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", given[key]):
             yield (key,), f"{key} must be {form}"
     params = given.get("params", {}) if provider.default_url else {}
-    for name in _RESERVED_PARAMS:
+    for name in RESERVED_PARAMS:
         if params.get(name, False) is not False:
             yield ("params", name), f"params.{name} cannot be set: replay builds that part of the request"
     if params.get("n", 1) != 1:

@@ -8,6 +8,7 @@ from itertools import chain
 from msgspec import Struct
 
 from replaygate.errors import InputError, PolicyError, ReplaygateError
+from replaygate.record.replay.agents.model import tools_left_out
 from replaygate.record.replay.case import Case
 from replaygate.record.replay.options import ReplayOptions, TrialOptions, trial_options
 from replaygate.record.replay.output import journal_path, read_rows, rows_except
@@ -55,6 +56,8 @@ def make_plan(options: ReplayOptions, notify: Callable[[str], None]) -> Plan:
     cases = _cases(with_ids(fixtures, options.ids), stack, per_trial)
     if stack.settings.url and not any(case.tools for case in cases.values()):
         notify(f"note: the model is offered no tool. Name a file of them as `tools` in {stack.file}")
+    if stack.settings.url and (left_out := tools_left_out(stack, cases.values())):
+        notify(f"note: left out, as the provider runs them or this API lacks them: {', '.join(left_out)}")
     if options.ids:
         # A row that cannot be kept fails the run before anything is paid for.
         list(rows_except(options.out, cases))

@@ -26,6 +26,7 @@ def read_expectation(expect: Json) -> Expectation | None:
         [_expected_call(entry) for entry in must_call or ()] or (),
         _names(expect, "forbidden_arg_keys") or (),
         _names(expect, "approval_required") or (),
+        bool(optional(expect, "must_finish", bool, "expect.")),
     )
     return None if expectation == _NOTHING else expectation
 
