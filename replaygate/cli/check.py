@@ -1,5 +1,6 @@
 """`replaygate check`."""
 
+from itertools import chain
 from typing import Any
 
 import click
@@ -9,16 +10,18 @@ from replaygate.cli.progress import with_progress
 from replaygate.engine import Gate
 from replaygate.output.console import tell
 from replaygate.output.reports import ReportFile, detail_for, run_with_reports
-from replaygate.runner.inputs import find_inputs
+from replaygate.runner.inputs import skipped_line
+from replaygate.runner.judging import Tally
 from replaygate.runner.options import DEFAULT_TRACES, RunOptions
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
+from replaygate.traces import find_sources
 
 
 @click.command("check")
 @options.paths
 @options.policy
-@options.trace_id
+@options.trace_ids
 @options.baseline
 @options.file("--stack", type=click.Path(), help="Every trace must be a recording of this stack.")
 @click.option("--no-stack", is_flag=True, help="Do not compare recordings with their stack and fixtures.")
@@ -40,12 +43,15 @@ def command(
         raise click.UsageError("--stack and --no-stack exclude each other.")
     gate = Gate.load(asked.policy)
     plan = RunPlan(gate, asked, detail_for(output_format, reports, asked.baseline), with_progress)
-    sources = find_inputs(asked.paths, lambda line: tell(line, gate.scanner))
+    skipped: list[str] = []
+    sources = list(find_sources(asked.paths, skipped.append))
+    for path in skipped:
+        tell(skipped_line(path), gate.scanner)
     inputs = asked.policy, asked.baseline, asked.stack, *sources
     reporting.refuse_overwriting(inputs, [path for _, path in reports])
     if shard is not None:
         from replaygate.cli.sharding import write_shard
 
-        return write_shard(plan, sources, shard, output_format, reports).exit_status
-    outcomes = judge_sources(plan, sources, plan.request)
+        return write_shard(plan, sources, skipped, shard, output_format, reports).exit_status
+    outcomes = chain([Tally(skipped_files=set(skipped))], judge_sources(plan, sources, plan.request))
     return run_with_reports(plan, output_format, reports, tell, outcomes).exit_status

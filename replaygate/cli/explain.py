@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from replaygate.cli import options
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
-from replaygate.model.verdict import Verdict
+from replaygate.model.verdict import Verdict, key_of
 from replaygate.output.console import tell
 from replaygate.report.formats.timeline import TimelineReporter
 from replaygate.runner.judging import judge_stream
@@ -22,7 +22,7 @@ from replaygate.runner.select_traces import select_traces
 
 @click.command("explain")
 @click.argument("location", metavar="PATH[:LINE]", type=options.PATH_OR_STDIN)
-@options.trace_id
+@options.trace_ids
 @click.option("--trial", metavar="N", type=int, help="Only this trial of the id.")
 @options.policy
 @options.baseline
@@ -44,12 +44,14 @@ def command(location: str, trial: int | None, ask_model: str | None, **given: An
     verdicts: list[Verdict] = []
     try:
         traces, errors = select_traces(asked, line, trial, lambda text: tell(text, gate.scanner))
-        asked = replace(asked, trace_id=traces[0].id) if traces else asked
+        asked = replace(asked, trace_ids=asked.trace_ids or [traces[0].id])
         plan = RunPlan(gate, asked, TimelineReporter.detail, is_excerpt=True, earlier_errors=errors)
         outcomes = judge_stream(gate, traces, replace(plan.request, keys=None))
         result = run(plan, verdicts.append, tell, outcomes)
-        if not verdicts and not result.summary.errors:
-            raise ReplaygateError(f"neither {path} nor its baseline has the id {asked.trace_id}")
+        shown = {verdict.key for verdict in verdicts}
+        unknown = [each for each in asked.trace_ids if key_of(each) not in shown]
+        if unknown and not result.summary.errors:
+            raise ReplaygateError(f"neither {path} nor its baseline has the id {', '.join(unknown)}")
     except ReplaygateError as error:
         # It may quote ids, in which only the policy's own patterns can find a secret.
         raise ReplaygateError(gate.scanner.mask(str(error))) from None

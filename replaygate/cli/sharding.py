@@ -22,7 +22,12 @@ from replaygate.runner.plan import RunPlan
 
 
 def write_shard(
-    plan: RunPlan, sources: Sources, shard: str, output_format: str, reports: Sequence[ReportFile]
+    plan: RunPlan,
+    sources: Sources,
+    skipped: Sequence[str],
+    shard: str,
+    output_format: str,
+    reports: Sequence[ReportFile],
 ) -> Summary:
     number, _, of = shard.partition("/")
     if not (re.fullmatch(r"\d{1,9}/\d{1,9}", shard) and 1 <= int(number) <= int(of) <= 10_000):
@@ -37,6 +42,6 @@ def write_shard(
             for out in outs:
                 out.write(f"{json_line(line)}\n")
 
-        summary = run_shard(plan, sources, int(number), int(of), write, tell)
+        summary = run_shard(plan, sources, skipped, int(number), int(of), write, tell)
     tell(f"Shard {shard} holds {counted(summary.total, 'trace')}. `replaygate merge` gives the verdict.")
     return summary

@@ -18,6 +18,7 @@ _TRACES_PER_TALLY = 4096
 _TRACES_PER_BATCH = 96
 _BYTES_PER_BATCH = 1 << 20
 _CALLS, _EXPECT, _FORMAT, _POLICY_VERSION = map(attrgetter, ("calls", "expect", "format", "policy_version"))
+_ORPHAN_RESULTS = attrgetter("orphan_results")
 
 
 class Request(Struct, frozen=True):
@@ -38,6 +39,10 @@ class Tally(Struct):
     read_expecting_no_calls: int = 0
     formats: set[str] = field(default_factory=set)
     policy_versions: set[str] = field(default_factory=set)
+    orphan_results: int = 0
+    keys: set[str] = field(default_factory=set)
+    """Those of the request's keys that a trace has."""
+    skipped_files: set[str] = field(default_factory=set)
 
     def add(self, other: "Tally") -> None:
         self.total += other.total
@@ -45,7 +50,10 @@ class Tally(Struct):
         self.read += other.read
         self.read_calls += other.read_calls
         self.read_expecting_no_calls += other.read_expecting_no_calls
+        self.orphan_results += other.orphan_results
         self.formats |= other.formats
+        self.keys |= other.keys
+        self.skipped_files |= other.skipped_files
         self.policy_versions = set(sorted(self.policy_versions | other.policy_versions)[:MAX_VERSIONS])
 
 
@@ -83,6 +91,8 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
     if request.keys is not None:
         traces = [trace for trace in traces if key_of(trace.id) in request.keys]
         calls = sum(map(len, map(_CALLS, traces)))
+        tally.keys.update(key_of(trace.id) for trace in traces)
+    tally.orphan_results += sum(map(_ORPHAN_RESULTS, traces))
     tally.total += len(traces)
     tally.calls += calls
     tally.formats.update(map(_FORMAT, traces))

@@ -11,10 +11,18 @@ DEFAULT_POLICY = "policies/boundary.yaml"
 class RunOptions(Struct, frozen=True):
     paths: Sequence[str]
     policy: str
-    trace_id: str | None = None
+    trace_ids: Sequence[str] = ()
+    """Only the traces with these ids, if there are any."""
     baseline: str | None = None
     stack: str | None = None
     no_stack: bool = False
     input_format: str | None = None
     jobs: int | None = None
     scheduler: str | None = None
+
+    @property
+    def trace_id(self) -> str | None:
+        return self.trace_ids[0] if self.trace_ids else None
+
+    def selects(self, trace_id: str) -> bool:
+        return not self.trace_ids or trace_id in self.trace_ids

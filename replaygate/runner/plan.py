@@ -27,5 +27,5 @@ class RunPlan(Struct, frozen=True):
         """How the candidate's traces are judged."""
         options = self.options
         every_trace = Detail(clean_traces=options.baseline is not None or options.stack is not None)
-        keys = None if options.trace_id is None else frozenset([key_of(options.trace_id)])
+        keys = frozenset(map(key_of, options.trace_ids)) or None
         return Request(self.detail | every_trace, keys, options.input_format)

@@ -28,7 +28,10 @@ def run(
     `outcomes`, such as those that shards hold, take the place of judging the plan's paths.
     """
 
+    summarizer = Summarizer(plan, show, tell)
+
     def skipped(path: str) -> None:
+        summarizer.add(Tally(skipped_files={path}))
         tell(plan.gate.scanner.mask(skipped_line(path)))
 
     if outcomes is None:
@@ -36,7 +39,6 @@ def run(
     events = _with_staleness(plan, iter(outcomes))
     if plan.options.baseline is not None or plan.gate.policy.waivers:
         events = _with_statuses(plan, events, skipped)
-    summarizer = Summarizer(plan, show, tell)
     for event in events:
         summarizer.add(event)
     return summarizer.result()

@@ -18,7 +18,7 @@ def select_traces(
 
     An unreadable row is an error, as it may have been the one that was meant.
     """
-    wanted, errors = options.trace_id, 0
+    wanted, errors = options.trace_ids, 0
     selected: list[Trace] = []
     ids: dict[str, None] = {}
     for source in find_inputs(options.paths, tell):
@@ -30,15 +30,17 @@ def select_traces(
                     errors += 1
                     tell(f"error: {trace}")
                 continue
-            if len(ids) <= _IDS_SHOWN or trace.id == wanted:
+            if len(ids) <= _IDS_SHOWN or trace.id in wanted:
                 ids[trace.id] = None
-            if wanted is None and line is None and len(ids) > 1:
+            if not wanted and line is None and len(ids) > 1:
                 selected.clear()
-            elif wanted in (None, trace.id) and trial in (None, trace.trial) and _is_on(line, trace):
+            elif options.selects(trace.id) and trial in (None, trace.trial) and _is_on(line, trace):
                 selected.append(trace)
-    if selected or (options.baseline and wanted is not None and wanted not in ids):
+    found = {trace.id for trace in selected}
+    lacking = [each for each in wanted if each not in found and (each in ids or not options.baseline)]
+    if (selected or wanted) and not lacking:
         return selected, errors
-    asked = {"id": wanted, "trial": trial, "line": line}
+    asked = {"id": " or ".join(lacking) or None, "trial": trial, "line": line}
     what = ", ".join(f"{name} {value}" for name, value in asked.items() if value is not None)
     cause = f"no trace has {what}" if what else "name one trace, with --id ID or PATH:LINE"
     raise ReplaygateError(f"{cause}. Ids here: {first_few(ids, _IDS_SHOWN)}" if ids else cause)

@@ -12,13 +12,15 @@ from msgspec.structs import replace
 
 from replaygate.errors import ReplaygateError
 from replaygate.model.summary import BaselineSummary, Summary
-from replaygate.model.verdict import Verdict
+from replaygate.model.verdict import Verdict, key_of
 from replaygate.runner.events import Compared, Event, Note, UnusedWaivers
 from replaygate.runner.judging import Tally
 from replaygate.runner.plan import RunPlan
 from replaygate.runner.rerun import rerun_command
+from replaygate.text import first_few
 
 MAX_KEPT_ERRORS = 20
+_IDS_SHOWN = 10
 
 
 class RunResult(Struct, frozen=True):
@@ -35,6 +37,7 @@ class Summarizer:
         self._tally = Tally()
         self._codes: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()
+        self._missing_results: Counter[str] = Counter()
         self._baseline_verdicts: dict[int, Verdict] = {}
 
     def add(self, event: Event) -> None:
@@ -67,6 +70,12 @@ class Summarizer:
         for finding in verdict.findings:
             self._codes[finding.code] += 1
             self._statuses[finding.status] += 1
+        if verdict.absent and plan.options.trace_ids:
+            self._tally.keys.add(verdict.key)
+        if verdict.recording and verdict.recording.get("stopped") not in (None, "", "finished", "waiting"):
+            summary.incomplete += 1
+            if type(tool := verdict.recording.get("missing_result")) is str and tool:
+                self._missing_results[self._mask(tool)] += 1
         if not verdict.passed:
             summary.failed += 1
             summary.rerun = summary.rerun or rerun_command(verdict, plan.options, plan.gate.scanner, scope)
@@ -80,23 +89,32 @@ class Summarizer:
         if (baseline := summary.baseline) is not None:
             baseline.new, baseline.known = statuses["new"], statuses["known"]
             baseline.tolerated = statuses["tolerated"]
+        summary.missing_results = dict(sorted(self._missing_results.items()))
+        summary.skipped_files = sorted(set(map(self._mask, tally.skipped_files)))
+        if count := tally.orphan_results:
+            results = (
+                "1 tool result belongs to a call" if count == 1 else f"{count:,} tool results belong to calls"
+            )
+            self.add(
+                Note(f"{results} that the trimmed history no longer holds. Such calls were not checked.")
+            )
         version = summary.policy.version
         if others := sorted(tally.policy_versions - {version}):
             self.add(Note(f"Some traces name policy version {', '.join(others)}; this one is {version}."))
-        if summary.exit_status == 0 and not self._plan.is_excerpt and (cause := self._why_unchecked()):
+        if not (summary.errors or self._plan.is_excerpt) and (cause := self._why_unchecked()):
             self.add(ReplaygateError(cause))
         return RunResult(summary, self._baseline_verdicts)
 
     def _why_unchecked(self) -> str | None:
         """A run that checked nothing must not pass."""
-        tally = self._tally
-        if not tally.read:
+        tally, passes = self._tally, not self._summary.failed
+        if passes and not tally.read:
             return "there is no trace to check"
-        if not tally.read_calls and tally.read_expecting_no_calls < tally.read:
+        if passes and not tally.read_calls and tally.read_expecting_no_calls < tally.read:
             return (
                 "no trace has a tool call, so nothing was checked. If that is right, "
                 "say so in each row with expect.must_refuse or an empty expect.allowed_tools"
             )
-        if not tally.total and not self._summary.waived:
-            return f"none of the {tally.read:,} traces has the id {self._plan.options.trace_id}"
+        if unknown := [each for each in self._plan.options.trace_ids if key_of(each) not in tally.keys]:
+            return f"none of the {tally.read:,} traces has the id {first_few(unknown, _IDS_SHOWN)}"
         return None

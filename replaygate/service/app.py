@@ -103,6 +103,9 @@ class Service:
             raise HTTPException(400, str(error)) from None
         except TimeoutError:
             raise HTTPException(503, f"the call could not be checked in {CHECK_SECONDS} s") from None
+        except anyio.BrokenWorkerProcess:
+            self._notify("error: two workers in a row ended while they checked a call; memory may be short")
+            raise HTTPException(503, "the worker that checked the call ended; try again") from None
         except ReplaygateError as error:
             self._notify(f"error: {error}")
             raise HTTPException(503, "the decision could not be written to the audit log") from None

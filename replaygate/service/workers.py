@@ -36,16 +36,23 @@ class Checker:
         self._sql = KeyNames(gate.policy.sql.arguments if gate.policy.sql else ())
 
     async def check(self, body: bytes, workers: anyio.CapacityLimiter) -> Checked:
-        """Raises InputError, masked, or TimeoutError."""
+        """Raises InputError, masked, TimeoutError, or BrokenWorkerProcess if two workers die on it."""
         if len(body) <= SMALL_BODY:
             proposal = self.decider.read_body(body, _NAME)
             if not self._holds_sql(proposal):
                 return self.rule(proposal)
         # A thread would hold the interpreter's lock, and could not be stopped.
         with anyio.fail_after(CHECK_SECONDS):
-            return await anyio.to_process.run_sync(
-                _check_in_worker, self._pickled_policy, self._logs, body, cancellable=True, limiter=workers
-            )
+            try:
+                return await self._in_worker(body, workers)
+            except anyio.BrokenWorkerProcess:
+                # The system may have killed it for memory. A check has no effect, so it can run again.
+                return await self._in_worker(body, workers)
+
+    async def _in_worker(self, body: bytes, workers: anyio.CapacityLimiter) -> Checked:
+        return await anyio.to_process.run_sync(
+            _check_in_worker, self._pickled_policy, self._logs, body, cancellable=True, limiter=workers
+        )
 
     def rule(self, proposal: Proposal) -> Checked:
         return self.decider.rule(proposal), stored_row(proposal, self.decider.gate) if self._logs else None

@@ -14,7 +14,7 @@ def run_of(verdicts, **fields):
 
 
 def fingerprints(*verdicts):
-    return [each["partialFingerprints"]["primaryLocationLineHash"] for each in run_of(verdicts)["results"]]
+    return [each["partialFingerprints"]["replaygateFinding/v1"] for each in run_of(verdicts)["results"]]
 
 
 def location(file, **fields):
@@ -28,16 +28,17 @@ def test_every_code_is_a_rule_with_help():
     assert {rule["id"]: rule["help"]["text"] for rule in rules} == {n: c.advice for n, c in CODES.items()}
 
 
-def test_only_new_findings_are_errors():
+def test_only_new_findings_open_alerts():
     verdicts, fields = compared()
     results = run_of(verdicts, **fields)["results"]
     assert [(each["properties"]["status"], each["level"], "suppressions" in each) for each in results] == [
-        ("known", "note", True),
         ("new", "error", False),
-        ("tolerated", "note", True),
-        ("waived", "note", True),
         ("new", "error", False),
     ]
+
+
+def test_the_line_hash_is_left_to_the_upload():
+    assert "primaryLocationLineHash" not in report("sarif", [verdict(finding())])
 
 
 def test_a_fingerprint_survives_a_move():

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, as GitHub code scanning reads it: a rule for each code and a result for each finding."""
+"""SARIF 2.1.0, as GitHub code scanning reads it: a rule for each code and a result for each new finding."""
 
 import json
 import os
@@ -27,11 +27,8 @@ from replaygate.report.render.shortlist import Shortlist
 MAX_RESULTS = 5000
 MAX_BYTES = 9_000_000
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_SUPPRESSIONS = {
-    "waived": "A waiver in the policy covers it.",
-    "known": "The baseline has it too.",
-    "tolerated": "It is listed as noisy, and is not significantly more frequent than in the baseline.",
-}
+# GitHub's upload fills in `primaryLocationLineHash` itself, and warns of one that differs from its own.
+_FINGERPRINT = "replaygateFinding/v1"
 
 
 class SarifReporter(Reporter):
@@ -42,7 +39,8 @@ class SarifReporter(Reporter):
         self._fingerprints: Counter[str] = Counter()
 
     def add(self, verdict: Verdict) -> None:
-        for finding in verdict.findings:
+        # Code scanning ignores `suppressions`, so a known or waived finding would open an alert.
+        for finding in verdict.failing:
             self._results.offer([finding], partial(self._result, verdict, finding))
 
     def finish(self, summary: Summary) -> None:
@@ -64,10 +62,11 @@ class SarifReporter(Reporter):
         where = wording.located(f"{finding.failure} in {excerpts.trace_title(verdict)}", finding)
         result: JsonObject = {
             "ruleId": finding.code,
-            "level": "error" if finding.status == "new" else "note",
-            "message": _message(message, f"{where} ({finding.status}).", *details),
+            "level": "error",
+            "baselineState": "new",
+            "message": _message(message, f"{where}.", *details),
             "locations": [self._location(verdict.file, finding.line or verdict.line)],
-            "partialFingerprints": {"primaryLocationLineHash": self._fingerprint(verdict, finding)},
+            "partialFingerprints": {_FINGERPRINT: self._fingerprint(verdict, finding)},
             "properties": {
                 "trace": excerpts.clipped(verdict.id),
                 "trial": verdict.trial,
@@ -78,10 +77,6 @@ class SarifReporter(Reporter):
         if finding.policy is not None and self._repository.path(finding.policy.file):
             setting = self._location(finding.policy.file, finding.policy.line)
             result["relatedLocations"] = [setting | {"id": 1, "message": _message(finding.policy.text)}]
-        if finding.status in ("new", "known"):
-            result["baselineState"] = "new" if finding.status == "new" else "unchanged"
-        if finding.status != "new":
-            result["suppressions"] = [{"kind": "external", "justification": _SUPPRESSIONS[finding.status]}]
         return json_line(result)
 
     def _fingerprint(self, verdict: Verdict, finding: Finding) -> str:
@@ -128,7 +123,8 @@ def _invocation(summary: Summary, left_out: list[str]) -> JsonObject:
 
 def _properties(summary: Summary) -> JsonObject:
     names = ("policy", "total", "failed", "calls", "errors", "codes", "waived", "baseline", "rerun")
-    return {name: msgspec.to_builtins(getattr(summary, name)) for name in names}
+    more = ("incomplete", "missing_results", "skipped_files")
+    return {name: msgspec.to_builtins(getattr(summary, name)) for name in names + more}
 
 
 def _message(*lines: str) -> JsonObject:

@@ -2,6 +2,9 @@
 
 from replaygate.model.summary import BaselineSummary, NoiseResult, PolicyStamp, Summary
 from replaygate.model.verdict import Finding, Step, Verdict
+from replaygate.text import fit
+
+_NAMES_SHOWN = 10
 
 
 def counted(number: int, noun: str) -> str:
@@ -57,6 +60,10 @@ def summary_details(summary: Summary) -> list[str]:
     lines = [] if summary.baseline is None else _baseline_lines(summary.baseline)
     if summary.waived:
         lines.append(f"Waived: {counted(summary.waived, 'finding')}.")
+    if summary.incomplete:
+        lines.append(_incomplete_line(summary))
+    if files := summary.skipped_files:
+        lines.append(f"Skipped {counted(len(files), 'file')} not named like a trace file: {_listed(files)}.")
     lines += [f"Unused waiver: {waiver}" for waiver in summary.unused_waivers]
     return lines + [f"Note: {note}" for note in summary.notes]
 
@@ -64,6 +71,19 @@ def summary_details(summary: Summary) -> list[str]:
 def rerun_heading(command: str) -> str:
     is_whole_run = command.startswith("replaygate check ") and " --id " not in command
     return "Rerun" if is_whole_run else "Rerun one trace"
+
+
+def _incomplete_line(summary: Summary) -> str:
+    line = f"Incomplete: {counted(summary.incomplete, 'replay')} stopped before the agent had finished."
+    tools = sorted(summary.missing_results.items(), key=lambda item: -item[1])
+    lacking = _listed([f"{tool} ({count:,})" for tool, count in tools])
+    return f"{line} The fixture's tool_results lacked a result for {lacking}." if tools else line
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    shown = ", ".join(fit(name, 200) for name in names[:_NAMES_SHOWN])
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def _baseline_lines(baseline: BaselineSummary) -> list[str]:

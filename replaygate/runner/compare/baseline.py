@@ -111,7 +111,7 @@ class _Comparison(Struct):
                 verdict.baseline_steps = before.steps
                 for finding in before.findings if plan.is_excerpt else ():
                     finding.status = "waived" if self.waivers.covers(verdict.key, finding) else "known"
-            if plan.options.trace_id is not None and pairing.has(verdict.key):
+            if plan.options.trace_ids and pairing.has(verdict.key):
                 has_untested_noise |= any(map(pairing.entries_of, verdict.failing))
             yield Compared(verdict, scope, before if plan.is_excerpt else None)
         if has_untested_noise:

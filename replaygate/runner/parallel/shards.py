@@ -39,6 +39,7 @@ class Header(Struct):
     input: str
     """A digest of the files' names and sizes, which decide the parts."""
     options: RunOptions
+    skipped_files: Sequence[str] = ()
 
 
 class _Entry(Struct, omit_defaults=True):
@@ -59,6 +60,7 @@ class _Entry(Struct, omit_defaults=True):
 def run_shard(
     plan: RunPlan,
     sources: Sources,
+    skipped: Sequence[str],
     shard: int,
     of: int,
     write: Callable[[JsonObject], None],
@@ -70,7 +72,7 @@ def run_shard(
     policy, scanner = plan.gate.policy, plan.gate.scanner
     files = [(each.name if isinstance(each, Source) else each.file, size_of(each)) for each in sources]
     shared = replace(plan.options, jobs=None, scheduler=None)
-    header = Header(1, shard, of, policy.stamp, key_of(repr(files)), shared)
+    header = Header(1, shard, of, policy.stamp, key_of(repr(files)), shared, skipped)
     write(scanner.mask_json(msgspec.to_builtins(header)))
     waived = {key_of(waiver.trace) for waiver in policy.waivers}
     summary = Summary(policy.stamp)
@@ -138,6 +140,7 @@ class Shards:
             raise unreadable(error.filename, error) from None
         headers = [_header(path, file) for path, file in self._files]
         self.header = first = headers[0]
+        self._skipped = {path for header in headers for path in header.skipped_files}
         seen: dict[int, str] = {}
         for path, header in zip(paths, headers, strict=True):
             for field, what in _SAME_IN_EVERY_SHARD.items():
@@ -150,6 +153,7 @@ class Shards:
             raise ReplaygateError(f"shard {', '.join(missing)} is missing")
 
     def outcomes(self) -> Iterator[Outcome]:
+        yield Tally(skipped_files=self._skipped)
         covering = _Entry()
         for entry in heapq.merge(*(_read(*each) for each in self._files), key=lambda entry: entry.part):
             if entry.file == covering.file and entry.part != covering.part:
