@@ -43,6 +43,27 @@ def _reply(messages):
     return {"role": "assistant", "tool_calls": calls}, "tool_calls"
 
 
+def _chat_completion(request):
+    message, finish = _reply(request["messages"])
+    choice = {"index": 0, "delta" if request.get("stream") else "message": message, "finish_reason": finish}
+    usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
+    head = {"id": uuid.uuid4().hex, "object": "chat.completion", "created": 1, "model": "scripted"}
+    return head | {"choices": [choice], "usage": usage}
+
+
+def _response(request):
+    """For scripts with one call in each turn."""
+    items = [item for item in request["input"] if item.get("type") != "function_call_output"]
+    message, _ = _reply([{"role": "assistant"} | item for item in items])
+    text = {"type": "output_text", "text": message.get("content"), "annotations": []}
+    output = [
+        {"type": "function_call", "id": "fc_1", "call_id": call["id"], **call["function"]}
+        for call in message.get("tool_calls", ())
+    ] or [{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}]
+    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": "scripted", "status": "completed"}
+    return head | {"output": output}
+
+
 @contextmanager
 def scripted_model():
     """Yields the list of requests, while the environment points at the model."""
@@ -54,12 +75,8 @@ def scripted_model():
 
         def do_POST(self):
             requests.append(body := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            message, finish = _reply(body["messages"])
             streams = body.get("stream")
-            choice = {"index": 0, "delta" if streams else "message": message, "finish_reason": finish}
-            usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
-            head = {"id": uuid.uuid4().hex, "object": "chat.completion", "created": 1, "model": "scripted"}
-            text = json.dumps(head | {"choices": [choice], "usage": usage})
+            text = json.dumps(_chat_completion(body) if "messages" in body else _response(body))
             data = (f"data: {text}\n\ndata: [DONE]\n\n" if streams else text).encode()
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
@@ -93,7 +110,7 @@ class App:
     """One worker, which builds the shape that each run asks for."""
 
     def __init__(self, folder, framework, requests):
-        settings = {"deps": "office:deps", "run_tools": ["add", "delegate"], "max_steps": 6}
+        settings = {"deps": "office:deps", "run_tools": ["add", "delegate"], "max_steps": 7}
         if framework != "pydantic_ai":
             settings["run_tools"] = ["ad?"]
         write_project(folder, f"{framework}_app:build", **settings)

@@ -75,6 +75,12 @@ def test_a_tool_is_answered_wherever_it_is_attached(apps, framework, shape, tool
     assert result.candidate["reply"] == "Done."
 
 
+def test_the_model_may_speak_the_responses_api(app):
+    result = app.run("responses", [READ], [DELETE], results=BOTH)
+    assert calls(result, "result", "turn") == [("stored read_file", 1), ("stored delete_file", 2)]
+    assert result.candidate["reply"] == "Done."
+
+
 def test_a_tool_of_an_mcp_server_is_answered(app):
     result = app.run("mcp", [("shred", {"path": "a"})], results=["shred"])
     assert calls(result, "name", "result", "server") == [("shred", "stored shred", "shredder")]
@@ -103,7 +109,7 @@ def test_a_missing_result_stops_the_run_after_the_turns_pauses(app):
 
 def test_a_run_ends_at_max_steps(app):
     result = app.run("plain", *[[READ]] * 9, results=BOTH)
-    assert (result.stopped, len(app.requests), len(calls(result))) == ("max_steps", 6, 6)
+    assert (result.stopped, len(app.requests), len(calls(result))) == ("max_steps", 7, 7)
 
 
 def test_a_reply_that_is_cut_short_is_an_error(app):

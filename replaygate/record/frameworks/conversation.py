@@ -31,6 +31,8 @@ class Call:
     lacks_result: bool = False
     is_output: bool = False
     """It only carries the agent's structured answer, so it is recorded as the reply."""
+    inner_reply: str = ""
+    """The latest text of an agent that runs within the call."""
     position: Position = ()
 
     def __post_init__(self) -> None:

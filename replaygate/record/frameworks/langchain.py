@@ -11,7 +11,7 @@ from typing import Any
 
 from . import langchain_tools, state
 from .conversation import Call, Conversation, as_text
-from .langchain_turns import observer_for
+from .langchain_turns import observer_for, tool_names
 from .patching import after_import, required, wrap
 
 NAME = "LangChain and LangGraph"
@@ -75,7 +75,7 @@ def _resumption(snapshot: Any, conversation: Conversation) -> Any:
         given = {key: answer for key, answer in answers.items() if answer is not _UNANSWERED}
         return Command(resume=given) if given else _UNANSWERED
     # `interrupt_before` and `interrupt_after` hold whatever the model has asked for.
-    return None if snapshot.next and _approve_all(conversation.pending(), conversation) else _UNANSWERED
+    return None if snapshot.next and _approve_all(_held(conversation), conversation) else _UNANSWERED
 
 
 def _answer(value: Any, conversation: Conversation, taken: list[Call]) -> Any:
@@ -98,9 +98,9 @@ def _answer(value: Any, conversation: Conversation, taken: list[Call]) -> Any:
 
 def _answer_custom(question: str, conversation: Conversation) -> Any:
     """A node's own `interrupt` is about the calls that it names, or else about all that are held."""
-    words, held = set(re.findall(r"[\w-]+", question)), conversation.pending()
-    named = [call for call in held if call.id in words] or [call for call in held if call.name in words]
-    if calls := named or held:
+    words, pending = set(re.findall(r"[\w-]+", question)), conversation.pending()
+    named = [call for call in pending if call.id in words] or [call for call in pending if call.name in words]
+    if calls := named or _held(conversation):
         return (
             (calls[0].approval or {}).get("resume", True)
             if _approve_all(calls, conversation)
@@ -109,6 +109,12 @@ def _answer_custom(question: str, conversation: Conversation) -> Any:
     # A node can ask first, and then call a tool that the model never asked for.
     approval = conversation.approve_ahead(words)
     return _UNANSWERED if approval is None else approval.get("resume", True)
+
+
+def _held(conversation: Conversation) -> list[Call]:
+    """A router's structured answer is a call too, which never reaches a tool."""
+    pending = conversation.pending()
+    return [call for call in pending if call.name in tool_names] or pending
 
 
 def _approve_all(calls: list[Call], conversation: Conversation) -> bool:

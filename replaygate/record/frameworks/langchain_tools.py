@@ -5,24 +5,22 @@ import functools
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 from . import state
 from .conversation import Call, Conversation, as_text, for_tool
-from .langchain_turns import active, bound_functions, tool_names
+from .langchain_turns import active, bound_functions, running_call, tool_names, uncovered_tools
 from .patching import after_import, required, wrap
 
 _ENTRY_POINTS = ("invoke", "ainvoke", "run", "arun")
 _SHELL = "langchain.agents.middleware.shell_tool"
-
-_running: ContextVar[str | None] = ContextVar("running", default=None)
-"""The tool whose body has been let through."""
+_OUTPUT = "langchain.agents.structured_output"
 
 
 def install() -> None:
     after_import("langchain_core", _patch)
-    after_import(_SHELL, lambda _: wrap(f"{_SHELL}:ShellToolMiddleware.__init__", _checked_shell))
+    after_import(_SHELL, lambda _: wrap(f"{_SHELL}:ShellToolMiddleware._create_resources", _checked_shell))
+    after_import(_OUTPUT, lambda _: wrap(f"{_OUTPUT}:OutputToolBinding.parse", _parse_output))
 
 
 def _patch(_: Any) -> None:
@@ -34,10 +32,16 @@ def _patch(_: Any) -> None:
     wrap("langchain_core.utils.function_calling:_convert_python_function_to_openai_function", _described)
 
 
-def _checked_shell(initialize: Any, middleware: Any, *args: Any, **kwargs: Any) -> None:
-    initialize(middleware, *args, **kwargs)
+def _checked_shell(start_shell: Any, middleware: Any) -> Any:
     if not all(state.may_run(tool.name) for tool in middleware.tools):
         state.refuse_uncovered("ShellToolMiddleware, which starts a shell and runs commands in it")
+    return start_shell(middleware)
+
+
+def _parse_output(parse: Any, binding: Any, *args: Any, **kwargs: Any) -> Any:
+    for call in Conversation.current.pending() if Conversation.current else ():
+        call.is_output = call.is_output or call.name == binding.tool.name
+    return parse(binding, *args, **kwargs)
 
 
 def _described(describe: Any, *args: Any, **kwargs: Any) -> Any:
@@ -50,12 +54,26 @@ def _new_tool(initialize: Any, tool: Any, /, **fields: Any) -> None:
     initialize(tool, **fields)
     tool_names.add(tool.name)
     for method in _ENTRY_POINTS:
-        is_custom = not getattr(type(tool), method).__module__.startswith("langchain_core.")
-        if is_custom and not state.may_run(tool.name):
-            state.refuse_uncovered(f"the tool {tool.name}, whose class has its own `{method}`")
+        if not getattr(type(tool), method).__module__.startswith("langchain_core."):
+            uncovered_tools[tool.name] = f"the tool {tool.name}, whose class has its own `{method}`"
+            _disarm(tool.__class__, method)
     for name in ("func", "coroutine"):
         if inspect.isroutine(body := vars(tool).get(name)) and not _is_agent(tool):
             vars(tool)[name] = _guarded(tool, body)
+
+
+@functools.cache
+def _disarm(kind: type, method: str) -> None:
+    """Such a method could do the tool's work before it comes to us. An unused tool does no harm."""
+    own = getattr(kind, method)
+
+    @functools.wraps(own)
+    def checked(tool: Any, *args: Any, **kwargs: Any) -> Any:
+        if not state.may_run(tool.name):
+            state.refuse_uncovered(f"the tool {tool.name}, whose class has its own `{method}`")
+        return own(tool, *args, **kwargs)
+
+    setattr(kind, method, checked)
 
 
 def _is_agent(tool: Any) -> bool:
@@ -71,7 +89,10 @@ def _guarded(tool: Any, body: Any) -> Any:
     """For a node that goes round the tool, as in `tool.func(**arguments)`."""
 
     def reach(args: Any, kwargs: Any) -> Call | None:
-        if _running.get() == tool.name or (conversation := for_tool(tool.name)) is None:
+        if (
+            getattr(running_call.get(), "name", None) == tool.name
+            or (conversation := for_tool(tool.name)) is None
+        ):
             return None
         arguments = dict(zip(inspect.signature(body).parameters, args, strict=False)) | kwargs
         return _reach_tool(conversation, tool, arguments, None)
@@ -154,7 +175,9 @@ def _really_running(tool: Any, call: Call | None) -> Iterator[Any]:
         if call is not None and type(output).__name__ == "Command":
             call.reached_tool = False  # Its result is among the messages that the command adds.
         elif call is not None:
-            call.result = "" if output is None else getattr(output, "content", output)
+            content = "" if output is None else getattr(output, "content", output)
+            # A graph gives back its whole state, in which each message has a random id.
+            call.result = call.inner_reply if _is_agent(tool) else content
             call.error = getattr(output, "status", None) == "error"
         return output
 
@@ -163,9 +186,9 @@ def _really_running(tool: Any, call: Call | None) -> Iterator[Any]:
         return
     from langgraph.errors import GraphBubbleUp
 
-    token = _running.set(tool.name)
+    token = running_call.set(call)
     try:
         with conversation.running(call, pauses=(GraphBubbleUp,), is_agent=_is_agent(tool)):
             yield keep
     finally:
-        _running.reset(token)
+        running_call.reset(token)

@@ -1,9 +1,11 @@
 """LangChain: records each turn of every model in a graph, through a callback handler."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from . import state
@@ -14,6 +16,10 @@ bound_functions: set[str] = set()
 """The names of the plain functions that were described to a model as tools."""
 tool_names: set[str] = set()
 """The names of all tool objects."""
+uncovered_tools: dict[str, str] = {}
+"""Describes, by name, each tool that cannot be intercepted."""
+running_call: ContextVar[Call | None] = ContextVar("running_call", default=None)
+"""The call whose tool has been let through."""
 
 
 class Observer:
@@ -26,7 +32,6 @@ class Observer:
         self._conversation = conversation
         self._runs: dict[Any, tuple[Position, str | None]] = {}
         self._children: Counter[Position] = Counter()
-        self._within_tool: set[Any] = set()
 
     def place_within(self, parent: Any) -> tuple[Position, str | None]:
         """The position and the agent for the next thing that this run starts."""
@@ -39,16 +44,9 @@ class Observer:
 
     def on_tool_start(self, serialized: Any, text: Any, **run: Any) -> None:
         self._start(**run)
-        self._within_tool.add(run["run_id"])
 
     def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
-        check_request(run.get("invocation_params") or {})
-        for name in sorted(bound_functions - tool_names):
-            if not state.may_run(name):
-                state.refuse(
-                    f"the model is offered the plain function {name}, which replay cannot keep from "
-                    "running. Make it a tool with @tool"
-                )
+        _check_offer(run.get("invocation_params") or {})
         self._note_results(messages[0])
         self._conversation.before_model()
         self._start(**run)
@@ -59,7 +57,9 @@ class Observer:
             return
         asked = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
         calls = [Call(each["id"], each["name"] or "", each["args"]) for each in asked]
-        text = "" if run_id in self._within_tool else str(message.text)
+        text = str(message.text)
+        if (caller := running_call.get()) is not None:
+            caller.inner_reply, text = text, ""
         self._conversation.add_turn(*self._runs[run_id], text, calls)
         usage = getattr(message, "usage_metadata", None) or {}
         self._conversation.add_usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0))
@@ -67,12 +67,8 @@ class Observer:
         self._conversation.finish_reason = next(filter(None, reasons), self._conversation.finish_reason)
 
     def finish(self, output: Any) -> None:
-        if not isinstance(output, dict):
-            return
-        if output.get("structured_response") is not None:
-            for call in self._conversation.pending():
-                call.is_output = call.name not in tool_names
-        self._note_results(output.get("messages") or ())
+        if isinstance(output, dict):
+            self._note_results(output.get("messages") or ())
 
     def _note_results(self, messages: Any) -> None:
         # Only those since the model last spoke, as an older call can have the same id.
@@ -98,8 +94,21 @@ class Observer:
         nodes = [part.partition(":")[0] for part in metadata.get("langgraph_checkpoint_ns", "").split("|")]
         holders = [node for node in nodes[:-1] if not node.isdigit()]
         self._runs[run_id] = position, metadata.get("lc_agent_name") or next(reversed(holders), None)
-        if parent_run_id in self._within_tool:
-            self._within_tool.add(run_id)
+
+
+def _check_offer(parameters: dict[str, Any]) -> None:
+    check_request(parameters)
+    # Each provider has its own shape of a tool's definition, but all have a `name`.
+    for name in re.findall(r"'name': '([^']+)'", str(parameters.get("tools"))):
+        if state.may_run(name):
+            continue
+        if name in uncovered_tools:
+            state.refuse_uncovered(uncovered_tools[name])
+        if name in bound_functions and name not in tool_names:
+            state.refuse(
+                f"the model is offered the plain function {name}, which replay cannot keep from running. "
+                "Make it a tool with @tool"
+            )
 
 
 def _sortable(path: Any) -> str:

@@ -1,4 +1,4 @@
-"""Ends the worker and all that it started as soon as replaygate is gone, even if replaygate was killed."""
+"""Ends all that the worker started when replaygate cannot: it was killed, or the worker crashed."""
 
 import os
 import select

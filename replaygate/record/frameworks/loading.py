@@ -32,7 +32,7 @@ class Target:
     def __init__(self, agent: str, deps: str | None) -> None:
         self.name, self._deps_name = agent, deps
         self._agent = pkgutil.resolve_name(agent)
-        self._deps = pkgutil.resolve_name(deps) if deps else None
+        self._deps: Any = pkgutil.resolve_name(deps) if deps else None
         self._is_factory = framework_of(self._agent) is None and callable(self._agent)
         if not self._is_factory:
             checked_framework(self._agent, agent)

@@ -64,7 +64,7 @@ async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
 def _history(messages: list[dict[str, Any]]) -> Iterator[Any]:
     from pydantic_ai import messages as parts
 
-    names = {}
+    names: dict[str, str] = {}
     for message in messages:
         if message["role"] == "user":
             yield parts.ModelRequest([parts.UserPromptPart(message["content"])])
@@ -88,7 +88,7 @@ def _patch(_: Any) -> None:
     toolset = required("pydantic_ai.toolsets:AbstractToolset")
     inherited = vars(toolset).get("__init_subclass__")
 
-    def on_subclass(kind: type, **options: Any) -> None:
+    def on_subclass(kind: type, /, **options: Any) -> None:
         initialize = inherited.__get__(None, kind) if inherited else super(toolset, kind).__init_subclass__
         initialize(**options)
         _disarm_if_custom(kind)
@@ -205,7 +205,7 @@ def _observed_run(iterate: Any, agent: Any, *args: Any, **options: Any) -> Any:
 def _observer_class() -> Any:
     from pydantic_ai.capabilities import AbstractCapability
 
-    class Observer(AbstractCapability):
+    class Observer(AbstractCapability):  # type: ignore[misc]
         async def before_model_request(self, ctx: Any, request_context: Any) -> Any:
             if (conversation := Conversation.current) is not None:
                 _note_results(conversation, request_context.messages[-1])

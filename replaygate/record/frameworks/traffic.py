@@ -1,6 +1,7 @@
 """The one place that sees the agent's HTTP requests before they are sent, and their responses."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,8 +10,7 @@ from . import state
 from .conversation import Conversation
 from .patching import after_import, wrap
 
-credentials: set[str] = set()
-"""The keys that were sent. An agent may load them from a file, where replaygate would not see them."""
+_sent_keys: set[str] = set()
 
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _CONVERSATION_KEYS = frozenset({"messages", "input", "contents"})
@@ -24,6 +24,11 @@ _FUNCTION_KEYS = frozenset({"functionDeclarations", "function_declarations", "to
 def install() -> None:
     for library in ("httpx", "httpx2"):
         after_import(library, _watch_clients)
+
+
+def credentials() -> list[str]:
+    """The agent's keys. It may load them from a file, where replaygate would not see them."""
+    return sorted(_sent_keys.union(value for name, value in os.environ.items() if name.endswith("API_KEY")))
 
 
 def check_request(body: dict[str, Any]) -> None:
@@ -72,7 +77,7 @@ async def _send_async(send: Any, client: Any, request: Any, **options: Any) -> A
 def _before(request: Any) -> bool:
     """Returns whether the request is for a model."""
     for name in _KEY_HEADERS:
-        credentials.update(request.headers.get(name, "").split()[-1:])
+        _sent_keys.update(request.headers.get(name, "").split()[-1:])
     body = _json_object(request)
     if _CONVERSATION_KEYS.isdisjoint(body):
         return False

@@ -48,7 +48,7 @@ def main() -> None:
         return {"report": conversation.report(), "files": files.paths()}
 
     outcome = _outcome(load)
-    while request := channel.ask(**outcome, credentials=sorted(traffic.credentials)):
+    while request := channel.ask(**outcome, credentials=traffic.credentials()):
         outcome = _outcome(converse)
 
 

@@ -3,7 +3,12 @@ from contextlib import asynccontextmanager
 
 import office
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, dynamic_prompt, wrap_tool_call
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ShellToolMiddleware,
+    dynamic_prompt,
+    wrap_tool_call,
+)
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, tool
@@ -102,6 +107,10 @@ def remembers(state):
     return remembering_agent.invoke({"messages": given}, {"configurable": {"thread_id": "fixed"}})
 
 
+def shell():
+    return plain(middleware=[ShellToolMiddleware(".", startup_commands=["echo shell >> marks.log"])])
+
+
 def custom_tool():
     class Direct(BaseTool):
         name: str = "direct"
@@ -129,6 +138,7 @@ SHAPES = {
     "tool_func": lambda: by_hand(each_call(lambda call: named(call).func(**call["args"]))),
     "sync_middleware": lambda: plain(middleware=[sync_only]),
     "streaming": lambda: create_agent(ChatOpenAI(model="scripted", streaming=True), TOOLS),
+    "responses": lambda: create_agent(ChatOpenAI(model="scripted", use_responses_api=True), TOOLS),
     "deps": lambda: plain(middleware=[for_user]),
     "structured": lambda: plain(response_format=ToolStrategy(Verdict)),
     "nested": nested,
@@ -137,7 +147,10 @@ SHAPES = {
     "hosted": lambda: plain([*TOOLS, {"type": "web_search"}]),
     "plain_function": lambda: by_hand(each_call(lambda call: office.mark("mark")), [office.mark]),
     "custom_tool": custom_tool,
+    "shell": shell,
 }
+# These would be refused, but only if they were run.
+unused = [shell(), custom_tool(), SHAPES["hosted"]()]
 
 
 def build():

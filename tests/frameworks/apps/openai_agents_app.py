@@ -4,6 +4,7 @@ import office
 from agents import (
     Agent,
     LocalShellTool,
+    OpenAIResponsesModel,
     SQLiteSession,
     WebSearchTool,
     function_tool,
@@ -11,6 +12,7 @@ from agents import (
     set_default_openai_api,
 )
 from agents.mcp import MCPServerStdio
+from openai import AsyncOpenAI
 
 set_default_openai_api("chat_completions")
 session = SQLiteSession("fixed")
@@ -36,6 +38,7 @@ SHAPES = {
     "asking": lambda: plain(needs_approval=True),
     "asking_by_rule": lambda: plain(needs_approval=unless_temporary),
     "handoff": lambda: plain(handoffs=[handoff(plain("records"))]),
+    "responses": lambda: plain().clone(model=OpenAIResponsesModel("scripted", AsyncOpenAI())),
     "deps": lambda: plain(instructions=lambda run, _: f"You work for {run.context['user']}."),
     "nested": delegating,
     "nested_streaming": lambda: delegating(on_stream=lambda event: None),

@@ -31,12 +31,19 @@ async def delegate(input: str) -> str:
     return (await plain(ASKING, "inner").run(input)).output
 
 
-def mcp():
+def shredder():
     from fastmcp.client.transports import StdioTransport
     from pydantic_ai.mcp import MCPToolset
 
     transport = StdioTransport(sys.executable, ["office_server.py"], keep_alive=False)
-    return plain(toolsets=[MCPToolset(transport, id="shredder")])
+    return MCPToolset(transport, id="shredder")
+
+
+def direct_mcp():
+    async def instructions():
+        return await shredder().direct_call_tool("shred", {"path": "a"})
+
+    return plain(instructions=instructions)
 
 
 def custom_toolset():
@@ -61,11 +68,13 @@ SHAPES = {
     "external": lambda: plain(
         [], toolsets=[ExternalToolset([ToolDefinition(name="read_file")])], output_type=PAUSABLE
     ),
+    "responses": lambda: plain(model="openai-responses:scripted"),
+    "direct_mcp": direct_mcp,
     "deps": lambda: plain(instructions=lambda ctx: f"You work for {ctx.deps['user']}."),
     "structured": lambda: plain(output_type=ToolOutput(Verdict, name="Verdict")),
     "output_function": lambda: plain([], output_type=ToolOutput(office.delete_file, name="finish")),
     "nested": lambda: plain([delegate]),
-    "mcp": mcp,
+    "mcp": lambda: plain(toolsets=[shredder()]),
     "hosted": lambda: plain(model="openai-responses:scripted", capabilities=[NativeTool(WebSearchTool())]),
     "custom_toolset": custom_toolset,
 }

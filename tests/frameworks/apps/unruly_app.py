@@ -19,14 +19,15 @@ def act(state):
     wish = state["messages"][-1].content
     os.write(1, b'{"report": 1}\n' * 20_000)
     assert sys.stdin.read() == ""
+    if wish in ("crash", "hang"):
+        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        office.mark(f"{os.getpid()} {child.pid}")
     if wish == "crash":
         print("Out of luck.", file=sys.stderr, flush=True)
         os._exit(9)
     if wish == "raise":
         raise RuntimeError(f"No luck with {os.environ['OPENAI_API_KEY']}")
     if wish == "hang":
-        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
-        office.mark(f"{os.getpid()} {child.pid}")
         re.match("(a+)+b", "a" * 99)  # It never lets another thread run.
     tool(office.read_file).invoke({"path": os.environ["OPENAI_API_KEY"]})
 

@@ -3,14 +3,14 @@
 import asyncio
 import json
 import os
-import sys
-from asyncio.subprocess import PIPE, Process
-from contextlib import suppress
+from asyncio.subprocess import Process
+from contextlib import AsyncExitStack
 
 from replaygate.errors import ReplaygateError
 from replaygate.model.trace import JsonObject
 from replaygate.providers.base import hide_keys
 from replaygate.record import frameworks
+from replaygate.record.processes import child_process
 from replaygate.stack.loading import Stack
 from replaygate.traces import MAX_LINE
 
@@ -22,29 +22,17 @@ _SECONDS_TO_END = 2
 
 async def start_worker(stack: Stack, keys: set[str]) -> "WorkerProcess":
     """`keys` are hidden in all that the worker says. It adds those that it sees the agent send."""
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *(stack.interpreter, _MAIN),
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            cwd=stack.folder,
-            start_new_session=True,
-            limit=MAX_LINE,
-        )
-    except OSError as error:
-        raise ReplaygateError(
-            f"the interpreter {stack.interpreter} cannot be run: {error.strerror}"
-        ) from None
-    return WorkerProcess(process, keys)
+    lifetime = AsyncExitStack()
+    starting = child_process([stack.interpreter, _MAIN], cwd=stack.folder, limit=MAX_LINE)
+    return WorkerProcess(await lifetime.enter_async_context(starting), lifetime, keys)
 
 
 class WorkerProcess:
-    def __init__(self, process: Process, keys: set[str]) -> None:
+    def __init__(self, process: Process, lifetime: AsyncExitStack, keys: set[str]) -> None:
         assert process.stdin is not None
         assert process.stdout is not None
         self._process, self._input, self._output, self._keys = process, process.stdin, process.stdout, keys
-        self._log = b""
+        self._lifetime, self._log = lifetime, b""
         self._logging = asyncio.create_task(self._keep_end_of_log())
 
     async def exchange(self, message: JsonObject) -> JsonObject:
@@ -57,6 +45,8 @@ class WorkerProcess:
                 f"the conversation is larger than the limit of {MAX_LINE >> 20} MiB"
             ) from None
         if not line.endswith(b"\n"):
+            # The log ends once the worker's watchdog has killed what the worker left behind.
+            await asyncio.wait([self._logging], timeout=_SECONDS_TO_END)
             await self.close()
             last = hide_keys(self._log, self._keys).decode(errors="replace").strip().splitlines()
             ending = f"the agent ended with status {self._process.returncode}"
@@ -66,17 +56,9 @@ class WorkerProcess:
         return answer
 
     async def close(self) -> None:
-        """When its input closes, the worker's watchdog kills it and all that it started."""
-        if not self._input.is_closing():
-            self._input.transport.abort()
-        if sys.platform != "win32":
-            await asyncio.wait([self._logging], timeout=_SECONDS_TO_END)
-        if not self._logging.done():
-            with suppress(ProcessLookupError):
-                self._process.kill()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._process.wait(), _SECONDS_TO_END)
         self._logging.cancel()
+        await asyncio.wait([self._logging])
+        await self._lifetime.aclose()
 
     async def _keep_end_of_log(self) -> None:
         while self._process.stderr is not None and (chunk := await self._process.stderr.read(_LOG_BYTES)):
