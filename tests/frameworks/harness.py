@@ -57,10 +57,16 @@ def _response(request):
     message, _ = _reply([{"role": "assistant"} | item for item in items])
     text = {"type": "output_text", "text": message.get("content"), "annotations": []}
     output = [
-        {"type": "function_call", "id": "fc_1", "call_id": call["id"], **call["function"]}
+        {"type": "function_call", "id": f"fc_{call['id']}", "call_id": call["id"], **call["function"]}
         for call in message.get("tool_calls", ())
     ] or [{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}]
-    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": "scripted", "status": "completed"}
+    head = {
+        "id": f"resp_{uuid.uuid4().hex}",
+        "object": "response",
+        "created_at": 1,
+        "model": "scripted",
+        "status": "completed",
+    }
     return head | {"output": output}
 
 
