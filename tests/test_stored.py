@@ -9,7 +9,7 @@ import shutil
 
 from replaygate.stack.fingerprint import fingerprint
 from replaygate.stack.fixtures import read_fixtures
-from replaygate.stack.loading import read_stack
+from replaygate.stack.loading import Variable, read_stack
 from tests.record.project import read_rows
 from tests.support import ROOT, replaygate
 
@@ -69,3 +69,22 @@ def test_the_stack_opens_whole():
 def test_a_hosted_stack_keeps_its_key_and_its_route():
     stack = read_stack(str(STORED / "hosted.yaml"))
     assert (stack.settings.api_key_env, fingerprint(stack)["route"]) == ("MODEL_API_KEY", "c1d8a18d49144df5")
+
+
+def test_an_agents_recording_is_fresh_until_a_file_that_it_read_changes(tmp_path):
+    folder = shutil.copytree(STORED / "own_agent", tmp_path / "own_agent")
+
+    def failures():
+        files = folder / "recording.jsonl", "--policy", folder / "policy.yaml"
+        done = replaygate("check", *files, "--format", "jsonl")
+        return {row["id"]: [(each["code"], each["tool"]) for each in row["findings"]] for row in done.rows}
+
+    assert failures() == {"short": [("replay_incomplete", "renew")]}
+    (folder / "prompt.md").write_text("Renew nothing.")
+    assert failures()["approved"] == [("stale_trace", None)]
+
+
+def test_a_stack_with_headers_keeps_them_and_their_fingerprint():
+    stack = read_stack(str(STORED / "own_agent/headers.yaml"))
+    assert stack.settings.headers == {"anthropic-beta": "feature-a", "api-key": Variable("MODEL_API_KEY")}
+    assert fingerprint(stack)["headers"] == "5589bb8d41ab62e5"

@@ -157,3 +157,18 @@ def test_it_needs_no_extra(project):
         "sys.exit(run('replay fixtures.jsonl --stack stack.yaml --out run.jsonl'.split()))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_function_runs_in_an_interpreter_without_replaygate(project):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    Path("agent.py").write_text(
+        "import dataclasses, importlib.util, sys\n"
+        "Answer = dataclasses.make_dataclass('Answer', ['reply'])\n"
+        "def run(_):\n"
+        "    found = [name for name in ('msgspec', 'python_main') if importlib.util.find_spec(name)]\n"
+        "    return Answer(f'{sys.prefix} {found}')\n"
+    )
+    project.stack(None, provider="python", python="agent:run", interpreter="env/bin/python")
+    assert project.recorded()[0]["candidate"]["reply"] == f"{Path('env').absolute()} []"
+    project.stack(None, provider="python", python="agent:run", interpreter="gone/python")
+    assert "gone/python cannot be run" in project.replay().err
