@@ -25,7 +25,7 @@ from replaygate.runner.inputs import Sources, find_inputs, read_inputs
 @options.policy
 @options.out
 @options.repeatable("--tool", "tools", "GLOB", "Also take this tool's good calls.")
-@options.trace_id
+@options.trace_ids
 @options.repeatable("--call", "calls", "N", "Take only call N, as explain counts.", type=click.IntRange(1))
 @options.number("--limit", "The most fixtures for each finding or tool.", 1)
 @click.option("--anonymize", is_flag=True, help="Replace e-mail addresses.")
@@ -36,7 +36,7 @@ def command(
     policy: str,
     out: str | None,
     tools: tuple[str, ...],
-    trace_id: str | None,
+    trace_ids: tuple[str, ...],
     calls: tuple[int, ...],
     limit: int | None,
     anonymize: bool,
@@ -56,13 +56,15 @@ def command(
     if out is not None:
         reporting.refuse_overwriting([policy, *sources], [out])
     errors: list[InputError] = []
-    traces = (trace for trace in _traces(sources, input_format, errors) if trace_id in (None, trace.id))
+    traces = (
+        each for each in _traces(sources, input_format, errors) if not trace_ids or each.id in trace_ids
+    )
     mined = mine(traces, gate, Choice(tools, calls, limit), anonymizer)
     _sum_up(mined)
     if errors and out is not None:
         raise ReplaygateError(f"{out} was not written, because some of the input cannot be read")
     if not mined.fixtures and not errors:
-        raise ReplaygateError(_why_none(mined, trace_id, bool(tools or calls)))
+        raise ReplaygateError(_why_none(mined, trace_ids, bool(tools or calls)))
     with nullcontext(sys.stdout) if out is None else atomic_writer(out) as file:
         file.writelines(json_line(fixture) + "\n" for fixture in mined.fixtures)
     return 2 if errors else 0
@@ -86,9 +88,9 @@ def _sum_up(mined: Mined) -> None:
             tell(f"{count:7,}  {reason}")
 
 
-def _why_none(mined: Mined, trace_id: str | None, chose: bool) -> str:
+def _why_none(mined: Mined, trace_ids: tuple[str, ...], chose: bool) -> str:
     if not mined.traces:
-        return "there is no trace to mine" if trace_id is None else f"no trace has the id {trace_id}"
+        return f"no trace has the id {' or '.join(trace_ids)}" if trace_ids else "there is no trace to mine"
     if mined.dropped:
         return "no fixture is left to write"
     if chose:

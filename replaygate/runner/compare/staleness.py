@@ -119,7 +119,7 @@ class _Comparison:
             for key, fixture in (origin.fixtures or {}).items():
                 trials, present = origin.seen.get(key, (1, set()))
                 missing = [trial for trial in range(trials) if trial not in present]
-                if not missing or self._options.trace_id not in (None, fixture.id):
+                if not missing or not self._options.selects(fixture.id):
                     continue
                 message = (
                     f"The run lacks {len(missing)} of the {trials} trials recorded for this fixture."
