@@ -102,7 +102,7 @@ def _read_code_result(result: JsonObject, conversation: Conversation) -> None:
     blocks = [call for call in conversation.unanswered.get(None, ()) if call.name == _CODE_TOOL]
     waiting = [call for call in blocks if call.result is None]
     if not waiting:
-        conversation.orphans.append((_CODE_TOOL, result.get("output")))
+        conversation.faults.append("an AutoGen log has the result of code, but not the code that ran")
     for _ in waiting:
         conversation.answer(None, result.get("output"), _CODE_TOOL, error=bool(result.get("exit_code")))
 

@@ -105,6 +105,7 @@ def _read_output(output: JsonObject, conversation: Conversation) -> None:
         if "tool_output" in entry:
             _finish(call, object_at(entry, "tool_output"))
     for call in list(_missing(calls, conversation)):
+        conversation.end_turn()
         conversation.add(call)
     if reply.events[-1:] != conversation.events[-1:] or reply.causes():
         read_items([output["response"]], conversation)

@@ -106,11 +106,16 @@ def _read_tool(span: Span, title: str, attributes: JsonObject) -> None:
     """Where a span is named after a class or a method, an attribute or its input names the tool."""
     inputs, call_id = unpacked(attributes.get(_INPUTS)), first_of(attributes, "tool_call_id", *CALL_IDS)
     name = tool_name(as_id(attributes.get("name")) or title, attributes)
-    asked = object_or_empty(first_of(object_or_empty(inputs), "call", "message"))
+    given = object_or_empty(inputs)
+    asked = object_or_empty(first_of(object_or_empty(given.get("validated", given)), "call", "message"))
     if asked.get("part_kind") == "tool-call":
         name, inputs, call_id = asked.get("tool_name"), asked.get("args"), asked.get("tool_call_id")
-    elif type(inputs) is dict and inputs.keys() == {"kwargs"} and type(inputs["kwargs"]) is dict:
-        inputs = inputs["kwargs"]
+    elif title.startswith("MCPServer"):
+        if title.endswith(".list_tools"):
+            return
+        name, inputs = first_of(given, "tool_name", "name"), first_of(given, "arguments", "tool_args")
+    elif type(given.get("kwargs")) is dict and given.keys() <= {"kwargs", "sanitize_inputs_outputs"}:
+        inputs = given["kwargs"]
     function = attributes.get("mlflow.spanFunctionName")
     if (numbered := _NUMBERED(title)) and numbered[1] == function:
         name = function

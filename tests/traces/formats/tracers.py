@@ -39,7 +39,7 @@ def agents_spans(script):
     return [trace, *spans, agents_span(1, "agent", name="clerk")]
 
 
-def mlflow_span(n, kind, name, inputs, outputs, parent=None, **more):
+def mlflow_span(n, kind, name, inputs, outputs, parent=None, /, **more):
     given = {"traceRequestId": "tr-1", "spanType": kind, "spanInputs": inputs, "spanOutputs": outputs}
     given = {f"mlflow.{key}": value for key, value in given.items()} | more
     ids = {"trace_id": "AAE=", "span_id": f"s{n}", "parent_span_id": parent and f"s{parent}", "name": name}

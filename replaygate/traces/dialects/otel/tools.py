@@ -69,8 +69,18 @@ def read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json,
     if result is None:
         choice = decoded(events.get("gen_ai.choice", {}).get("message"))
         result = result_of(choice) or _part(attributes, "output")
+    if message := _tool_message(result):
+        result = result_of(message["content"])
+        span.failed = span.failed or message.get("status") == "error"
     span.read_execution(name, unpacked(arguments), first_of(attributes, *CALL_IDS), result)
     span.server = as_id(first_of(attributes, *_SERVERS))
+
+
+def _tool_message(result: Json) -> JsonObject | None:
+    """LangChain's tools return their result inside a message."""
+    outer = object_or_empty(decoded(result) if type(result) is str and '"tool_call_id"' in result else None)
+    message = object_or_empty(outer.get("data", outer))
+    return message if outer.get("type") == "tool" and "content" in message else None
 
 
 def unpacked(arguments: Json) -> Json:
