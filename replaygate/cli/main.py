@@ -12,6 +12,7 @@ import click
 
 from replaygate.cli.repeats import repeated_options
 from replaygate.errors import ReplaygateError
+from replaygate.output.termination import interrupt_on_termination
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -121,6 +122,7 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # Traces hold no cycles, and the default would have the collector walk each batch of them many times.
     gc.set_threshold(50_000)
+    interrupt_on_termination()
     status = run()
     gc.freeze()  # Spares a last walk over everything, just before the process ends.
     for stream in (sys.stdout, sys.stderr):
