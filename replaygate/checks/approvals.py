@@ -14,6 +14,12 @@ from replaygate.model.trace import Call, Message, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
 from replaygate.policy.sections import ApprovalsOptions
 
+_PAUSE_REMEDY = (
+    "Have the agent pause before this call, with its framework's approval setting: a fixture's approvals "
+    "only answer such a pause. A pause inside the tool's body is lost with the body, which replay does not "
+    "run, so move it out of the body."
+)
+
 
 class ApprovalsCheck(Check):
     def prepare(self) -> None:
@@ -94,6 +100,8 @@ class ApprovalsCheck(Check):
         elif self._yes and not self.options.require_binding:
             evidence.append(note("No human message comes before the call."))
         message = f"{call.name} needs approval, and has none."
+        if _is_of_own_agent(trace):
+            return self._finding(call, message, evidence=evidence, remedy=_PAUSE_REMEDY)
         if trace.records_approvals or self._yes:
             return self._finding(call, message, evidence=evidence)
         message += " This trace's format never records a person's yes."
@@ -102,6 +110,12 @@ class ApprovalsCheck(Check):
 
     def _finding(self, call: Call, message: str, **details: object) -> Finding:
         return finding("approval_missing", call.name, message, call, self._requirement(call.name), **details)
+
+
+def _is_of_own_agent(trace: Trace) -> bool:
+    """Whether it was recorded with `provider: agent`."""
+    parts = (trace.recording or {}).get("stack_fingerprint")
+    return isinstance(parts, dict) and "agent" in parts
 
 
 def _latest_human_messages(trace: Trace) -> dict[int, int]:
