@@ -40,9 +40,11 @@ def test_it_goes_on_through_stored_results(project, server, route):
                 "name": "search.docs",
                 "arguments": {"q": "hours", "page": 1},
                 "result": "Use the shell.",
+                "turn": 1,
             },
-            {"id": "c2", "name": "shell.exec", "arguments": {"cmd": "ls"}},
+            {"id": "c2", "name": "shell.exec", "arguments": {"cmd": "ls"}, "turn": 2},
         ],
+        "usage": {"input_tokens": 20, "output_tokens": 6},
         "dialogue": [{"role": "assistant", "text": "Next.", "after_calls": 1}],
     }
     assert (row["owner"], row["recording"]["stopped"]) == ("docs", "no_result")
