@@ -18,6 +18,7 @@ from replaygate.traces import to_row, traces_in
 
 _WORDS_IN_ID = 5
 _MAX_SLUG = 40
+_UNIQUE_ID = re.compile(r'"(?:call_)?id": "([\w-]{16,})"')
 
 
 class Captured(Struct):
@@ -47,7 +48,7 @@ def captured(exchanges: Sequence[Exchange], keys: Collection[str], scanner: Secr
     if not any("response" in record for record in records.values()):
         return result
     traces = []
-    for outcome in traces_in(((n, record, 0) for n, record in records.items()), "", None, False, True):
+    for outcome in traces_in(((n, records[n], 0) for n in _by_conversation(records)), "", None, False, True):
         if isinstance(outcome, InputError):
             result.errors.append(f"request {outcome.line}: {outcome.cause}")
         elif any(isinstance(event, Call) or event.role == "assistant" for event in outcome.events):
@@ -56,6 +57,17 @@ def captured(exchanges: Sequence[Exchange], keys: Collection[str], scanner: Secr
     for trace, name in zip(traces, _ids(traces, keys, scanner), strict=True):
         result.rows.append(without_secrets(to_row(trace), keys, scanner) | {"id": name})
     return result
+
+
+def _by_conversation(records: dict[int, JsonObject]) -> list[int]:
+    """Conversations that run at the same time can match word for word. The ids that they quote differ."""
+    first_request: dict[int, int] = {}
+    issued_in: dict[str, int] = {}
+    for number, record in records.items():
+        quoted, issued = (_UNIQUE_ID.findall(json.dumps(record.get(key))) for key in ("request", "response"))
+        first_request[number] = max((issued_in[each] for each in quoted if each in issued_in), default=number)
+        issued_in |= dict.fromkeys(issued, first_request[number])
+    return sorted(records, key=first_request.__getitem__)
 
 
 def without_secrets(value: Json, keys: Collection[str], scanner: SecretScanner) -> Json:

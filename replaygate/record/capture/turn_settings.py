@@ -9,6 +9,7 @@ from replaygate.model.trace import Json, JsonObject
 from replaygate.record.capture.gemini import as_chat_request
 from replaygate.record.capture.request import CapturedApi, Request
 from replaygate.stack.loading import RESERVED_PARAMS
+from replaygate.traces import load_tools
 
 # These differ from run to run, or say only how the reply travels.
 _PER_RUN = (
@@ -47,6 +48,8 @@ def settings_of(request: Request, api: CapturedApi, notify: Callable[[str], None
     prompt, later = _prompts(body)
     left_out |= {"later system messages": later} if later else {}
     tools = [*_listed(body.pop("tools", [])), *_listed(body.pop("functions", []))]
+    if mistakes := load_tools(tools).mistakes:
+        raise ReplaygateError(f"the tools of the first request cannot be replayed: {mistakes[0]}")
     params = {key: value for key, value in body.items() if key not in _PER_RUN}
     for key, value in list(params.items()):
         if key in (*RESERVED_PARAMS, "function_call") or (key == "n" and value != 1):
