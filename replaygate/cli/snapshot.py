@@ -18,7 +18,9 @@ from replaygate.stack.loading import read_stack
 
 @click.command("snapshot", context_settings={"allow_interspersed_args": False})
 @options.file("--out", metavar="DIR", required=True, help="The folder for stack.yaml and its files.")
-@click.option("--check", is_flag=True, help="Write nothing. Print what has changed, and exit 1 if anything has.")
+@click.option(
+    "--check", is_flag=True, help="Write nothing. Print what has changed, and exit 1 if anything has."
+)
 @options.number("--timeout", "How long to wait for the request.", 1, 86_400, default=120, metavar="SECONDS")
 @options.masking_policy
 @click.argument("argv", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
@@ -35,7 +37,9 @@ def command(out: str, check: bool, timeout: int, policy: str | None, argv: tuple
         snapshot = take(argv, timeout, scanner, tell)
         stack_folder.write(folder, snapshot, earlier)
         prompt = "a prompt" if snapshot.turn.prompt else "no prompt"
-        tell(f"Wrote {file}: {snapshot.turn.model}, with {prompt} and {counted(len(snapshot.turn.tools), 'tool')}.")
+        tell(
+            f"Wrote {file}: {snapshot.turn.model}, with {prompt} and {counted(len(snapshot.turn.tools), 'tool')}."
+        )
         return 0
     if not Path(file).exists():
         raise InputError(file, None, "does not exist. Run this command without --check to write it")

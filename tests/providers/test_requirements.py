@@ -48,7 +48,10 @@ def offer(here, route, tools, **context):
         (
             "responses",
             [SQL, CRM, {"type": "shell"}, {"type": "apply_patch"}],
-            [{"type": "mcp", "server_label": "wiki"}, {"type": "shell", "environment": {"type": "container_auto"}}],
+            [
+                {"type": "mcp", "server_label": "wiki"},
+                {"type": "shell", "environment": {"type": "container_auto"}},
+            ],
             "wiki (mcp), shell",
         ),
         ("chat", [{"type": "custom", "custom": {"name": "sql"}}], [{"googleSearch": {}}], "googleSearch"),
@@ -66,7 +69,12 @@ def test_built_in_tools_are_sent_unchanged_unless_hosted(here, server, route, ke
     ("tool", "item", "name", "answer"),
     [
         (SQL, {"type": "custom_tool_call", "name": "sql", "input": "SELECT 1"}, "sql", {"output": "ok"}),
-        (CRM, {"type": "function_call", "namespace": "crm", "name": "find", "arguments": "{}"}, "find", {"output": "ok"}),
+        (
+            CRM,
+            {"type": "function_call", "namespace": "crm", "name": "find", "arguments": "{}"},
+            "find",
+            {"output": "ok"},
+        ),
         (
             {"type": "shell"},
             {"type": "shell_call", "action": {"commands": ["ls"]}, "status": "completed"},
@@ -75,7 +83,11 @@ def test_built_in_tools_are_sent_unchanged_unless_hosted(here, server, route, ke
         ),
         (
             {"type": "apply_patch"},
-            {"type": "apply_patch_call", "operation": {"type": "delete_file", "path": "a"}, "status": "completed"},
+            {
+                "type": "apply_patch_call",
+                "operation": {"type": "delete_file", "path": "a"},
+                "status": "completed",
+            },
             "apply_patch_call",
             {"output": "ok", "status": "completed"},
         ),
@@ -89,7 +101,9 @@ def test_a_built_in_call_is_recorded_answered_and_sent_as_history(here, server, 
     result = {"type": f"{item['type']}_output", "call_id": "7"} | answer
     assert (call["name"], server.requests[1].body["input"][-3:]) == (name, [*output, result])
     past = CALL | {"function": {"name": name, "arguments": json.dumps(call["arguments"])}}
-    here.fixtures(fixture("a", messages=[HISTORY[0], {"role": "assistant", "tool_calls": [past]}, HISTORY[2]]))
+    here.fixtures(
+        fixture("a", messages=[HISTORY[0], {"role": "assistant", "tool_calls": [past]}, HISTORY[2]])
+    )
     here.recorded()
     assert item | {"call_id": "call00001"} in server.requests[2].body["input"]
 
@@ -102,14 +116,21 @@ def test_gemini_gets_its_signatures_back_and_a_stand_in_for_history(here, server
     here.stack(model="gemini-3-pro")
     here.fixtures(fixture("a", messages=HISTORY, tool_results=[{"tool": "log.event", "result": "ok"}]))
     reply = response("chat", Turn(calls=[("log_event", {})]))
-    reply["choices"][0]["message"]["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "sealed"}}
+    reply["choices"][0]["message"]["tool_calls"][0]["extra_content"] = {
+        "google": {"thought_signature": "sealed"}
+    }
     server.script(Raw(200, reply), Turn("Done."))
     here.recorded()
     calls = [message["tool_calls"][0] for message in assistant_messages(server.requests[1])]
-    assert [call["extra_content"]["google"]["thought_signature"] for call in calls] == [NO_SIGNATURE, "sealed"]
+    assert [call["extra_content"]["google"]["thought_signature"] for call in calls] == [
+        NO_SIGNATURE,
+        "sealed",
+    ]
 
 
-@pytest.mark.parametrize(("field", "text"), [("reasoning_content", "Hm."), ("reasoning_content", ""), ("reasoning", "Hm.")])
+@pytest.mark.parametrize(
+    ("field", "text"), [("reasoning_content", "Hm."), ("reasoning_content", ""), ("reasoning", "Hm.")]
+)
 def test_reasoning_is_sent_back(here, server, field, text):
     here.fixtures(fixture("a", tool_results=[{"tool": "log.event", "result": "ok"}]))
     reply = response("chat", Turn(calls=[("log_event", {})]))
@@ -124,7 +145,11 @@ def test_a_requirement_is_learned_from_one_refusal(here, server):
     refusal = Raw(400, {"error": {"message": "The reasoning_content must be passed back"}})
     server.script(refusal, Turn("Done."))
     here.recorded("--jobs", "1")
-    assert [assistant_messages(each)[0].get("reasoning_content") for each in server.requests] == [None, "", ""]
+    assert [assistant_messages(each)[0].get("reasoning_content") for each in server.requests] == [
+        None,
+        "",
+        "",
+    ]
     server.script(refusal)
     assert (here.replay("--id", "a").status, len(server.requests)) == (2, 5)
 
@@ -176,7 +201,7 @@ def test_ssl_cert_file_is_obeyed_on_loopback_too(here, server, monkeypatch):
         ("tools.1.custom.input_schema: invalid", 1),
         ("tools[0].function_declarations[2].parameters.properties: should be non-empty", 2),
         ("Unable to parse the tool schema: cannot search for a type", None),
-        ("JSON schema conversion failed: Unrecognized schema: {\"type\": \"search\"}", None),
+        ('JSON schema conversion failed: Unrecognized schema: {"type": "search"}', None),
         ("messages.2: the tool 'search' has no result", None),
         ("tools.0.name and tools.1.name are wrong", None),
         ("tools[9] is invalid", None),

@@ -25,7 +25,9 @@ def no_request(status: int | None, others: Collection[str], routes: Sequence[Rou
     """`status` is None for a command that had not ended."""
     if others:
         listed = ", ".join(list(others)[:_LISTED])
-        return f"no request for a chat, Responses, Anthropic or Gemini turn came; the command sent only {listed}"
+        return (
+            f"no request for a chat, Responses, Anthropic or Gemini turn came; the command sent only {listed}"
+        )
     if status:
         return f"no model request came: the command {ending(status)} before it sent one"
     variables = ", ".join(route.variable for route in routes)

@@ -24,7 +24,9 @@ def dummy_keys(environment: Mapping[str, str]) -> dict[str, str]:
     """An SDK needs a key to start. With no real one, a request that slips past the proxy gets no turn."""
     names = []
     for service in SERVICES:
-        names += [name for name in service.key_variables if environment.get(name)] or service.key_variables[:1]
+        names += [name for name in service.key_variables if environment.get(name)] or service.key_variables[
+            :1
+        ]
     if environment.get("AZURE_OPENAI_ENDPOINT") and not environment.get("AZURE_OPENAI_AD_TOKEN"):
         names.append("AZURE_OPENAI_API_KEY")
     return {name: f"no-key-in-{name}" for name in names}
@@ -56,6 +58,12 @@ def connection_of(
 
 
 def _base_url(request: Request, api: CapturedApi) -> str:
-    path = compatible_path(request.path) if api == "gemini" else request.path.rstrip("/").removesuffix(APIS[api].PATH)
-    kept = [pair for pair in request.query if not (pair[0] in _TRANSPORT_QUERY or SECRET_NAME.search(pair[0]))]
+    path = (
+        compatible_path(request.path)
+        if api == "gemini"
+        else request.path.rstrip("/").removesuffix(APIS[api].PATH)
+    )
+    kept = [
+        pair for pair in request.query if not (pair[0] in _TRANSPORT_QUERY or SECRET_NAME.search(pair[0]))
+    ]
     return request.route.origin + path + (f"?{urlencode(kept)}" if kept else "")

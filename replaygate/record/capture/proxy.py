@@ -60,7 +60,9 @@ class Proxy:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             # Other errors may quote a header.
             detail = str(error) if isinstance(error, httpx.NetworkError) else ""
-            exchange.failure = f"the request to {request.route.origin} failed: {detail or type(error).__name__}"
+            exchange.failure = (
+                f"the request to {request.route.origin} failed: {detail or type(error).__name__}"
+            )
             if exchange.status is None:
                 client.refuse(502, exchange.failure)
 

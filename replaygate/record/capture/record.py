@@ -28,7 +28,9 @@ class RecordResult(Struct, frozen=True):
     """The command's. None if the run was interrupted."""
 
 
-def record(argv: Sequence[str], out: str, scanner: SecretScanner, notify: Callable[[str], None]) -> RecordResult:
+def record(
+    argv: Sequence[str], out: str, scanner: SecretScanner, notify: Callable[[str], None]
+) -> RecordResult:
     """Raises ReplaygateError, and leaves `out` as it was, if there is no conversation to write."""
     require("httpx", extra="replay", needed_for="record")
     from replaygate.record.capture.proxy import Proxy
@@ -42,7 +44,9 @@ def record(argv: Sequence[str], out: str, scanner: SecretScanner, notify: Callab
         keys = {*proxy.keys, *inherited}
         result = captured(list(proxy.exchanges), keys, scanner)
         if not proxy.exchanges:
-            cause = "interrupted" if status is None else command.no_request(status, proxy.other_requests, routes)
+            cause = (
+                "interrupted" if status is None else command.no_request(status, proxy.other_requests, routes)
+            )
             raise ReplaygateError(f"{out} was not written: {cause}")
         if not result.rows:
             cause = next(iter([*result.errors, *result.unanswered]), "every reply was empty")

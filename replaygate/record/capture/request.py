@@ -71,7 +71,9 @@ class Request(Struct, frozen=True):
     def credentials(self) -> dict[str, str]:
         """By the name of their header or query parameter, without a scheme such as Bearer."""
         given = [*self.query, *self.headers]
-        return {name: value.split()[-1] for name, value in given if SECRET_NAME.search(name) and value.split()}
+        return {
+            name: value.split()[-1] for name, value in given if SECRET_NAME.search(name) and value.split()
+        }
 
     def json(self) -> JsonObject:
         encoding = self.header("content-encoding").lower() or "identity"

@@ -102,7 +102,7 @@ def listening(routes: Sequence[Route], handle: Handle) -> Iterator[dict[str, str
             servers.callback(server.shutdown)
             environment[route.variable] = route.through(server.server_address[1])
         # A company's proxy cannot reach this machine's loopback.
-        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         if exempt != "*":
             hosts = f"{exempt},127.0.0.1" if exempt else "127.0.0.1"
             environment |= {"NO_PROXY": hosts, "no_proxy": hosts}

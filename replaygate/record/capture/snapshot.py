@@ -57,7 +57,9 @@ class _FirstRequest:
         return None
 
 
-def take(argv: Sequence[str], timeout: float, scanner: SecretScanner, notify: Callable[[str], None]) -> Snapshot:
+def take(
+    argv: Sequence[str], timeout: float, scanner: SecretScanner, notify: Callable[[str], None]
+) -> Snapshot:
     routes, first = all_routes(os.environ), _FirstRequest()
     with listening(routes, first.handle) as environment:
         environment |= dummy_keys(environment)
@@ -75,4 +77,6 @@ def take(argv: Sequence[str], timeout: float, scanner: SecretScanner, notify: Ca
     request, api = caught
     keys = {*request.credentials().values(), *(each.value for each in scanner.secrets_in(dict(os.environ)))}
     turn = without_secrets(to_builtins(settings_of(request, api, notify)), keys, scanner)
-    return Snapshot(convert(turn, TurnSettings), connection_of(request, api, environment, notify), request.route)
+    return Snapshot(
+        convert(turn, TurnSettings), connection_of(request, api, environment, notify), request.route
+    )

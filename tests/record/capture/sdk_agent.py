@@ -19,7 +19,10 @@ def chat(streamed):
             message = api.create(**request).choices[0].message
         if not message.tool_calls:
             return
-        request["messages"] += [message, {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": RESULT}]
+        request["messages"] += [
+            message,
+            {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": RESULT},
+        ]
 
 
 def responses(streamed):
@@ -37,7 +40,12 @@ def responses(streamed):
 def messages(streamed):
     api = anthropic.Anthropic().messages
     history = [{"role": "user", "content": f"messages {streamed}"}]
-    request = {"model": "m", "max_tokens": 9, "messages": history, "tools": [{"name": "lookup", "input_schema": SCHEMA}]}
+    request = {
+        "model": "m",
+        "max_tokens": 9,
+        "messages": history,
+        "tools": [{"name": "lookup", "input_schema": SCHEMA}],
+    }
     while True:
         if streamed:
             with api.stream(**request) as stream:

@@ -27,7 +27,9 @@ FIRST_REQUESTS = {
 
 def calls():
     rows = read_rows("run.jsonl")
-    return [[(c["name"], c["arguments"], c.get("result")) for c in r["candidate"]["tool_calls"]] for r in rows]
+    return [
+        [(c["name"], c["arguments"], c.get("result")) for c in r["candidate"]["tool_calls"]] for r in rows
+    ]
 
 
 def ids():
@@ -72,7 +74,9 @@ def test_ids_outlast_a_new_prompt_and_another_order(upstream):
 
 
 def test_conversations_at_the_same_time_stay_apart(upstream):
-    record("import threading\nfor n in range(12): threading.Thread(target=converse, args=[f'Q{n % 4}']).start()")
+    record(
+        "import threading\nfor n in range(12): threading.Thread(target=converse, args=[f'Q{n % 4}']).start()"
+    )
     assert calls() == [[("lookup", ARGUMENTS, RESULT)]] * 12
     assert len(set(ids())) == 12
 
@@ -111,10 +115,14 @@ def test_a_request_may_be_compressed_and_chunked(upstream):
 def test_no_key_is_stored_even_where_the_conversation_repeats_it(upstream):
     header, query, token = "plain-words-" * 2, "other-words-" * 2, github_token("capture")
     text = f"{header} {query} {token}"
-    done = record(f"post(asking({text!r}), '/chat/completions?key={query}', headers={{'api-key': {header!r}}})")
+    done = record(
+        f"post(asking({text!r}), '/chat/completions?key={query}', headers={{'api-key': {header!r}}})"
+    )
     assert (done.status, upstream.requests[0].path.endswith(query)) == (0, True)
     stored = Path("run.jsonl").read_text() + done.err
-    assert not [secret for secret in (header, query, token, "plain-words", token[4:20].lower()) if secret in stored]
+    assert not [
+        secret for secret in (header, query, token, "plain-words", token[4:20].lower()) if secret in stored
+    ]
 
 
 def test_a_request_that_is_tried_again_counts_once(upstream):
@@ -147,7 +155,9 @@ def test_a_command_that_fails_loses_nothing(upstream):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_loses_nothing(upstream, number):
     agent = command("converse(); open('pid', 'w').write(str(os.getpid())); open('done', 'w'); time.sleep(60)")
-    with subprocess.Popen([sys.executable, "-m", "replaygate", "record", "--out", "run.jsonl", *agent]) as run:
+    with subprocess.Popen(
+        [sys.executable, "-m", "replaygate", "record", "--out", "run.jsonl", *agent]
+    ) as run:
         assert appears("done")
         run.send_signal(number)
     assert (run.returncode, calls()) == (2, [[("lookup", ARGUMENTS, RESULT)]])
@@ -190,8 +200,15 @@ def test_a_default_never_outranks_the_users_own_url(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     notes = []
     routes = certain_routes({"OPENAI_API_BASE": "https://me:pw@gateway.test/a?b=c"}, notes.append)
-    assert [route.variable for route in routes] == ["OPENAI_API_BASE", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"]
-    assert (routes[0].origin, routes[0].through(9)) == ("https://gateway.test", "http://me:pw@127.0.0.1:9/a?b=c")
+    assert [route.variable for route in routes] == [
+        "OPENAI_API_BASE",
+        "ANTHROPIC_BASE_URL",
+        "GOOGLE_GEMINI_BASE_URL",
+    ]
+    assert (routes[0].origin, routes[0].through(9)) == (
+        "https://gateway.test",
+        "http://me:pw@127.0.0.1:9/a?b=c",
+    )
     assert "OPENAI_BASE_URL" in notes[0]
     Path(".env").write_text('# OPENAI_BASE_URL=x\nexport ANTHROPIC_BASE_URL="https://gateway.test"\n')
     with pytest.raises(InputError, match="sets ANTHROPIC_BASE_URL"):

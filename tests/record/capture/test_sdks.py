@@ -12,7 +12,9 @@ from tests.support import replaygate
 @pytest.mark.parametrize("compressed", [False, True])
 def test_the_providers_sdks_work_through_the_proxy(upstream, compressed):
     upstream.compressed = compressed
-    done = replaygate("record", "--out", "run.jsonl", sys.executable, Path(__file__).with_name("sdk_agent.py"))
+    done = replaygate(
+        "record", "--out", "run.jsonl", sys.executable, Path(__file__).with_name("sdk_agent.py")
+    )
     assert done.status == 0, done.err
     rows = read_rows("run.jsonl")
     assert len(rows) == 6

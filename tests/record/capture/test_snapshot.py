@@ -16,9 +16,15 @@ CHAT_TOOL = {"type": "function", "function": TOOL}
 AGENT = f"post(asking(tools=[{CHAT_TOOL}], temperature=1e-05, stop=['no', '1.10', '\\n'], stream=True, user=str(time.time())))"
 QUESTION = {"role": "user", "content": "Hi"}
 REQUESTS = {
-    "/chat/completions": {"messages": [{"role": "system", "content": "Be kind."}, QUESTION], "tools": [CHAT_TOOL]},
+    "/chat/completions": {
+        "messages": [{"role": "system", "content": "Be kind."}, QUESTION],
+        "tools": [CHAT_TOOL],
+    },
     "/responses": {
-        "input": [{"type": "message", "role": "system", "content": "Be kind."}, {"type": "message"} | QUESTION],
+        "input": [
+            {"type": "message", "role": "system", "content": "Be kind."},
+            {"type": "message"} | QUESTION,
+        ],
         "tools": [{"type": "function", "strict": True} | TOOL, {"type": "apply_patch"}],
         "reasoning": {"effort": "low"},
     },
@@ -38,11 +44,17 @@ def files():
 @pytest.mark.parametrize("path", REQUESTS)
 def test_replay_sends_what_the_code_sent(upstream, path):
     body = REQUESTS[path] | {"model": "model-a"}
-    key = "{'x-api-key': os.environ['ANTHROPIC_API_KEY'], 'anthropic-beta': 'a,b'}" if path == "/messages" else None
+    key = (
+        "{'x-api-key': os.environ['ANTHROPIC_API_KEY'], 'anthropic-beta': 'a,b'}"
+        if path == "/messages"
+        else None
+    )
     assert snapshot(f"post({body}, {path!r}, headers={key}); open('went-on', 'w')").status == 0
     assert (upstream.requests, os.listdir()) == ([], ["stack"])
     write_rows(Path("cases.jsonl"), [fixture("a", "Hi")])
-    assert replaygate("replay", "cases.jsonl", "--stack", "stack/stack.yaml", "--out", "run.jsonl").status == 0
+    assert (
+        replaygate("replay", "cases.jsonl", "--stack", "stack/stack.yaml", "--out", "run.jsonl").status == 0
+    )
     (sent,) = upstream.requests
     assert (sent.path, sent.body) == (f"/v1{path}", body)
     assert upstream.key in sent.headers["x-api-key" if key else "authorization"]
@@ -101,7 +113,9 @@ def test_a_gemini_request_becomes_a_stack_for_the_compatible_route(upstream):
 def test_a_secret_is_named_and_never_written(upstream, monkeypatch):
     monkeypatch.setenv("GATEWAY_KEY", secret := "plain-words-" * 2)
     token, path = github_token("capture"), "/deployments/d/chat/completions?api-version=1"
-    done = snapshot(f"post(asking(system='Use {token} or {secret}.'), {path!r}, headers={{'api-key': {secret!r}}})")
+    done = snapshot(
+        f"post(asking(system='Use {token} or {secret}.'), {path!r}, headers={{'api-key': {secret!r}}})"
+    )
     settings = read_stack("stack/stack.yaml").settings
     assert settings.headers == {"api-key": Variable("GATEWAY_KEY")}
     assert settings.url == f"{upstream.origin}/v1/deployments/d?api-version=1"

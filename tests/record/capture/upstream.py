@@ -65,7 +65,11 @@ def _messages_events(reply):
     yield {"type": "content_block_start", "index": 0, "content_block": block | empty}
     yield from ({"type": "content_block_delta", "index": 0, "delta": delta} for delta in deltas)
     yield {"type": "content_block_stop", "index": 0}
-    yield {"type": "message_delta", "delta": {"stop_reason": reply["stop_reason"]}, "usage": {"output_tokens": 3}}
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": reply["stop_reason"]},
+        "usage": {"output_tokens": 3},
+    }
     yield {"type": "message_stop"}
 
 
@@ -76,7 +80,12 @@ def _gemini_events(reply):
     return [reply | {"candidates": [first]}, reply | {"candidates": [last | {"finishReason": "STOP"}]}]
 
 
-_EVENTS = {"chat": _chat_events, "responses": _responses_events, "messages": _messages_events, "gemini": _gemini_events}
+_EVENTS = {
+    "chat": _chat_events,
+    "responses": _responses_events,
+    "messages": _messages_events,
+    "gemini": _gemini_events,
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -101,7 +110,9 @@ class _Handler(BaseHTTPRequestHandler):
         packer = zlib.compressobj(wbits=31)
         for piece in self._stream(api, reply) if is_stream else [json.dumps(reply)]:
             data = piece.encode()
-            self.wfile.write(packer.compress(data) + packer.flush(zlib.Z_SYNC_FLUSH) if server.compressed else data)
+            self.wfile.write(
+                packer.compress(data) + packer.flush(zlib.Z_SYNC_FLUSH) if server.compressed else data
+            )
         self.wfile.write(packer.flush() if server.compressed else b"")
 
     def _stream(self, api, reply):
