@@ -8,7 +8,9 @@ from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_content, result_of, role_of
 from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.shapes import as_id, as_list, as_object, as_objects, first_of, required
+from replaygate.traces.shapes import as_id, as_list, as_object, as_objects, first_of, required, without
+
+_READ_KEYS = ("message", "tool_calls", "observation", "metrics", "extra")
 
 
 class Trajectories(Log):
@@ -48,6 +50,7 @@ def _read_trajectory(trajectory: JsonObject, conversation: Conversation, delegat
 
 def _read_step(step: JsonObject, results: list[JsonObject], conversation: Conversation) -> None:
     conversation.end_turn()
+    conversation.scan_for_calls(without(step, _READ_KEYS))
     read_content(step.get("message"), role_of(step.get("source")), conversation)
     unanswered = [conversation.add(read_call(entry)) for entry in as_list(step.get("tool_calls") or [])]
     for result in results:
@@ -56,6 +59,8 @@ def _read_step(step: JsonObject, results: list[JsonObject], conversation: Conver
         if index is not None:
             failed = as_object(result.get("extra") or {}).get("is_error") is True
             ran(unanswered.pop(index), result_of(result.get("content")), error=failed)
+        elif call_id is not None:
+            conversation.answer(call_id, result_of(result.get("content")))
     if not step.get("is_copied_context"):
         conversation.add_usage(step.get("metrics"), step.get("step_id"))
 

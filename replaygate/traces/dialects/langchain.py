@@ -14,6 +14,7 @@ from replaygate.traces.dialects.openai_chat import add_calls, end_reply, listed_
 from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
 from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import Span, start_time
+from replaygate.traces.usage import read_usage
 
 _KINDS = ("human", "ai", "system", "tool", "function", "chat")
 _REJECTED = "User rejected the tool call for `"
@@ -22,6 +23,9 @@ _EDITED = re.compile(
 )
 _CALL_BLOCKS = ("tool_call", "invalid_tool_call", "server_tool_call")
 _UNLINKED = "a tool run has no `trace_id` or parent, so it cannot be paired with the model's call"
+_READ_KEYS = frozenset(
+    "type content additional_kwargs response_metadata tool_calls invalid_tool_calls tool_call_chunks".split()
+)
 
 
 def _unwrap_message(node: JsonObject) -> tuple[str, JsonObject] | None:
@@ -123,6 +127,7 @@ def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> 
     for call in conversation.mentioned[start:]:
         call.agent = call.agent or as_id(fields.get("name"))
     conversation.release_turn()
+    conversation.scan_for_calls(shapes.without(fields, _READ_KEYS))
 
 
 def _repeats_custom_call(listed: Call, block: Call | None) -> bool:
@@ -173,6 +178,7 @@ def read_tool_run(span: Span, name: Json, inputs: Json, output: Json, call_id: J
         output = output["output"]
     if type(output) is dict and (message := _unwrap_message(output)):
         output, call_id = result_of(message[1].get("content")), call_id or message[1].get("tool_call_id")
+        span.failed = span.failed or message[1].get("status") == "error"
     span.read_execution(name, inputs, call_id, output)
 
 
@@ -254,13 +260,16 @@ def _span(run: JsonObject, line: int) -> Span:
     metadata = as_object(extra.get("metadata") or run.get("metadata") or {})
     started = start_time(run.get("start_time"))
     span = Span(as_id(run["id"]), as_id(run.get("parent_run_id")), as_id(run.get("trace_id")), started, line)
+    span.agent = as_id(metadata.get("lc_agent_name"))
     span.session = as_id(first_of(metadata, "thread_id", "session_id", "conversation_id"))
     if run.get("run_type") == "tool":
         output = run.get("outputs") or run.get("error")
         read_tool_run(span, run.get("name"), run.get("inputs"), output, extra.get("tool_call_id"))
+        span.failed = span.failed or bool(run.get("error"))
         return span
     if run.get("run_type") == "llm":
         span.kind, span.tools = "model", definitions_in(extra.get("invocation_params"))
+        span.usage = read_usage(run)
     span.read_exchange(run.get("inputs"), run.get("outputs"))
     return span
 

@@ -79,6 +79,7 @@ def call_id(item: JsonObject) -> str | None:
 
 
 def as_call(item: JsonObject) -> Call:
+    arguments: Json
     if item["type"] == "custom_tool_call":
         name, arguments = item["name"], {"input": item.get("input") or ""}
     elif item["type"] in _NAMED_CALLS:
