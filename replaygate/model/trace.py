@@ -45,6 +45,8 @@ class Message(Struct, gc=False):
     role: Literal["user", "assistant", "system"]
     text: str
     history: bool = False
+    whole_turn: str | None = None
+    """For text that a harness put into a user's turn: all of that turn, as the model was sent it."""
 
 
 Event: TypeAlias = Call | Message

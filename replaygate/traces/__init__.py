@@ -10,7 +10,14 @@ from replaygate.traces.native.expectations import read_expectation
 from replaygate.traces.native.live_call import read_live_call
 from replaygate.traces.native.reading import CANDIDATE_KEYS
 from replaygate.traces.native.spelling import check_spelling
-from replaygate.traces.native.writing import to_candidate, to_definitions, to_expect, to_messages, to_row
+from replaygate.traces.native.writing import (
+    as_sent,
+    to_candidate,
+    to_definitions,
+    to_expect,
+    to_messages,
+    to_row,
+)
 from replaygate.traces.reader import read_piece, read_source, read_value, split_source, traces_in
 from replaygate.traces.registry import FORMAT_NAMES
 from replaygate.traces.shapes import ShapeError, describe

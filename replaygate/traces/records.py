@@ -30,12 +30,13 @@ Outcome: TypeAlias = Trace | InputError
 
 # Every message, call and log entry has a key that starts like one of these, also inside a string.
 _KEY_STARTS = (*sorted(MARK_KEYS), "type", "arg", "input", "par", "tool", "candidate", "conte", "expect")
-# So has a finish reason or a span.
-_KEY_ENDS = ("reasons?", "kind", "type", r"\.name", "operation_name")
+_FINISH_OR_SPAN = (
+    r'(?i)(?:finish|stop|done)_?reason|tool\.name|(?:kind|type|operation.name)[\\": ]+(?:execute.?)?tool'
+)
 _MAY_HOLD_CALLS = matcher(
     [
         f'(?i)"(?:{"|".join(_KEY_STARTS)}|[^"]*(?:tool|function)[-_ ]?(?:call|use|invocation)s)',
-        rf'(?i)(?:{"|".join(_KEY_ENDS)})\\*" ?:',
+        _FINISH_OR_SPAN,
         CALL_MARK,
     ]
 )
@@ -209,7 +210,7 @@ class RecordReader:
         for conversation in conversations:
             if self._unclaimed:
                 conversation.end_streams()
-                left = unexplained(list(self._unclaimed), conversation.calls)
+                left = unexplained(list(self._unclaimed), [*conversation.calls, *conversation.edits.values()])
                 self._unclaimed = {call: self._unclaimed[call] for call in left}
             yield from self._finished(conversation, conversation.line or 1)
 

@@ -157,6 +157,7 @@ FORMATS = (
         "toolCallId approvalId toolInvocations",
         "tool- text- reasoning- start finish step- source- abort data- message-metadata"
         " stream-start response-metadata",
+        reply_keys="finishReason",
         duplicates={("response", "body"): "messages"},
         refusals=("Tool call execution denied.",),
         records_approvals=True,

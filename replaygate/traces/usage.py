@@ -28,4 +28,8 @@ def read_usage(value: Json) -> Usage | None:
 
 
 def _counts(node: JsonObject, keys: list[str] | tuple[str, ...]) -> list[int]:
-    return [count for key in keys if type(count := node.get(key)) is int and count >= 0]
+    return [int(each) for each in map(node.get, keys) if _is_count(each)]
+
+
+def _is_count(value: Json) -> bool:
+    return (type(value) is int or (type(value) is float and value.is_integer())) and value >= 0

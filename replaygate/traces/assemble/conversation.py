@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace, Usage
 from replaygate.traces.calls import UNIQUE_ID_LENGTH, make_call
-from replaygate.traces.detect.harness_text import is_pasted_result, split_harness_text
+from replaygate.traces.detect.harness_text import is_pasted_result, may_hold_harness_text, split_harness_text
 from replaygate.traces.detect.prose import prose_calls, written_call
 from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs
 from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
@@ -76,24 +76,29 @@ class Conversation(Struct):
         return self.in_turn and (call := self._latest_of_turn()) is not None and call.result is None
 
     def say(self, role: Role, text: str) -> None:
-        if role == "user" and (self.delegated or (self.turn and is_pasted_result(text))):
+        if role == "user" and self.delegated:
             role = "system"
         if role == "user":
-            added, text = split_harness_text(text, self.awaits_result)
             self.announced = None
+        if role == "user" and may_hold_harness_text(text):
+            is_result = self.turn and is_pasted_result(text)
+            added, typed = (text, "") if is_result else split_harness_text(text, self.awaits_result)
             if added:
-                self.say("system", added)
-                if not text:
+                self._add_message(Message("system", added, whole_turn=text))
+                if not typed:
                     return
+            text = typed
         # An empty human turn still ends the approval that the one before it gave.
         if text or role == "user":
-            message = Message(role, text)
-            if self.original_of is None or self.original_of(message) is None:
-                if role == "assistant":
-                    self._enter_turn()
-                else:
-                    self.end_turn()
-                self.events.append(message)
+            self._add_message(Message(role, text))
+
+    def _add_message(self, message: Message) -> None:
+        if self.original_of is None or self.original_of(message) is None:
+            if message.role == "assistant":
+                self._enter_turn()
+            else:
+                self.end_turn()
+            self.events.append(message)
 
     def begin_turn(self, key: Json = None) -> None:
         """For a format that marks the model's turns, so that a result among the calls does not end one.

@@ -58,6 +58,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Whether an item is itself the API's response."""
     is_empty_reply: Callable[[JsonObject], bool] = _never
     """Whether the API wrote a record without messages to end a response, or in place of one."""
+    step_usage: Callable[[JsonObject], tuple[Json, Json] | None] = lambda node: None
+    """The token counts and the response's id, for a framework's step that is not itself a response."""
     reply_links: Callable[[list[Json]], tuple[list[Json], Json]] = lambda items: ([], None)
     """The ids in a response's items that a later one may quote, and the id that they quote themselves."""
 

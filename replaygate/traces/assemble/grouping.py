@@ -93,7 +93,11 @@ class OpenConversations:
             if (digest := chain(digests[-1], event)) != digests[-1]:
                 digests.append(digest)
         last = resent.events[-1]
-        is_request = last.result is not None if isinstance(last, Call) else last.role != "assistant"
+        if isinstance(last, Call):
+            # A run that pauses on a call saves that state again as it resumes.
+            is_request = last.result is not None or has_unique_id(last)
+        else:
+            is_request = last.role != "assistant"
         for digest in reversed(digests[1:]):
             for history in reversed(self._by_digest.get(digest, {})):
                 # The same finished conversation in another record is another trial; a request is a retry.

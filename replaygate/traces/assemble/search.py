@@ -232,6 +232,9 @@ def _read_exchange(node: JsonObject, found: Found) -> None:
                 usage = None  # It covers all of the response's choices.
                 if link is None and segment is first:
                     link = quoted
+    elif step := next(filter(None, (each.step_usage(node) for each in reply_dialects(node))), None):
+        first.usage = step
+        first.parsed.add_usage(*step)
     if first.is_log_entry:
         link = first_of(node, *formats.SESSION_KEYS)
     first.follows = first.follows or as_id(link)

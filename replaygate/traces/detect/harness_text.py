@@ -1,10 +1,14 @@
 """Text that a harness puts into the user's turn. No person typed it, so it must never approve a call."""
 
-import re
-
+from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.registry import FORMATS
 
-HARNESS_OPENINGS = tuple(opening for each in FORMATS for opening in each.harness_openings)
+_OPENINGS = (
+    *(opening for each in FORMATS for opening in each.harness_openings),
+    "I have *added these files to the chat*",  # Aider
+    "The following tool was executed by the user",  # opencode
+    "--- Content from referenced files ---",  # Gemini CLI
+)
 
 _KNOWN_TAGS = "|".join(tag for each in FORMATS for tag in each.harness_tags.split())
 # Any harness may name a tag after what it pastes.
@@ -13,7 +17,7 @@ _PASTED = (
     r"(?:results?|outputs?|responses?|observations?|stdout|stderr|returncode|diagnostics"
     r"|attachments?|documents?|files?)|(?:[a-z]{1,20}[-_]){1,3}(?:contents?|data|error))"
 )
-_OPENING_TAG = re.compile(f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}))(?: [^<>]{{0,500}})?>")
+_OPENING_TAG = f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}))(?: [^<>]{{0,500}})?>"
 
 _NAME = r"[`'\"]?[\w.:/-]{1,100}[`'\"]?"
 _RESULT = r"(?:results?|outputs?|responses?|observation)"
@@ -34,25 +38,31 @@ _OTHER_HEADINGS = (
     r"(?:Observation|OBSERVATION)(?: \d+)?:",
     r"--- Content from referenced files ---|I ran the following shell command:",  # Gemini CLI
     r"Called the \w+ tool with the following input:|Result of calling the \w+ tool:",  # Claude Code, opencode
-    r"The following tool was executed by the user",  # opencode
     r"Ran `[^\n]{1,2000}`\n",  # pi
-    r"I ran this command:\n|I have \*added these files to the chat\*",  # Aider
+    r"I ran this command:\n",  # Aider
     rf"For context:\s*\[[\w -]{{1,100}}\]|\[[\w -]{{1,100}}\] {_NAME} tool returned result:",  # Google ADK
     r"Code output:",  # Open Interpreter
     r"(?i:current terminal state:)",  # Terminus
 )
-_HEADING = re.compile(f"(?m)^[ \t]{{0,8}}(?:{'|'.join(_RESULT_HEADINGS + _OTHER_HEADINGS)})")
+_HEADING = f"(?m)^[ \t]{{0,8}}(?:{'|'.join(_RESULT_HEADINGS + _OTHER_HEADINGS)})"
 _RESULT_TAG = r"<(?i:returncode|(?:tool|function)[-_]?(?:call[-_]?)?(?:results?|outputs?|responses?))[ >]"
-_RESULT_START = re.compile(rf"\s*(?:{'|'.join(_RESULT_HEADINGS)}|{_RESULT_TAG})")
+_RESULT_START = rf"\s*(?:{'|'.join(_RESULT_HEADINGS)}|{_RESULT_TAG})"
 # A person may write these too, so they count only right after a call.
-_LOOSE_START = re.compile(
+_LOOSE_START = (
     rf"(?i)\s*(?:[#*\[ ]{{0,5}}(?:[\w.-]{{1,100}} ){{0,2}}(?:{_RESULT}|stdout|stderr|returned|exit code)"
     rf"(?: \d+| (?:of|from|for) [^\n:]{{1,200}})?[* ]{{0,3}}[:\]]|<\w{{0,30}}(?:{_RESULT}|stdout)>)"
 )
-_DATA_START = re.compile(r"""\s*(?:\[\s*)?\{\s*["']""")
+_DATA_START = r"""\s*(?:\[\s*)?\{\s*["']"""
 _MAX_TAGS = 200
 """Each tag takes a search of the text. After so many, all that is left counts as pasted."""
 _SHELL_PROMPT = "\nbash-$"  # How SWE-agent ends each result.
+
+
+def may_hold_harness_text(text: str) -> bool:
+    """A quick test for a mark that every tag, heading and result has."""
+    return (
+        "<" in text or ":" in text or "\n" in text or "]" in text or "{" in text or text.startswith(_OPENINGS)
+    )
 
 
 def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str]:
@@ -60,11 +70,11 @@ def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str
 
     `awaits_result` says that the turn comes right after a call that has no result.
     """
-    if text.startswith(HARNESS_OPENINGS) or (awaits_result and may_be_result(text)):
+    if text.startswith(_OPENINGS) or (awaits_result and may_be_result(text)):
         return text, ""
     added, typed, position, searched = [], [], 0, 0
-    heading = _HEADING.search(text)
-    while opening := _OPENING_TAG.search(text, searched):
+    heading = compiled(_HEADING).search(text)
+    while opening := compiled(_OPENING_TAG).search(text, searched):
         if heading and heading.start() <= opening.start():
             break
         # The last closing tag counts, since the wrapped text may hold a forged one.
@@ -79,7 +89,7 @@ def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str
         position = searched = len(text) if end < 0 else end + len(closing)
         added.append(text[opening.start() : position])
         if heading and heading.start() < position:
-            heading = _HEADING.search(text, position)
+            heading = compiled(_HEADING).search(text, position)
     # Nothing marks the end of what is under a heading.
     end = heading.start() if heading else len(text)
     pasted = "\n".join(filter(None, [*added, text[end:]]))
@@ -88,12 +98,12 @@ def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str
 
 def is_pasted_result(text: str) -> bool:
     """Whether the text is beyond doubt the result of a call."""
-    return _RESULT_START.match(text) is not None or text.endswith(_SHELL_PROMPT)
+    return compiled(_RESULT_START).match(text) is not None or text.endswith(_SHELL_PROMPT)
 
 
 def is_labelled_as_output(text: str) -> bool:
-    return _LOOSE_START.match(text) is not None
+    return compiled(_LOOSE_START).match(text) is not None
 
 
 def may_be_result(text: str) -> bool:
-    return is_labelled_as_output(text) or _DATA_START.match(text) is not None
+    return is_labelled_as_output(text) or compiled(_DATA_START).match(text) is not None

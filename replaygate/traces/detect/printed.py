@@ -1,25 +1,25 @@
 """SDK objects that a logger printed, as `json.dumps(…, default=str)` does, with their calls inside."""
 
-import re
-
+from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, UnclaimedCall
 
 # How Python, Pydantic, Node and Java print an object. Text that only mentions one does not start so.
-_OPENING = re.compile(
-    r"""[\[(\s]{0,8}(?:[A-Za-z_][\w.]{0,200} ?[({]\s*\w+ ?[=:]|\w+=\S|\{\s*(?:'\w+'|\w+):)"""
-)
+_OPENING = r"""[\[(\s]{0,8}(?:[A-Za-z_][\w.]{0,200} ?[({]\s*\w+ ?[=:]|\w+=\S|\{\s*(?:'\w+'|\w+):)"""
 CALL_MARK = (
     r"(?:Tool|Function)(?:Call|Use|ExecutionRequest)[A-Za-z]{0,20} ?[({]\s*\w+ ?[=:]"
     r"|(?:tool_calls|toolCalls|function_call|functionCall|toolUse)'?(?:=|: )\[?\s*(?:\{\s*['\w]|[A-Z]\w*\()"
-    r"|type'?(?:=|: )'(?:tool_use|function_call|tool_call|tool-call)'|'toolCallId': '"
+    r"|(?:type|part_kind)'?(?:=|: )'(?:tool_use|function_call|tool_call|tool-call)'|'toolCallId': '"
+    r"|'id': '[^']*', 'name': '[^']*', 'arguments':"
 )
-_CALL = re.compile(CALL_MARK)
-_NAME = re.compile(r"""\b(?:tool_name|toolName|name)'?(?: ?= ?|: )['"]?(?!None\b)([\w.:/-]+)""")
+_NAME = r"""\b(?:tool_name|toolName|name)'?(?: ?= ?|: )['"]?(?!None\b)([\w.:/-]+)"""
 # A message's parts that were saved as JSON text. A call that a model merely writes out has no id.
-_SAVED_PARTS = re.compile(r'\[?\s*\{\s*"')
-_SAVED_CALL = re.compile(r'"(?:toolCallId|toolUseId)": ?"|"id": ?"toolu_')
-_OPAQUE = re.compile(r"\[?<[\w.]+ object at 0x[0-9a-fA-F]+>|\[object Object\]")
-_NOT_ALPHANUMERIC = re.compile(r"\\+[nrt]|\\+u[0-9a-fA-F]{4}|[^0-9A-Za-z]")
+_SAVED_PARTS = r'\[?\s*\{\s*"'
+_SAVED_CALL = (
+    r'"(?:toolCallId|toolUseId)": ?"|"functionCall": ?\{|"id": ?"toolu_'
+    r'|"id": ?"[^"]*", ?"name": ?"[^"]*", ?"(?:arguments|input)":'
+)
+_OPAQUE = r"\[?<[\w.]+ object at 0x[0-9a-fA-F]+>|\[object Object\]"
+_NOT_ALPHANUMERIC = r"\\+[nrt]|\\+u[0-9a-fA-F]{4}|[^0-9A-Za-z]"
 _COMPARED = 60
 
 
@@ -50,24 +50,26 @@ class PrintedObject(WrittenCall, frozen=True):
 
 def printed_objects(text: str) -> list[UnclaimedCall]:
     """A sign for each call in a text that is a printed object."""
-    if not (_OPENING.match(text) and (first := _CALL.search(text))):
+    if not ("=" in text or ":" in text):
         return []
-    names = _NAME.findall(text, first.start()) or _NAME.findall(text)[-1:] or [None]
-    marks = [mark.end() for mark in _CALL.finditer(text)]
+    if not (compiled(_OPENING).match(text) and (first := compiled(CALL_MARK).search(text))):
+        return []
+    names = compiled(_NAME).findall(text, first.start()) or compiled(_NAME).findall(text)[-1:] or [None]
+    marks = [mark.end() for mark in compiled(CALL_MARK).finditer(text)]
     if len(names) > 1:
         # An argument or a tool's definition has a name too, so only the first after each mark counts.
-        following = (_NAME.search(text, max(end - 10, 0), end + 10_000) for end in marks)
+        following = (compiled(_NAME).search(text, max(end - 10, 0), end + 10_000) for end in marks)
         names = [found[1] for found in following if found] or names[:1]
     return [PrintedObject(name, None, "", text=text) for name in dict.fromkeys(names)]
 
 
 def printed_message(text: str) -> list[UnclaimedCall]:
     """Where a message should be, an object that was printed without its fields may hide a call too."""
-    if _SAVED_PARTS.match(text) and _SAVED_CALL.search(text):
+    if compiled(_SAVED_PARTS).match(text) and compiled(_SAVED_CALL).search(text):
         return [PrintedObject(None, None, "", text=text)]
-    return [PrintedObject("", None, "")] if _OPAQUE.match(text) else printed_objects(text)
+    return [PrintedObject("", None, "")] if compiled(_OPAQUE).match(text) else printed_objects(text)
 
 
 def _squeezed(text: str) -> str:
     """The same for a value however it was quoted and escaped."""
-    return _NOT_ALPHANUMERIC.sub("", text)
+    return compiled(_NOT_ALPHANUMERIC).sub("", text)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from replaygate.model.trace import Call, Event, Message
 from replaygate.traces.detect.harness_text import is_labelled_as_output, is_pasted_result, may_be_result
+from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.printed import WrittenCall, printed_message
 from replaygate.traces.detect.signs import StrayResult
 from replaygate.traces.detect.unclaimed import SEE_DOCS, UnclaimedCall
@@ -45,7 +45,7 @@ _MARKUPS = (
     ),
     _Markup("a code block", r"```|<code>", is_for_calls=False),
 )
-_RESULT_IN_REPLY = re.compile(r"\nObservation(?: \d+)?:|<(?:tool|function)_(?:response|results?|output)>")
+_RESULT_IN_REPLY = r"\nObservation(?: \d+)?:|<(?:tool|function)_(?:response|results?|output)>"
 
 
 class ProseCall(WrittenCall, frozen=True):
@@ -58,19 +58,21 @@ def prose_calls(events: Sequence[Event]) -> Iterator[UnclaimedCall]:
     """Looks at each reply of a turn that has no call in structured form."""
     reply = None
     for index, event in enumerate(events):
-        if isinstance(event, Call):
+        if type(event) is not Message:
             reply = None
         elif event.role == "assistant":
             reply = event.text
-            if "=" in reply or reply[:1] in "[<{":
+            if "=" in reply or "{" in reply or reply.startswith("["):
                 yield from printed_message(reply)
-            if ("<" in reply or "\nObs" in reply) and (result := _RESULT_IN_REPLY.search(reply)):
+            if ("<" in reply or "\nObservation" in reply) and (
+                result := compiled(_RESULT_IN_REPLY).search(reply)
+            ):
                 before = reply[: result.start()]
                 # Inside a fence, the reply only quotes an exchange.
                 if not before.count("```") % 2 and (call := written_call(before)):
                     yield call
         elif reply is not None:
-            if event.role == "system" or "<" in reply or "`" in reply or "{" in reply or "Action" in reply:
+            if event.role == "system" or "<" in reply or "`" in reply or "{" in reply or ":" in event.text:
                 yield from _answered(reply, event, events, index)
             reply = None
 
@@ -82,8 +84,10 @@ def written_call(reply: str) -> ProseCall | None:
 
 
 def _answered(reply: str, answer: Message, events: Sequence[Event], index: int) -> Iterator[UnclaimedCall]:
-    markup, found = _markup_in(reply)
     is_result = answer.role == "system" and is_pasted_result(answer.text)
+    if not (is_result or any(mark in reply for mark in ("<", "`", "{", "Action", "[TOOL"))):
+        return
+    markup, found = _markup_in(reply)
     if markup is None or found is None:
         if is_result and not _follows_call(events, index):
             yield StrayResult(None, None, "a tool result in the user's turn", digest=hash(answer.text))
@@ -110,14 +114,14 @@ def _is_taught(markup: _Markup, events: Sequence[Event]) -> bool:
     for event in events:
         if isinstance(event, Call) or event.role == "assistant":
             break
-        if event.role == "system" and _compiled(markup.pattern).search(event.text):
+        if event.role == "system" and compiled(markup.pattern).search(event.text):
             return True
     return False
 
 
 def _markup_in(reply: str) -> tuple[_Markup | None, re.Match[str] | None]:
     for markup in _MARKUPS:
-        if found := _compiled(markup.pattern).search(reply):
+        if found := compiled(markup.pattern).search(reply):
             return markup, found
     return None, None
 
@@ -125,8 +129,3 @@ def _markup_in(reply: str) -> tuple[_Markup | None, re.Match[str] | None]:
 def _sign(markup: _Markup, found: re.Match[str], reply: str) -> ProseCall:
     name = found.groupdict().get("tool")
     return ProseCall(name and name.strip(), None, f"in {markup.name}", text=reply[found.start() :])
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)

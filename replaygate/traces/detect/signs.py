@@ -1,12 +1,12 @@
 """Signs of a call, whatever the format. Each is an error unless a call that was read explains it."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.calls import ID_KEYS, UNIQUE_ID_LENGTH
 from replaygate.traces.detect.formats import SPAN_KEYS
+from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.printed import printed_objects
 from replaygate.traces.detect.unclaimed import (
     SEE_DOCS,
@@ -21,22 +21,23 @@ from replaygate.traces.shapes import as_id, describe, first_of
 FINISH_KEYS = frozenset(
     "finish_reason finishReason finish_reasons stop_reason stopReason done_reason".split()
 )
-_ANNOUNCES = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:calls?|use)")
+_ANNOUNCES = r"(?i)(?:tool|function)[-_ ]?(?:calls?|use)"
 _FINISH_HOLDERS = ("delta", "messageStop", "response_metadata", "kwargs", "data")
 _QUOTED_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId")
 _RESULT_KEYS = frozenset({"result", "output", "content", "response", "observation"})
-_RESULT_TYPE = re.compile(r"(?i)(?:tool|function)[-_. ]?(?:call[-_. ]?)?(?:result|output|response|return)$")
+_RESULT_TYPE = r"(?i)(?:tool|function)[-_. ]?(?:call[-_. ]?)?(?:result|output|response|return)$"
 
-_KIND_KEY = re.compile(r"(?i)(?:^|span[._]?|run_?|event_?|observation[._]?)(?:type|kind)$|operation[._]name$")
-_TOOL_KIND = re.compile(r'(?i)"?(?:execute[-_ ]?tool|tool(?:[-_. ]?(?:execution|run|start|end|span))?)"?')
-_TOOL_NAME_KEY = re.compile(r"(?:^|\.)tool\.name$")
+_KIND_KEY = r"(?i)(?:^|span[._]?|run_?|event_?|observation[._]?)(?:type|kind)$|operation[._]name$"
+_TOOL_KIND = r'(?i)"?(?:execute[-_ ]?tool|tool(?:[-_. ]?(?:execution|run|start|end|span))?)"?'
+_TOOL_NAME_KEY = r"(?:^|\.)tool\.name$"
 _SPAN_DETAILS = ("attributes", "span_data", "spanData", "meta", "tags")
-_SPAN_MARKS = SPAN_KEYS | frozenset(
+_SPAN_MARKS = SPAN_KEYS.union(
+    _SPAN_DETAILS,
     "trace_id start_time startTime started_at startedAt start_ns duration duration_ms latency"
-    " input inputs output outputs".split()
+    " input inputs output outputs".split(),
 )
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 # A type is plain if it has one of these words, and no other words than these and the qualifiers.
 _PLAIN_WORDS = frozenset(
     "text markdown refusal transcript transcription summary message comment"
@@ -128,7 +129,7 @@ def announces_calls(node: JsonObject) -> bool:
     for key in FINISH_KEYS.intersection(node):
         reason = node[key].get("unified") if type(node[key]) is dict else node[key]
         for each in reason if type(reason) is list else [reason]:
-            if type(each) is str and _ANNOUNCES.fullmatch(each):
+            if type(each) is str and compiled(_ANNOUNCES).fullmatch(each):
                 return True
     return False
 
@@ -143,13 +144,15 @@ def as_tool_span(node: JsonObject, key: str = "") -> ToolSpan | None:
     """For a span of any tracer that calls it a tool's, by its kind or by an attribute."""
     if key in _SPAN_DETAILS:
         return None  # The span that holds these details has been looked at.
-    details = [node[each] for each in _SPAN_DETAILS if type(node.get(each)) is dict]
-    if not details and _SPAN_MARKS.isdisjoint(node) and not any("." in each for each in node):
+    if _SPAN_MARKS.isdisjoint(node) and "." not in "".join(node):
         return None
+    details = [node[each] for each in _SPAN_DETAILS if type(node.get(each)) is dict]
     fields = [pair for each in (node, *details) for pair in each.items() if type(pair[1]) is str]
-    name = next((value for key, value in fields if _TOOL_NAME_KEY.search(key)), None)
+    name = next((value for key, value in fields if compiled(_TOOL_NAME_KEY).search(key)), None)
     if name is None:
-        if not any(_TOOL_KIND.fullmatch(value) and _KIND_KEY.search(key) for key, value in fields):
+        if not any(
+            compiled(_TOOL_KIND).fullmatch(value) and compiled(_KIND_KEY).search(key) for key, value in fields
+        ):
             return None
         # A tool's definition is of the kind `tool` too, but it has neither an id nor a time.
         if "description" in node and SPAN_KEYS.isdisjoint(node):
@@ -163,7 +166,7 @@ def as_stray_result(node: JsonObject) -> StrayResult | None:
     """For an object that quotes a call's id, or whose type says that it is a result."""
     call_id = as_id(first_of(node, *_QUOTED_ID_KEYS))
     kind = node.get("type")
-    is_typed = type(kind) is str and _RESULT_TYPE.search(kind) is not None
+    is_typed = type(kind) is str and compiled(_RESULT_TYPE).search(kind) is not None
     if not is_typed and (call_id is None or _RESULT_KEYS.isdisjoint(node)):
         return None
     call_id = call_id or as_id(first_of(node, "call_id", "callId"))
@@ -212,13 +215,17 @@ def _type_of(part: JsonObject, from_model: bool) -> str | None:
     if type(kind) is str:
         return kind
     # Some APIs give a part no type, but one key that holds its body.
-    bodies = [key for key, value in part.items() if type(value) is dict and value]
+    bodies = [key for key, value in part.items() if _is_body(value)]
     if not from_model or "role" in part:
         return None
     return next((key for key in bodies if not _is_plain(key)), None)
 
 
+def _is_body(value: Json) -> bool:
+    return bool(value) if type(value) is dict else type(value) is str and value.startswith("{")
+
+
 @lru_cache(maxsize=1024)
 def _is_plain(kind: str) -> bool:
-    words = {word.lower() for word in _WORD.findall(kind)} - _QUALIFIERS
+    words = {word.lower() for word in compiled(_WORD).findall(kind)} - _QUALIFIERS
     return kind in _PLAIN_TYPES or (bool(words) and words <= _PLAIN_WORDS) or kind == "metadata"

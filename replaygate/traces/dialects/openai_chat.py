@@ -9,7 +9,7 @@ from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of
 from replaygate.traces.calls import parse_arguments, read_call
 from replaygate.traces.definitions import certain_definitions
-from replaygate.traces.detect.harness_text import HARNESS_OPENINGS
+from replaygate.traces.detect.harness_text import may_hold_harness_text
 from replaygate.traces.detect.signs import announces_calls
 from replaygate.traces.registry import REFUSALS
 from replaygate.traces.shapes import (
@@ -78,9 +78,12 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
                     conversation.in_turn = True
                     events.append(Message(role, content))
                     continue
-                if role == "system" or (role == "user" and _is_plainly_typed(content)):
+                if role == "system" or (role == "user" and not may_hold_harness_text(content)):
                     conversation.in_turn = False
                     events.append(Message(role, content))
+                    continue
+                if role == "user":
+                    conversation.say(role, content)
                     continue
         opens_turn = role == "assistant" and not conversation.in_turn
         if opens_turn and len(message) == 3 and _read_plain_calls(message, conversation):
@@ -88,12 +91,6 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
         read_items((message,), conversation)
         if conversation.announced is not None:
             read_items(remaining, conversation)
-
-
-def _is_plainly_typed(text: str) -> bool:
-    """Whether the text has nothing that any harness marks its own text with."""
-    has_mark = "<" in text or ":" in text or "\n" in text or "]" in text or "{" in text
-    return not (has_mark or text.startswith(HARNESS_OPENINGS))
 
 
 def _read_plain_calls(message: JsonObject, conversation: Conversation) -> bool:

@@ -187,7 +187,8 @@ def _read_context(context: JsonObject, events: list[Event], trace: Trace) -> Non
     history = _read_history(messages, trace) if messages else []
     request = optional(context, "user_request", str, "context.")
     said = [event.text for event in history if isinstance(event, Message) and event.role == "user"]
-    if request is not None and said[-1:] != [request]:
+    is_split = any(isinstance(event, Message) and event.whole_turn == request for event in history[-2:])
+    if request is not None and said[-1:] != [request] and not is_split:
         history.append(Message("user", request))
     events[:0] = history
     if (tools := context.get("tools")) is not None:

@@ -43,6 +43,23 @@ def to_candidate(events: Sequence[Event], usage: Usage | None = None) -> JsonObj
     return _candidate(_split(events)[2], usage=_usage(usage))
 
 
+def as_sent(events: Iterable[Event]) -> list[Event]:
+    """Joins again each user's turn that was split into what a harness pasted and what the person typed."""
+    joined: list[Event] = []
+    typed = None
+    for event in events:
+        if isinstance(event, Message) and event.whole_turn is not None:
+            from replaygate.traces.detect.harness_text import split_harness_text
+
+            joined.append(Message("user", event.whole_turn, event.history))
+            typed = None if event.whole_turn == event.text else split_harness_text(event.whole_turn)[1]
+        else:
+            if not (typed and isinstance(event, Message) and (event.role, event.text) == ("user", typed)):
+                joined.append(event)
+            typed = None
+    return joined
+
+
 def to_messages(events: Iterable[Event]) -> list[JsonObject]:
     """Each call is followed by its result, where it has one. A call without an id is given one."""
     messages: list[JsonObject] = []
