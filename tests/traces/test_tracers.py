@@ -223,3 +223,15 @@ def test_nested_model_spans_count_their_tokens_once():
     reply = {"gen_ai.output.messages": json.dumps([assistant("Hi")])}
     for inner in (model, model | reply):
         assert trace_of(otel_span(1, model | reply), otel_span(2, inner, 1)).usage == Usage(9, 3)
+
+
+@pytest.mark.parametrize(
+    "resource",
+    [
+        {"scope_spans": [{"spans": [otel_span(1, {})]}]},
+        {"scopeSpans": [{"items": [otel_span(1, {})]}]},
+        {"scopeSpans": [{"spans": [{"span": otel_span(1, {})}]}]},
+    ],
+)
+def test_spans_in_an_unknown_place_of_a_batch_are_an_error(resource):
+    assert "expected" in errors_of({"resourceSpans": [resource]})[0]

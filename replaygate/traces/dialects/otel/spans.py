@@ -8,7 +8,7 @@ from replaygate.traces import shapes
 from replaygate.traces.dialects.otel.attributes import attributes_of, first_object, object_or_empty
 from replaygate.traces.dialects.otel.exchanges import read_exchange
 from replaygate.traces.dialects.otel.tools import ran_tool, read_tool
-from replaygate.traces.shapes import as_id, as_objects, decoded, first_of
+from replaygate.traces.shapes import ShapeError, as_id, as_objects, decoded, first_of
 from replaygate.traces.spans.span import Span, start_time, token_usage
 
 SPAN_IDS = ("spanId", "spanID", "span_id")
@@ -30,8 +30,20 @@ _TRANSPORT_KIND = re.compile("internal|client|server|producer|consumer|unknown|n
 
 def spans_in_batch(batch: JsonObject) -> Iterator[JsonObject]:
     for resource in as_objects(batch["resourceSpans"]):
-        for scope in as_objects(first_of(resource, "scopeSpans", "instrumentationLibrarySpans") or []):
-            yield from as_objects(scope.get("spans") or [])
+        for scope in _listed(resource, "scopeSpans", "instrumentationLibrarySpans"):
+            for span in _listed(scope, "spans"):
+                if first_of(span, "name", *SPAN_IDS) is None:
+                    raise ShapeError(f"expected a span, but found {shapes.describe(span)}")
+                yield span
+
+
+def _listed(node: JsonObject, *keys: str) -> list[JsonObject]:
+    """OTLP leaves an empty list out, but spans under another key would go unread."""
+    listed = first_of(node, *keys)
+    others = shapes.without(node, ("resource", "scope", "instrumentationLibrary")).values()
+    if not listed and any(value and type(value) in (dict, list) for value in others):
+        raise ShapeError(f"expected `{keys[0]}`, but found {shapes.describe(node)}")
+    return as_objects(listed or [])
 
 
 def empty_span(node: JsonObject, attributes: JsonObject, line: int) -> Span:
