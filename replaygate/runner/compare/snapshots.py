@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from subprocess import DEVNULL, PIPE
 from typing import IO
 
@@ -58,7 +59,7 @@ def _files_at(location: Location, skipped: Callable[[str], None]) -> list[Locati
     # In the order of a folder on disk.
     for name in sorted(map(os.fsdecode, listing.split(b"\0")[:-1]), key=lambda name: name.split("/")):
         file = Location(posixpath.join(path, name), location.ref)
-        if is_trace_file(name):
+        if is_trace_file(name, partial(file.git, "cat-file", "blob", f"{file.ref}:{file.path}")):
             files.append(file)
         else:
             skipped(str(file))

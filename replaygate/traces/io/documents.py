@@ -11,6 +11,7 @@ from replaygate.inspectors.jsontext import MAX_DEPTH
 from replaygate.text import without_bom
 from replaygate.traces.io import lines as jsonl
 from replaygate.traces.io.lines import BUFFER, MAX_DOCUMENT, MAX_LINE, Record, is_whole
+from replaygate.traces.io.sources import is_cassette
 
 _HEAD_LINES = 64
 _NEXT_BRACKET = rb'(?s)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])'
@@ -33,6 +34,11 @@ def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
         as_lines = True
     else:
         as_lines = _shows_lines(head, lines)
+        if opening not in (b"{", b"[") and is_cassette(b"".join(head)):
+            from replaygate.traces.io.cassettes import read_cassette
+
+            yield from read_cassette(_read_document(b"".join(head), stream, name, seekable), name)
+            return
         if not as_lines and opening not in (b"{", b"[", b""):
             from replaygate.traces.io.textlogs import read_text_log
 

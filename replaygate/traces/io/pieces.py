@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from replaygate.errors import InputError
 from replaygate.traces.io.lines import BUFFER, Record, bounded_lines, read_lines
-from replaygate.traces.io.sources import Source, unreadable
+from replaygate.traces.io.sources import Source, shrunk, unreadable
 
 
 class NeedsWholeFileError(Exception):
@@ -36,6 +36,8 @@ def pieces_of(source: Source, path: str, piece_bytes: int) -> Iterator[Piece]:
                 chunk = stream.read(BUFFER) if chunk.isspace() else stream.readline(BUFFER)
                 lines += chunk.count(b"\n")
             if stream.tell() == start:
+                if start < source.size:
+                    raise shrunk(source)
                 return
             yield Piece(source, start, stream.tell(), line)
             start, line = stream.tell(), line + lines
@@ -52,6 +54,8 @@ def piece_records(piece: Piece) -> Iterator[Record]:
             stream.seek(piece.start)
             lines = bounded_lines(stream) if piece.end is None else _lines_in(stream, piece.end - piece.start)
             yield from read_lines(lines, piece.source.name, piece.first_line)
+            if stream.tell() < (piece.end or piece.source.size):
+                raise shrunk(piece.source)
     except OSError as error:
         raise unreadable(piece.source.name, error) from None
     except InputError:

@@ -1,6 +1,7 @@
 """Which files a command line means."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 
@@ -8,7 +9,14 @@ from msgspec import Struct
 
 from replaygate.errors import InputError
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval")
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval", ".har")
+# Rotation adds a number or a date, before or after compression.
+_ENDING = r"(?i)(\.[a-z]+?)(?:\.gz)?(?:[._-]\d[\d._T-]*Z?(?:\.gz)?)?$"
+_CASSETTE = (
+    rb"""(?m)(?:^|")(?:(?:http_)?interactions"?:(?:[\s\[{"-]|#.*+)*+(?:id: \d+\s+)?(?:request|response)"?:"""
+    rb"|requests:\s+- body:)"
+)
+_HEAD_BYTES = 1 << 16
 
 
 class Source(Struct, frozen=True):
@@ -16,6 +24,8 @@ class Source(Struct, frozen=True):
     """Shown to users."""
     path: str | None
     """The file to open; None is standard input."""
+    size: int = 0
+    """The bytes that the file had when it was found."""
 
 
 def find_sources(paths: Iterable[str], skipped: Callable[[str], None]) -> Iterator[Source | InputError]:
@@ -32,9 +42,42 @@ def find_sources(paths: Iterable[str], skipped: Callable[[str], None]) -> Iterat
             yield source
 
 
-def is_trace_file(name: str) -> bool:
-    """Whether a folder's file of this name is read."""
-    return name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+def is_trace_file(path: str, content: Callable[[], bytes] | None = None) -> bool:
+    """Whether a folder's file is read. YAML is, if it is a cassette. `content` is for a file not on disk."""
+    ending = re.search(_ENDING, os.path.basename(path))
+    suffix = ending[1].lower() if ending else ""
+    if suffix not in (".yaml", ".yml"):
+        return suffix in _SUFFIXES
+    import zlib
+
+    try:
+        head = content() if content else _head(path)
+        if head.startswith(b"\x1f\x8b"):
+            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
+    except (OSError, zlib.error):
+        return True  # It may be a cassette, and reading it reports the fault.
+    # A cassette in UTF-16 is refused when it is read, which is better than to skip it.
+    return is_cassette(head[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe"))
+
+
+def is_cassette(head: bytes) -> bool:
+    return re.search(_CASSETTE, head) is not None
+
+
+def _head(path: str) -> bytes:
+    with open(path, "rb") as stream:
+        return stream.read(_HEAD_BYTES)
+
+
+def shrunk(source: Source) -> InputError:
+    return InputError(source.name, None, "the file became shorter during the run, so some of it was not read")
+
+
+def _file(path: str) -> Source:
+    try:
+        return Source(path, path, os.path.getsize(path) if os.path.isfile(path) else 0)
+    except OSError:
+        return Source(path, path)
 
 
 def unreadable(name: str, error: OSError) -> InputError:
@@ -47,8 +90,8 @@ def _under(path: str, skipped: Callable[[str], None]) -> list[Source | InputErro
     except OSError as error:
         return [unreadable(path, error)]
     if not is_folder:
-        return [Source(path, path)]
-    cause = f"the folder has no trace file ({', '.join(_SUFFIXES)}, or those with .gz)"
+        return [_file(path)]
+    cause = f"the folder has no trace file ({', '.join(_SUFFIXES)}, or a VCR cassette)"
     return list(_walk(path, skipped, set())) or [InputError(path, None, cause)]
 
 
@@ -68,7 +111,7 @@ def _walk(folder: str, skipped: Callable[[str], None], visited: set[str]) -> Ite
         is_special = os.path.exists(path) and not os.path.isfile(path)
         if os.path.isdir(path):
             yield from _walk(path, skipped, visited)
-        elif is_trace_file(name) and not is_special:
-            yield Source(path, path)
+        elif not is_special and is_trace_file(path):
+            yield _file(path)
         else:
             skipped(path)

@@ -1,0 +1,1 @@
+"""Recorded HTTP traffic: bodies become JSON, and exchanges become conversations."""

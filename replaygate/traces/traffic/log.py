@@ -1,0 +1,104 @@
+"""Finds the conversations in recorded HTTP exchanges, and passes over all other traffic."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from replaygate.model.trace import Json, JsonObject
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.dialect import Log
+from replaygate.traces.assemble.grouping import OpenConversations
+from replaygate.traces.assemble.search import Found, search
+from replaygate.traces.detect.unclaimed import unexplained
+from replaygate.traces.shapes import ShapeError
+from replaygate.traces.traffic.bodies import parse_body
+
+_MODEL_ROUTE = re.compile(
+    r"(?i)(?:/completions|/responses|/v1/messages|generateContent|rawPredict|/converse(?:-stream)?"
+    r"|/invoke(?:-with-response-stream)?|/(?:api|v\d)/chat)/?(?:\?|$)"
+)
+
+
+class Exchange(Struct, frozen=True):
+    method: str
+    url: str
+    status: Json
+    request: Json
+    """A body: bytes, text, or JSON that the recorder has parsed."""
+    response: Json
+    frames: Sequence[Json] = ()
+    """The messages of a WebSocket."""
+
+
+class TrafficLog(Log):
+    def __init__(self) -> None:
+        self._conversations = OpenConversations()
+        self._logs: dict[str, Log] = {}
+        """Protocols that HTTP carries, such as MCP."""
+        self._done: list[Conversation] = []
+        self._unread = Conversation()
+        self._count = 0
+
+    def exchanges(self, entry: JsonObject) -> Iterator[Exchange]:
+        raise NotImplementedError
+
+    def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
+        self._unread.line, self._unread.current_line = self._unread.line or line, line
+        for exchange in self.exchanges(entry):
+            self._count += 1
+            self._read(exchange, line)
+        return ()
+
+    def finish(self) -> Iterable[Conversation]:
+        done = [*self._conversations.close(), *self._done]
+        for name, log in self._logs.items():
+            done += _named(log.finish(), name)
+        for conversation in done:
+            conversation.end_streams()
+        calls = [call for conversation in done for call in conversation.calls]
+        # A request for embeddings or a count of tokens has a prompt, but is no conversation.
+        done = (
+            [each for each in done if each.turn or each.calls or each.causes()]
+            or done[:1]
+            or [Conversation()]
+        )
+        done[0].unclaimed += unexplained(self._unread.unclaimed, calls)
+        return done
+
+    def _read(self, exchange: Exchange, line: int) -> None:
+        is_model = exchange.method.upper() == "POST" and _MODEL_ROUTE.search(exchange.url) is not None
+        request = self._parsed(exchange.request, "request", is_model)
+        sent = search(request, None, "request")
+        is_wanted = is_model or bool(sent.segments or sent.entries)
+        is_success = type(exchange.status) is not int or 200 <= exchange.status < 300
+        response = self._parsed(exchange.response, "response", is_wanted) if is_success else None
+        if response is None and is_success and (is_model or sent.segments):
+            cause = "has no body, so its calls are unknown; record it again with bodies"
+            raise ShapeError(f"the response of exchange {self._count} {cause}")
+        found = Found()
+        found.extend(sent)
+        found.extend(search(response, None, "response"))
+        for conversation in self._conversations.add(found.segments, line):
+            conversation.tools = conversation.tools or found.tools
+        for name, kind, entry in found.entries:
+            log = self._logs.get(name) or self._logs.setdefault(name, kind())
+            self._done += _named(log.add(entry, line), name)
+        self._unread.suspect(found.unclaimed)
+        self._unread.scan_for_calls(found.rows)
+        for frame in exchange.frames:
+            self._unread.scan_for_calls(self._parsed(frame, "message", False))
+
+    def _parsed(self, body: Json, side: str, is_wanted: bool) -> Json:
+        try:
+            return parse_body(body)
+        except ShapeError as error:
+            if is_wanted:
+                raise ShapeError(f"the {side} of exchange {self._count} cannot be read: {error}") from None
+            return None
+
+
+def _named(conversations: Iterable[Conversation], name: str) -> Iterator[Conversation]:
+    for conversation in conversations:
+        conversation.format = name
+        yield conversation
