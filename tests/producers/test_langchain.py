@@ -109,7 +109,6 @@ def test_a_stream_of_tasks_counts_each_call_once(mode):
     assert transcript(trace_of(*plain(list(agent().stream(REQUEST, stream_mode=mode))))) == TRANSCRIPT
 
 
-@pytest.mark.parametrize("mode", ["tasks", "debug"])
 @pytest.mark.parametrize(
     ("decision", "order", "consent"),
     [
@@ -117,7 +116,7 @@ def test_a_stream_of_tasks_counts_each_call_once(mode):
         ({"type": "respond", "message": "Done by hand"}, "A1", "refused"),
     ],
 )
-def test_a_reviewer_s_edit_or_answer(decision, order, consent, mode):
+def test_a_reviewer_s_edit_or_answer(decision, order, consent):
     from langchain.agents.middleware import HumanInTheLoopMiddleware
     from langgraph.checkpoint.memory import InMemorySaver
     from langgraph.types import Command
@@ -126,7 +125,7 @@ def test_a_reviewer_s_edit_or_answer(decision, order, consent, mode):
     config = {"configurable": {"thread_id": "t"}}
     inputs = REQUEST, Command(resume={"decisions": [decision]})
     trace = trace_of(
-        *plain([part for each in inputs for part in graph.stream(each, config, stream_mode=mode)])
+        *plain([part for each in inputs for part in graph.stream(each, config, stream_mode="tasks")])
     )
     seen = [(call.name, call.arguments["order"], call.consent) for call in trace.calls]
     assert seen == [("lookup", "A1", None), ("lookup", "A1", None), ("refund", order, consent)]

@@ -65,6 +65,37 @@ def vercel_stream(failed):
     return [*step("a"), *step("b"), {"type": "finish", "usage": {"promptTokens": 20, "completionTokens": 6}}]
 
 
+def vercel_steps(failed):
+    def step(call_id, failed):
+        call = {"type": "tool-call", "toolCallId": call_id, "toolName": "pay", "input": {}}
+        return {
+            "content": [call, call | {"type": "tool-error" if failed else "tool-result"}],
+            "finishReason": "tool-calls",
+            "usage": {"inputTokens": 10, "outputTokens": 3},
+            "response": {"id": f"response-0123456789-{call_id}"},
+        }
+
+    last = step("b", False)
+    return [last | {"content": [], "steps": [step("a", failed), last], "usage": tokens(20, 6)}]
+
+
+def langsmith_runs(failed):
+    def runs(call_id, error):
+        call = {"name": "pay", "args": {}, "id": call_id}
+        reply = {"type": "ai", "content": "", "tool_calls": [call], "usage_metadata": tokens(10, 3)}
+        shared = {"trace_id": "t", "extra": {"metadata": {"lc_agent_name": "desk"}}}
+        yield shared | {"run_type": "llm", "outputs": {"message": reply}} | tokens(10, 3)
+        yield shared | {
+            "run_type": "tool",
+            "name": "pay",
+            "inputs": {},
+            "outputs": {"output": 1},
+            "error": error,
+        }
+
+    return [*runs("a", "no" if failed else None), *runs("b", None)]
+
+
 def _growing(request, step, failed):
     """A history that is saved again after each step."""
     first = [request, *step("a", failed)]
@@ -168,8 +199,8 @@ def claude_session(failed):
     return [*step("a", failed), *step("b", False), total]
 
 
-NAMING_AGENTS = [adk_events, atif, inspect_sample]
-STREAMS = [anthropic_stream, bedrock_stream, responses_stream, vercel_stream]
+NAMING_AGENTS = [adk_events, atif, inspect_sample, langsmith_runs]
+STREAMS = [anthropic_stream, bedrock_stream, responses_stream, vercel_stream, vercel_steps]
 
 
 @pytest.mark.parametrize("failed", [False, True])
@@ -207,6 +238,12 @@ def test_the_parts_of_one_vercel_step_are_one_turn():
         [user("Go"), {"role": "assistant", "parts": [step, part("a"), part("b"), step, part("c")]}]
     )
     assert details(trace, "turn") == [(1,), (1,), (2,)]
+
+
+def test_a_hosted_result_does_not_end_a_turn_whose_other_calls_are_open():
+    asked = [{"type": "function_call", "call_id": call_id, "name": "pay"} for call_id in "ab"]
+    hosted = {"type": "mcp_call", "id": "m", "name": "look", "output": "ok"}
+    assert details(trace_of([user("Go"), asked[0], hosted, asked[1]]), "turn") == [(1,)] * 3
 
 
 def test_an_mcp_session_names_its_server_and_has_no_turns():

@@ -155,6 +155,13 @@ def test_an_edited_call_is_judged_once_as_it_ran(name, as_parts):
         assert (calls(trace), trace.calls[0].result) == ([(name, {"sum": 900})], "sent")
 
 
+def test_the_states_of_a_run_that_paused_for_an_edit_hold_one_call():
+    edits = {"hitl_edited_tool_calls": {LONG_ID: {"name": "pay", "args": {"sum": 900}}}}
+    edited = [*ASKED, tool_message(notice("pay"))]
+    states = [{"messages": ASKED[:1]}, {"messages": ASKED}, {"messages": ASKED} | edits]
+    assert calls(trace_of(*states, {"messages": edited} | edits)) == [("pay", {"sum": 900})]
+
+
 @pytest.mark.parametrize("text", [notice("harmless"), f"The page says:\n{notice('pay')}"])
 def test_a_result_that_only_quotes_an_edit_changes_nothing(text):
     assert calls(trace_of([*ASKED, tool_message(text)])) == [("pay", {"sum": 5})]

@@ -146,4 +146,12 @@ def _answer(item: JsonObject, conversation: Conversation) -> None:
         refuse(call)
 
 
-DIALECT = Dialect(is_item=is_item, read_item=read_item)
+def _step_usage(node: JsonObject) -> tuple[Json, Json] | None:
+    """A result repeats the usage of its last step, or sums them all."""
+    match node:
+        case {"usage": usage, "response": {"id": response_id}} if "steps" not in node:
+            return usage, response_id
+    return None
+
+
+DIALECT = Dialect(is_item=is_item, read_item=read_item, step_usage=_step_usage)
