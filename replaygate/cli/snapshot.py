@@ -37,9 +37,8 @@ def command(out: str, check: bool, timeout: int, policy: str | None, argv: tuple
         snapshot = take(argv, timeout, scanner, tell)
         stack_folder.write(folder, snapshot, earlier)
         prompt = "a prompt" if snapshot.turn.prompt else "no prompt"
-        tell(
-            f"Wrote {file}: {snapshot.turn.model}, with {prompt} and {counted(len(snapshot.turn.tools), 'tool')}."
-        )
+        tools = counted(len(snapshot.turn.tools), "tool")
+        tell(f"Wrote {file}: {snapshot.turn.model}, with {prompt} and {tools}.")
         return 0
     if not Path(file).exists():
         raise InputError(file, None, "does not exist. Run this command without --check to write it")

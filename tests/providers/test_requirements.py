@@ -179,8 +179,8 @@ def test_a_secret_header_follows_the_rules_of_the_key(here, server, monkeypatch)
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="makes a certificate with openssl")
 def test_ssl_cert_file_is_obeyed_on_loopback_too(here, server, monkeypatch):
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem"
-    names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+    names = "-keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(f"{make} {names}".split(), check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain("cert.pem", "key.pem")

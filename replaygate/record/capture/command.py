@@ -21,13 +21,14 @@ def ending(status: int) -> str:
     return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
 
 
+def listed(requests: Collection[str]) -> str:
+    return ", ".join(list(requests)[:_LISTED]) + (" and more" if len(requests) > _LISTED else "")
+
+
 def no_request(status: int | None, others: Collection[str], routes: Sequence[Route]) -> str:
     """`status` is None for a command that had not ended."""
     if others:
-        listed = ", ".join(list(others)[:_LISTED])
-        return (
-            f"no request for a chat, Responses, Anthropic or Gemini turn came; the command sent only {listed}"
-        )
+        return f"no model request came; the command sent only {listed(others)}"
     if status:
         return f"no model request came: the command {ending(status)} before it sent one"
     variables = ", ".join(route.variable for route in routes)

@@ -22,7 +22,7 @@ _TRANSPORT_QUERY = ("alt", "beta")
 
 def dummy_keys(environment: Mapping[str, str]) -> dict[str, str]:
     """An SDK needs a key to start. With no real one, a request that slips past the proxy gets no turn."""
-    names = []
+    names: list[str] = []
     for service in SERVICES:
         names += [name for name in service.key_variables if environment.get(name)] or service.key_variables[
             :1

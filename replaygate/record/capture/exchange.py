@@ -7,6 +7,7 @@ from msgspec import Struct
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Json, JsonObject
+from replaygate.record.capture.gemini_stream import joined_contents, joined_response
 from replaygate.record.capture.request import Request
 
 # Other parts of a request, such as `tool_choice` and `metadata`, can look like calls.
@@ -36,6 +37,8 @@ class Exchange(Struct):
 
     def sent(self) -> JsonObject:
         body = self.request.json()
+        if isinstance(contents := body.get("contents"), list):
+            body["contents"] = joined_contents(contents)
         return {key: body[key] for key in _CONVERSATION_KEYS if body.get(key) is not None}
 
     def received(self) -> Json:
@@ -45,8 +48,9 @@ class Exchange(Struct):
         body = b"".join(self.chunks)
         try:
             if _EVENT_STREAM.match(body):
-                return _turn_in(self._events(body)) if _END_OF_TURN.search(body) else None
-            value = parse_json(body)
+                value = _turn_in(self._events(body)) if _END_OF_TURN.search(body) else None
+            else:
+                value = parse_json(body)
         except ValueError as error:
             if not self.ended:
                 return None
@@ -56,6 +60,8 @@ class Exchange(Struct):
                 raise ReplaygateError("a response was left to run in the background, which is not recorded")
             case {"error": error} if error:
                 return None
+            case list() if self.request.api == "gemini":
+                return joined_response(value)
         return value
 
     def why_unanswered(self) -> str:

@@ -52,6 +52,8 @@ def record(
             cause = next(iter([*result.errors, *result.unanswered]), "every reply was empty")
             raise ReplaygateError(f"{out} was not written, since no model's reply was recorded: {cause}")
         file.writelines(json_line(row) + "\n" for row in result.rows)
+    if passed := [each for each in proxy.other_requests if not each.startswith(("GET ", "HEAD "))]:
+        notify(f"note: these requests are not recorded: {command.listed(passed)}.")
     return RecordResult(result, status)
 
 

@@ -34,7 +34,7 @@ class Client(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def answer(self, status: int, headers: Iterable[tuple[str, str]], chunks: Iterable[bytes]) -> None:
-        """Each chunk leaves at once. If `chunks` raises, the connection closes, and the agent sees the cut."""
+        """Each chunk leaves at once. If `chunks` raises, the agent sees the connection close."""
         keep_open, self.close_connection = not self.close_connection, True
         has_body = self.command != "HEAD" and status not in _WITHOUT_BODY
         is_chunked = has_body and self.request_version != "HTTP/1.0"

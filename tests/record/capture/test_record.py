@@ -85,7 +85,7 @@ def test_a_streamed_response_is_continued_by_its_id(upstream):
     record(f"""
         post({{"model": "m", "input": "Where?", "stream": True}}, "/responses")
         output = {{"type": "function_call_output", "call_id": f"call_{{1:020}}", "output": {RESULT!r}}}
-        post({{"model": "m", "input": [output], "previous_response_id": "reply-1", "stream": True}}, "/responses")
+        post({{"input": [output], "previous_response_id": "reply-1", "stream": True}}, "/responses")
     """)
     assert calls() == [[("lookup", ARGUMENTS, RESULT)]]
     assert read_rows("run.jsonl")[0]["candidate"]["reply"] == REPLY
@@ -101,6 +101,26 @@ def test_a_stream_is_not_held_back(upstream, compressed):
         assert b"[DONE]" in reply.read()
     """)
     assert (done.status, calls()) == (0, [[("lookup", ARGUMENTS, None)]])
+
+
+def test_gemini_text_that_came_in_pieces_is_one_message(upstream):
+    pieces = [{"role": "model", "parts": [{"text": text}]} for text in (REPLY[:7], REPLY[7:])]
+    first = [{"role": "user", "parts": [{"text": RESULT}]}]
+    second = [*first, *pieces, {"role": "user", "parts": [{"text": "Sure?"}]}]
+    record(f"""
+        for contents in {first}, {second}:
+            post({{"contents": contents}}, "/models/m:streamGenerateContent?alt=sse")
+    """)
+    (row,) = read_rows("run.jsonl")
+    candidate = row["candidate"]
+    assert ([each["text"] for each in candidate["dialogue"]], candidate["reply"]) == ([REPLY, "Sure?"], REPLY)
+    assert candidate["usage"] == {"input_tokens": 20, "output_tokens": 6}
+
+
+def test_a_request_of_another_kind_is_passed_on_and_named(upstream):
+    done = record("converse(); post({}, '/interactions')")
+    assert (done.status, upstream.requests[-1].path) == (0, "/v1/interactions")
+    assert "not recorded: POST /v1/interactions" in done.err
 
 
 def test_a_request_may_be_compressed_and_chunked(upstream):

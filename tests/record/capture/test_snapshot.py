@@ -13,7 +13,8 @@ from tests.support import replaygate, write_rows
 SCHEMA = {"type": "object", "properties": {"order": {"type": "string"}}}
 TOOL = {"name": "lookup", "description": "Finds an order.", "parameters": SCHEMA}
 CHAT_TOOL = {"type": "function", "function": TOOL}
-AGENT = f"post(asking(tools=[{CHAT_TOOL}], temperature=1e-05, stop=['no', '1.10', '\\n'], stream=True, user=str(time.time())))"
+PARAMS = "temperature=1e-05, stop=['no', '1.10', '\\n'], stream=True, user=str(time.time())"
+AGENT = f"post(asking(tools=[{CHAT_TOOL}], {PARAMS}))"
 QUESTION = {"role": "user", "content": "Hi"}
 REQUESTS = {
     "/chat/completions": {
