@@ -58,5 +58,9 @@ class AgentLog(Log):
 
 def usage_of(inputs: Iterable[Json], outputs: Iterable[Json]) -> Usage | None:
     """Adds up counts that a log keeps apart, such as fresh and cached input."""
-    read, written = ([n for n in counts if type(n) is int and n >= 0] for counts in (inputs, outputs))
+    read, written = ([int(n) for n in counts if _is_count(n)] for counts in (inputs, outputs))
     return Usage(sum(read), sum(written)) if read or written else None
+
+
+def _is_count(value: Json) -> bool:
+    return type(value) in (int, float) and value >= 0 and value % 1 == 0

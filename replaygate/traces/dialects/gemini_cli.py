@@ -59,7 +59,7 @@ class Sessions(AgentLog):
         key = conversation.id, as_key(required(message, "id")), kind
         is_new, calls = key not in self._messages, self._messages.setdefault(key, [])
         content = message.get("content")
-        parts = content if type(content) is list else [content]
+        parts: list[Json] = content if type(content) is list else [content]
         if kind == "gemini" and is_new:
             conversation.begin_turn(key)
         if is_new:

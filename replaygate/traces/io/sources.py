@@ -61,7 +61,7 @@ def is_trace_file(path: str, content: Callable[[], bytes] | None = None) -> bool
 
 
 def is_cassette(head: bytes) -> bool:
-    return re.search(_CASSETTE, head) is not None
+    return re.search(_CASSETTE, head[:_HEAD_BYTES]) is not None
 
 
 def _head(path: str) -> bytes:

@@ -71,9 +71,10 @@ class TrafficLog(Log):
         request = self._parsed(exchange.request, "request", is_model)
         sent = search(request, None, "request")
         is_wanted = is_model or bool(sent.segments or sent.entries)
-        is_success = type(exchange.status) is not int or 200 <= exchange.status < 300
-        response = self._parsed(exchange.response, "response", is_wanted) if is_success else None
-        if response is None and is_success and (is_model or sent.segments):
+        # A request that was cancelled has the status 0, and may have received a call by then.
+        status = exchange.status if type(exchange.status) is int else 200
+        response = self._parsed(exchange.response, "response", is_wanted) if status < 300 else None
+        if response is None and 200 <= status < 300 and (is_model or sent.segments):
             cause = "has no body, so its calls are unknown; record it again with bodies"
             raise ShapeError(f"the response of exchange {self._count} {cause}")
         found = Found()
