@@ -120,3 +120,8 @@ def test_smolagents_results_without_their_calls_are_errors():
     assert "not the call" in errors_of([smol_step([], "refunded")])[0]
     failure = smol_message("tool-response", "Error:\nError executing tool 'refund'")
     assert "save the steps" in errors_of([smol_message("user", "Go"), failure])[0]
+
+
+def test_autogen_calls_that_are_wrapped_in_an_object_are_an_error():
+    content = {"calls": [write.autogen_call(LOOKUP)]}
+    assert errors_of([TASK, {"type": "AssistantMessage", "source": "clerk", "content": content}])

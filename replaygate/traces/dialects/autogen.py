@@ -58,6 +58,8 @@ def _read_message(kind: str, message: JsonObject, conversation: Conversation) ->
         conversation.scan_for_calls(message)
     if type(content) is not dict:
         read_content(content, _role(kind, message.get("source")), conversation)
+    elif kind == "AssistantMessage":
+        conversation.scan_for_calls(content)
     for block in as_objects(message.get("code_blocks") or []):
         _add(Call(_CODE_TOOL, block), message, conversation)
 
