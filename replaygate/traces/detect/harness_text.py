@@ -56,12 +56,18 @@ _DATA_START = r"""\s*(?:\[\s*)?\{\s*["']"""
 _MAX_TAGS = 200
 """Each tag takes a search of the text. After so many, all that is left counts as pasted."""
 _SHELL_PROMPT = "\nbash-$"  # How SWE-agent ends each result.
+_UNMARKED_OPENINGS = tuple(opening for opening in _OPENINGS if set("<:\n]{").isdisjoint(opening))
 
 
 def may_hold_harness_text(text: str) -> bool:
     """A quick test for a mark that every tag, heading and result has."""
     return (
-        "<" in text or ":" in text or "\n" in text or "]" in text or "{" in text or text.startswith(_OPENINGS)
+        "<" in text
+        or ":" in text
+        or "\n" in text
+        or "]" in text
+        or "{" in text
+        or text.startswith(_UNMARKED_OPENINGS)
     )
 
 

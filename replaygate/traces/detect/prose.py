@@ -1,7 +1,7 @@
 """Calls that a model wrote as text and a harness then ran. A reply that only shows a command is none."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from replaygate.model.trace import Call, Event, Message
@@ -54,7 +54,21 @@ class ProseCall(WrittenCall, frozen=True):
         return f"a reply holds a tool call as text ({self.seen}), and its result follows; {SEE_DOCS}"
 
 
-def prose_calls(events: Sequence[Event]) -> Iterator[UnclaimedCall]:
+def prose_calls(events: Sequence[Event]) -> Iterable[UnclaimedCall]:
+    """Most conversations are cleared at once: no reply has any markup, and nothing was pasted."""
+    opens_with_prompt = bool(events) and type(events[0]) is Message and events[0].role == "system"
+    text = "".join(
+        [
+            event.text if event.role == "assistant" else "<"
+            for event in events[opens_with_prompt:]
+            if type(event) is Message and event.role != "user"
+        ]
+    )
+    has_mark = "<" in text or "`" in text or "{" in text or "[" in text or "=" in text or "Action" in text
+    return _search(events) if has_mark else ()
+
+
+def _search(events: Sequence[Event]) -> Iterator[UnclaimedCall]:
     """Looks at each reply of a turn that has no call in structured form."""
     reply = None
     for index, event in enumerate(events):

@@ -29,7 +29,6 @@ from replaygate.traces.usage import USAGE_KEYS
 _BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call", "refusal"})
 _READ_KEYS = _BODY_KEYS | {"executed_tools", "tool_call_id", "toolCallId"}
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls"})
-_PLAIN_RESULT_KEYS = frozenset({"role", "content", "tool_call_id", "name"})
 _RESULT_ROLES = frozenset(
     "tool function ipython toolResult tool_result tool-result tool_response tool-response tool_output"
     " function_response function_result observation".split()
@@ -67,8 +66,8 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
             if role == "tool":
                 call_id = message.get("tool_call_id")
                 waiting = unanswered.get(call_id) if type(call_id) is str else None
-                is_plain = _PLAIN_RESULT_KEYS.issuperset(message) and content not in REFUSALS
-                if waiting and waiting[-1].consent is None and is_plain:
+                is_plain = len(message) == 3 + ("name" in message)
+                if waiting and is_plain and waiting[-1].consent is None and content not in REFUSALS:
                     waiting.pop().result = content
                     conversation.in_turn = False
                     continue
@@ -85,8 +84,8 @@ def _read_messages(messages: list[Json], conversation: Conversation) -> None:
                 if role == "user":
                     conversation.say(role, content)
                     continue
-        opens_turn = role == "assistant" and not conversation.in_turn
-        if opens_turn and len(message) == 3 and _read_plain_calls(message, conversation):
+        is_new_turn = role == "assistant" and not conversation.in_turn
+        if is_new_turn and len(message) == 3 and _read_plain_calls(message, conversation):
             continue
         read_items((message,), conversation)
         if conversation.announced is not None:
