@@ -20,6 +20,7 @@ from replaygate.traces.shapes import (
 )
 
 _NO_TOOL = ("null", "recall", "condensation", "condensation_request", "change_agent_state", "loop_recovery")
+_SOURCES = ("user", "agent", "environment", "hook")
 _RESULTS = ("ObservationEvent", "UserRejectObservation", "AgentErrorEvent")
 
 
@@ -31,10 +32,11 @@ class Events(AgentLog):
 
     @staticmethod
     def is_entry(node: JsonObject) -> bool:
-        if node.get("source") not in ("user", "agent", "environment", "hook") or "id" not in node:
+        if "source" not in node or "id" not in node:
             return False
         if "kind" in node:
-            return "timestamp" in node and type(node["kind"]) is str and node["kind"][:1].isupper()
+            is_class_name = type(node["kind"]) is str and node["kind"][:1].isupper()
+            return is_class_name and "timestamp" in node and node["source"] in _SOURCES
         return type(node.get("action")) is str or type(node.get("observation")) is str
 
     def read(self, entry: JsonObject) -> None:
@@ -59,7 +61,7 @@ class Events(AgentLog):
             role = role_of(event["source"]) if action == "message" else "system"
             read_content(args.get("content"), role, conversation)
             return
-        elif action in _NO_TOOL or event["source"] != "agent":
+        elif action in _NO_TOOL or event["source"] in ("user", "environment"):
             self._read_decision(args.get("agent_state"))
             return
         else:
