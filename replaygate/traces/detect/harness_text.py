@@ -21,9 +21,11 @@ _OPENING_TAG = f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}))(?: [^<>]{{0
 
 _NAME = r"[`'\"]?[\w.:/-]{1,100}[`'\"]?"
 _RESULT = r"(?:results?|outputs?|responses?|observation)"
+# How Cline and its forks start a heading. The search for its end stops at the next, so that it stays linear.
+_CLINE_CALL = r"\[[\w.-]{1,100} (?:for|in|to|completed)\b"
 # Headings over the result of a call that the model asked for.
 _RESULT_HEADINGS = (
-    r"\[[\w.-]{1,100}(?:\]| (?:for|in|to|completed)\b(?s:.{0,5000}?)\]) Result:",  # Cline and its forks
+    rf"(?:\[[\w.-]{{1,100}}|{_CLINE_CALL}(?s:(?!\n\s{{0,8}}{_CLINE_CALL}).){{0,5000}}?)\] Result:",
     r"EXECUTION RESULT of \[",  # OpenHands
     r"exitcode: -?\d+ \(execution ",  # AutoGen
     r"Call id: \S+\n(?:Observation|Error):",  # smolagents

@@ -1,5 +1,7 @@
 """SDK objects that a logger printed, as `json.dumps(…, default=str)` does, with their calls inside."""
 
+from itertools import pairwise
+
 from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, UnclaimedCall
 
@@ -58,7 +60,9 @@ def printed_objects(text: str) -> list[UnclaimedCall]:
     marks = [mark.end() for mark in compiled(CALL_MARK).finditer(text)]
     if len(names) > 1:
         # An argument or a tool's definition has a name too, so only the first after each mark counts.
-        following = (compiled(_NAME).search(text, max(end - 10, 0), end + 10_000) for end in marks)
+        following = (
+            compiled(_NAME).search(text, max(at - 10, 0), end) for at, end in pairwise([*marks, len(text)])
+        )
         names = [found[1] for found in following if found] or names[:1]
     return [PrintedObject(name, None, "", text=text) for name in dict.fromkeys(names)]
 

@@ -40,7 +40,7 @@ _MARKUPS = (
     ),
     _Markup(
         "JSON",
-        r"\A\s*(?:```(?:json)?\s*)?\[?\s*\{(?s:.{0,2000}?)\"(?:name|tool|tool_name|action|function)\": *"
+        r"\A\s*+(?:```(?:json)?\s*+)?\[?\s*+\{(?s:.{0,2000}?)\"(?:name|tool|tool_name|action|function)\": *"
         r"\"(?P<tool>[\w.-]+)\",\s*\"(?:arguments|args|parameters|input|action_input|tool_input)\"",
     ),
     _Markup("a code block", r"```|<code>", is_for_calls=False),

@@ -102,6 +102,10 @@ class UnknownPart(UnclaimedCall, frozen=True):
     """Set where nothing in it looks like a call."""
 
     @property
+    def is_like_call(self) -> bool:
+        return self.unknown_type is None
+
+    @property
     def cause(self) -> str:
         if self.unknown_type is None:
             return super().cause

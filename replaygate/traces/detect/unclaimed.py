@@ -66,7 +66,7 @@ class UnclaimedCall(Struct, frozen=True):
     @property
     def is_like_call(self) -> bool:
         """Whether it is the call itself, in a shape that no dialect reads."""
-        return type(self) is UnclaimedCall or self.arguments is not None
+        return type(self) is UnclaimedCall
 
     def is_explained(self, known: KnownCalls) -> bool:
         if self.arguments is None:
