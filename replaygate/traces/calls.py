@@ -38,7 +38,7 @@ def read_call(entry: Json) -> Call:
     name = first_of(body, *NAME_KEYS) or entry.get("name")
     if type(name) is not str or not name:
         raise ShapeError(f"a tool call has no name: it is {describe(entry)}")
-    if name is entry.get("function") and name.startswith("{"):
+    if name.startswith("{") and name is entry.get("function"):
         raise ShapeError("a tool call's `function` is an object that was saved as text")
     holders = (body,) if body is entry else (body, entry)
     values = (holder.get(key) for holder in holders for key in ARGUMENT_KEYS)

@@ -28,7 +28,7 @@ def read_usage(value: Json) -> Usage | None:
 
 
 def _counts(node: JsonObject, keys: list[str] | tuple[str, ...]) -> list[int]:
-    return [int(each) for each in map(node.get, keys) if _is_count(each)]
+    return [int(node[key]) for key in keys if _is_count(node.get(key))]
 
 
 def _is_count(value: Json) -> bool:

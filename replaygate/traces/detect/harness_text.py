@@ -80,7 +80,8 @@ def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str
     """
     if text.startswith(_OPENINGS) or (awaits_result and may_be_result(text)):
         return text, ""
-    added, typed, position, searched = [], [], 0, 0
+    added: list[str] = []
+    typed, position, searched = [], 0, 0
     heading = compiled(_HEADING).search(text)
     while opening := compiled(_OPENING_TAG).search(text, searched):
         if heading and heading.start() <= opening.start():
