@@ -12,7 +12,14 @@ from replaygate.record.replay.options import TrialOptions
 from replaygate.stack.fixtures import APPROVAL_KEYS, Fixture, approvals_in
 from replaygate.stack.loading import Stack
 from replaygate.stack.providers import PROVIDERS
-from replaygate.traces import ShapeError, check_spelling, parse_arguments, read_definitions, read_value
+from replaygate.traces import (
+    ShapeError,
+    as_sent,
+    check_spelling,
+    parse_arguments,
+    read_definitions,
+    read_value,
+)
 
 STATE_HEADING = "The current state, as JSON:"
 
@@ -41,7 +48,7 @@ class Case:
             asked = {"context": self.context, "candidate": approvals_in(self.context)}
             (trace,) = read_value(asked, fixture.file, fixture.line)
             prompt = self._stand_ins.fill(stack.prompt)
-            self.events = _initial_events(trace.events, prompt, self.context.get("state"))
+            self.events = _initial_events(as_sent(trace.events), prompt, self.context.get("state"))
             self.tools = _offered_tools(stack, self.context, trace.tools)
             self._results = _stored_results(self.context.get("tool_results"))
         except ShapeError as error:
