@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from replaygate.model.trace import Call, Event, Json, JsonObject
 from replaygate.providers.base import unfinished
 from replaygate.record.replay.case import is_system
 from replaygate.text import without_bom
-from replaygate.traces import CANDIDATE_KEYS, read_lines, read_value, to_row
+from replaygate.traces import CANDIDATE_KEYS, as_sent, read_lines, read_value, to_row
 
 _NAME = "the agent's output"
 _STOP_REASON_KEYS = "finish_reason finishReason stop_reason stopReason status".split()
@@ -50,7 +51,11 @@ def _candidate(answer: Json, sent: Sequence[Event]) -> JsonObject:
     if len(traces) != 1:
         raise InputError(_NAME, None, f"expected one candidate or conversation, but found {len(traces)}")
     (trace,) = traces
-    events = _without_echo([event for event in trace.events if not is_system(event)], sent)
+    # The echo has each turn as it was sent. After it, pasted text is left out.
+    whole = [event for event in as_sent(trace.events) if not is_system(event)]
+    new = set(map(id, _without_echo(whole, sent)))
+    after_echo = dropwhile(lambda event: id(event) not in new, trace.events)
+    events = [event for event in after_echo if not is_system(event)]
     if not events and trace.row is None:
         raise InputError(_NAME, None, "the conversation has no reply and no call after the request")
     candidate: JsonObject = to_row(replace(trace, events=events, row=None))["candidate"]
