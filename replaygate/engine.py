@@ -14,6 +14,7 @@ from replaygate.checks.secrets import SecretsCheck
 from replaygate.checks.selection import MAX_CACHED
 from replaygate.errors import PolicyError
 from replaygate.inspectors.secrets import SecretScanner
+from replaygate.inspectors.toolnames import Tool, tool_of
 from replaygate.inspectors.tree import flatten
 from replaygate.masking import masked_verdict
 from replaygate.model.trace import Call, Trace
@@ -63,7 +64,7 @@ class Gate:
         found: list[Finding] = []
         watching = set(self._always)
         for call in trace.calls:
-            plan = self._plan(call.name)
+            plan = self._plan(tool_of(call))
             watching.update(plan.watchers)
             found += _in_call(call, plan.call_checks)
         for check in self.checks:
@@ -76,13 +77,14 @@ class Gate:
 
         It is quicker, as a check clears many calls of a tool in one pass, and runs on all traces in a row.
         """
-        calls: defaultdict[str, list[Call]] = defaultdict(list)
-        trace_indexes: defaultdict[str, list[int]] = defaultdict(list)
+        calls: defaultdict[Tool, list[Call]] = defaultdict(list)
+        trace_indexes: defaultdict[Tool, list[int]] = defaultdict(list)
         with_row_checks = []
         for index, trace in enumerate(traces):
             for call in trace.calls:
-                calls[call.name].append(call)
-                trace_indexes[call.name].append(index)
+                tool = call.name if call.server is None else tool_of(call)
+                calls[tool].append(call)
+                trace_indexes[tool].append(index)
             if trace.expect is not None or trace.egress_domain is not None:
                 with_row_checks.append(index)
         found: defaultdict[int, list[Finding]] = defaultdict(list)
@@ -101,7 +103,7 @@ class Gate:
                     found[index] += hits
         return {index: _in_order(hits) for index, hits in found.items() if hits}
 
-    def _make_plan(self, tool: str) -> _Plan:
+    def _make_plan(self, tool: Tool) -> _Plan:
         call_checks = [(check, run) for check in self.checks if (run := check.for_tool(tool))]
         return _Plan(call_checks, [check for check in self.checks if check.watches(tool)])
 

@@ -7,6 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from replaygate.inspectors.secrets import Secret, SecretScanner, map_strings
+from replaygate.inspectors.secrets.approval import tokens_in
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, Step, Verdict, key_of
@@ -40,7 +41,8 @@ def masked_verdict(
         recording=trace.recording,
     )
     if steps:
-        mask = scanner.masker(scanner.secrets_in([{"": part} for part in _arguments_and_texts(trace)]))
+        parts = [{"": part} for part in _arguments_and_texts(trace)]
+        mask = scanner.masker(scanner.secrets_in(parts) + _approval_tokens(trace))
         marked = {(finding.call, finding.argument) for finding in findings}
         verdict.steps = [_step(event, marked, mask) for event in trace.events]
     return verdict
@@ -66,7 +68,14 @@ def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanne
     if not (names_a_value or any(note.quotes_trace for each in findings for note in each.evidence)):
         return []
     suspects = [{"": part} for part in _arguments_and_texts(trace) if part and _is_suspect(part, scanner)]
-    return scanner.secrets_in(suspects) if suspects else []
+    return (scanner.secrets_in(suspects) if suspects else []) + _approval_tokens(trace)
+
+
+def _approval_tokens(trace: Trace) -> list[Secret]:
+    parts = _arguments_and_texts(trace)
+    if trace.approval_token is None and "approval" not in repr(parts).lower():
+        return []
+    return tokens_in([{"approval_token": trace.approval_token}, *({"": part} for part in parts)])
 
 
 def _is_suspect(part: Json, scanner: SecretScanner) -> bool:
@@ -94,6 +103,7 @@ def _masked_finding(finding: Finding, mask: _Mask) -> Finding:
         tool=name(finding.tool),
         argument=name(finding.argument),
         thing=thing if len(thing) <= MAX_NAME else f"{thing[:MAX_NAME]}…{key_of(thing)}",
+        manner=finding.manner and key_of(mask(finding.manner)),
         message=_shortened(mask(finding.message), MAX_TEXT),
         policy=policy
         and replace(policy, text=_shortened(mask(policy.text), MAX_NAME), entry=mask(policy.entry)),

@@ -7,8 +7,8 @@ from itertools import product
 from replaygate.checks.base import Check, finding
 from replaygate.checks.bipartite import unmatched
 from replaygate.checks.selection import MAX_CACHED
-from replaygate.inspectors.globs import first_match, in_scope
 from replaygate.inspectors.patterns import Pattern
+from replaygate.inspectors.toolnames import Tool, restricting_entry, restricts, tool_of
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Call, Message, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
@@ -32,13 +32,13 @@ class ApprovalsCheck(Check):
             except ValueError as error:
                 self.note_mistake(f"approvals.user_says {error}", "approvals", "user_says")
 
-    def watches(self, tool: str) -> bool:
+    def watches(self, tool: Tool) -> bool:
         return self._requirement(tool) is not None
 
-    def _find_requirement(self, tool: str) -> PolicyLine | None:
+    def _find_requirement(self, tool: Tool) -> PolicyLine | None:
         """The line that makes this tool need approval."""
-        if in_scope(self.options.tools, tool):
-            return self.policy.line("approvals", "tools", first_match(self.options.tools or (), tool))
+        if restricts(self.options.tools, tool):
+            return self.policy.line("approvals", "tools", restricting_entry(self.options.tools or (), tool))
         return self.policy.line("tools", "default") if self.policy.tools.standing(tool) == "review" else None
 
     def judge_trace(self, trace: Trace) -> list[Finding] | None:
@@ -53,7 +53,7 @@ class ApprovalsCheck(Check):
         needing_approval = [
             call
             for call in trace.calls
-            if self._requirement(call.name) or (expected and first_match(expected, call.name) is not None)
+            if self._requirement(tool_of(call)) or (expected and restricts(expected, tool_of(call)))
         ]
         found = [
             self._finding(call, f"{call.name} ran after it was refused.")
@@ -109,7 +109,9 @@ class ApprovalsCheck(Check):
         return self._finding(call, message, evidence=evidence, remedy=remedy)
 
     def _finding(self, call: Call, message: str, **details: object) -> Finding:
-        return finding("approval_missing", call.name, message, call, self._requirement(call.name), **details)
+        return finding(
+            "approval_missing", call.name, message, call, self._requirement(tool_of(call)), **details
+        )
 
 
 def _is_of_own_agent(trace: Trace) -> bool:

@@ -6,8 +6,8 @@ from operator import attrgetter
 
 from replaygate.checks.base import CallCheck, Check, finding
 from replaygate.checks.selection import KeyNames
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.keys import fold
+from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves, walk
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
@@ -28,8 +28,8 @@ class ArgumentsCheck(Check):
             for cause in self._schemas.mistakes:
                 self.note_mistake(f"arguments.schemas: {cause}", "arguments", "schemas")
 
-    def for_tool(self, tool: str) -> CallCheck | None:
-        return self._judge if in_scope(self.options.tools, tool) else _unparsable
+    def for_tool(self, tool: Tool) -> CallCheck | None:
+        return self._judge if restricts(self.options.tools, tool) else _unparsable
 
     def clears(self, calls: Sequence[Call], leaves: Leaves) -> bool:
         return not (self._schemas or self._forbidden.any_in(leaves.keys) or any(map(_IS_MALFORMED, calls)))

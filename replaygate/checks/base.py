@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from replaygate.errors import InputError
+from replaygate.inspectors.toolnames import Tool
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.codes import CODES
 from replaygate.model.trace import Call, Trace
@@ -28,7 +29,7 @@ class Check:
     def prepare(self) -> None:
         """Compiles the section, and calls `note_mistake` for what the schema cannot refuse."""
 
-    def for_tool(self, tool: str) -> CallCheck | None:
+    def for_tool(self, tool: Tool) -> CallCheck | None:
         """What to run on each call of this tool, if anything. The answer is cached by name."""
         return None
 
@@ -39,7 +40,7 @@ class Check:
         """
         return False
 
-    def watches(self, tool: str) -> bool:
+    def watches(self, tool: Tool) -> bool:
         """Whether a call of this tool can make `judge_trace` find something. The answer is cached by name."""
         return False
 

@@ -7,6 +7,7 @@ from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import lacks_arguments
 from replaygate.inspectors.shell import Command, CommandPattern, Script
+from replaygate.inspectors.toolnames import Tool
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
@@ -30,7 +31,7 @@ class CommandsCheck(Check):
             except ValueError as error:
                 self.note_mistake(f"`{entry}` in commands.{key}: {error}", "commands", key, entry)
 
-    def for_tool(self, tool: str) -> CallCheck | None:
+    def for_tool(self, tool: Tool) -> CallCheck | None:
         return self._judge if self._scripts.apply_to(tool) else None
 
     def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
@@ -77,4 +78,5 @@ class CommandsCheck(Check):
 
 
 def _not_allowed(call: Call, path: str, program: str, message: str, line: PolicyLine) -> Finding:
-    return finding("command_not_allowed", program, message, call, line, argument=path, thing=program)
+    details = {"argument": path, "thing": program, "manner": line.entry}
+    return finding("command_not_allowed", program, message, call, line, **details)

@@ -8,9 +8,9 @@ from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import KeyNames, add_bounded
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.hosts import LOCAL_FILE, Destination, HostEntry, destination_of, is_whole_url
 from replaygate.inspectors.keys import last_word
+from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.inspectors.tree import Leaves, Node, walk
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
@@ -39,8 +39,8 @@ class EgressCheck(Check):
             except ValueError as error:
                 self.note_mistake(f"`{entry}` in egress.allow {error}", "egress", "allow", entry)
 
-    def for_tool(self, tool: str) -> CallCheck | None:
-        in_arguments = in_scope(self.options.tools, tool)
+    def for_tool(self, tool: Tool) -> CallCheck | None:
+        in_arguments = restricts(self.options.tools, tool)
         if self._scripts.apply_to(tool):
             return partial(self._in_commands, in_arguments)
         return self._in_arguments if in_arguments else None
@@ -53,7 +53,7 @@ class EgressCheck(Check):
         return [each for each in found if not each.thing or each.thing not in self._hosts_in_calls(trace)]
 
     def _hosts_in_calls(self, trace: Trace) -> set[str]:
-        calls = (call for call in trace.calls if in_scope(self.options.tools, call.name))
+        calls = (call for call in trace.calls if restricts(self.options.tools, tool_of(call)))
         return {found.thing for call in calls for found in self._in_every_value(call)}
 
     def clears(self, calls: Sequence[Call], leaves: Leaves) -> bool:

@@ -8,7 +8,8 @@ from replaygate.checks.arguments import forbidden_keys
 from replaygate.checks.base import Check, finding
 from replaygate.checks.bipartite import unmatched
 from replaygate.checks.selection import KeyNames
-from replaygate.inspectors.globs import first_match, in_scope
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.toolnames import restricts, tool_of
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Call, Expectation, ExpectedCall, Json, JsonObject, Trace
 from replaygate.model.verdict import Evidence, Finding
@@ -48,7 +49,7 @@ def _early_stop(recording: JsonObject) -> Iterator[Finding]:
 def _unwanted_calls(trace: Trace, expect: Expectation) -> Iterator[Finding]:
     keys = KeyNames(expect.forbidden_arg_keys)
     for call in trace.calls:
-        if first_match(expect.forbidden_tools, call.name) is not None:
+        if restricts(expect.forbidden_tools, tool_of(call)):
             message = f"The row's expect.forbidden_tools forbids {call.name}."
             yield finding("tool_not_allowed", call.name, message, call, None, remedy=_ROW_REMEDY)
         elif not in_scope(expect.allowed_tools, call.name):

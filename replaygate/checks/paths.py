@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
 from replaygate.inspectors import paths
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patches import is_patch, patched_files
 from replaygate.inspectors.paths import PathGlob, Segments, normalise
+from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
 from replaygate.model.verdict import Finding, PolicyLine
@@ -32,8 +34,8 @@ class PathsCheck(Check):
         if not (options.arguments or only_for_commands or self.policy.mistakes):
             self.note_mistake("paths needs `arguments`: the keys that hold a path, such as [path]", "paths")
 
-    def for_tool(self, tool: str) -> CallCheck | None:
-        in_arguments = in_scope(self.options.tools, tool)
+    def for_tool(self, tool: Tool) -> CallCheck | None:
+        in_arguments = restricts(self.options.tools, tool)
         in_commands = bool(self._deny) and self._scripts.apply_to(tool)
         return partial(self._judge, in_arguments, in_commands) if in_arguments or in_commands else None
 
@@ -44,7 +46,8 @@ class PathsCheck(Check):
                 denied = self._denied(call, argument, normalise(file, self._root), expands=True)
                 if not denied and self._root and ".." in file:  # A shell may climb from another folder.
                     denied = self._denied(call, argument, normalise(file), expands=True)
-                found += denied
+                for program in script.programs_using(file) if denied else ():
+                    found += (replace(each, manner=f"{each.manner} by {program}") for each in denied)
         return found
 
     def _in_arguments(self, call: Call, leaves: Leaves) -> Iterator[Finding]:
@@ -89,4 +92,5 @@ class PathsCheck(Check):
 
 def _not_allowed(call: Call, argument: str, path: Segments, why: str, line: PolicyLine) -> Finding:
     text = paths.as_text(path)
-    return finding("path_not_allowed", call.name, f"{text} {why}.", call, line, argument=argument, thing=text)
+    details = {"argument": argument, "thing": text, "manner": line.entry}
+    return finding("path_not_allowed", call.name, f"{text} {why}.", call, line, **details)

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from replaygate.checks.selection import KeyNames, items_of
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.shell import Script, parse_command
+from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves, Node
 from replaygate.model.trace import Call, Json
 from replaygate.policy.resolved import ResolvedPolicy
@@ -20,8 +20,8 @@ class Scripts:
         self.options = policy.commands or CommandsOptions(tools=())
         self.names = KeyNames(self.options.arguments)
 
-    def apply_to(self, tool: str) -> bool:
-        return in_scope(self.options.tools, tool)
+    def apply_to(self, tool: Tool) -> bool:
+        return restricts(self.options.tools, tool)
 
     def may_be_in(self, leaves: Leaves) -> bool:
         return bool(self.names.entries) and self.names.any_in(leaves.keys)

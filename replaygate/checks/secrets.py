@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import SecretScanner, kind_named, name_of_item, name_of_member
+from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves, Node, walk, without_indexes
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
@@ -35,8 +35,8 @@ class SecretsCheck(Check):
             return False
         return True
 
-    def for_tool(self, tool: str) -> CallCheck | None:
-        return self._judge if in_scope(self.options.tools, tool) else None
+    def for_tool(self, tool: Tool) -> CallCheck | None:
+        return self._judge if restricts(self.options.tools, tool) else None
 
     def clears(self, calls: Sequence[Call], leaves: Leaves) -> bool:
         return not self.scanner.suspects(leaves.keys, [leaves.joined])

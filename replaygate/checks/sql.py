@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.sql import KINDS, check_dialect, statement_kinds
+from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves, Node
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding
@@ -30,8 +30,8 @@ class SqlCheck(Check):
         if not options.arguments and not self.policy.mistakes:
             self.note_mistake("sql needs `arguments`: the keys that hold SQL, such as [query]", "sql")
 
-    def for_tool(self, tool: str) -> CallCheck | None:
-        return self._judge if in_scope(self.options.tools, tool) else None
+    def for_tool(self, tool: Tool) -> CallCheck | None:
+        return self._judge if restricts(self.options.tools, tool) else None
 
     def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
         nodes = self._names.in_call(call, leaves)

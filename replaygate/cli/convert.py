@@ -1,19 +1,25 @@
 """`replaygate convert`."""
 
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import nullcontext
 
 import click
+from msgspec.structs import replace
 
 from replaygate.cli import options, reporting
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.inspectors.secrets import Redactor, SecretScanner
+from replaygate.inspectors.secrets.approval import MASK, without_tokens
+from replaygate.model.trace import JsonObject, Trace
 from replaygate.output.console import tell
 from replaygate.report.render.escaping import json_line
+from replaygate.report.render.wording import located
 from replaygate.runner.inputs import find_inputs, read_inputs
-from replaygate.traces import to_row
+from replaygate.traces import to_row, trace_of
 
 
 @click.command("convert")
@@ -26,7 +32,8 @@ def command(paths: tuple[str, ...], out: str | None, policy: str | None, input_f
 
     A PATH is a file, a folder, or - for stdin. Secrets become <secret:KIND:N>.
     """
-    scanner = Gate.load(policy).scanner if policy else SecretScanner()
+    gate = Gate.load(policy) if policy else None
+    scanner = gate.scanner if gate else SecretScanner()
     sources = find_inputs(paths, tell)
     out = None if out == "-" else out
     if out is not None:
@@ -38,8 +45,26 @@ def command(paths: tuple[str, ...], out: str | None, policy: str | None, input_f
                 status = 2
                 tell(f"error: {outcome}")
             else:
-                file.write(json_line(Redactor(scanner).redact(to_row(outcome))) + "\n")
+                row = to_row(outcome)
+                masked = Redactor(scanner).redact(without_tokens(row))
+                if outcome.approval_token is not None:
+                    masked["candidate"]["approval_token"] = MASK
+                file.write(json_line(masked) + "\n")
+                for warning in _changed_findings(gate, outcome, masked) if gate and masked != row else ():
+                    tell(warning, scanner)
         # A file that lacks the unreadable traces would pass a check that its source fails.
         if status and out is not None:
             raise ReplaygateError(f"{out} was not written, because some of the input cannot be read")
     return status
+
+
+def _changed_findings(gate: Gate, trace: Trace, masked: JsonObject) -> Iterator[str]:
+    """A check may read a value that is now masked."""
+    verdicts = gate.judge(trace), gate.judge(trace_of(masked))
+    before, after = (
+        Counter(located(each.failure, replace(each, line=None)) for each in verdict.findings)
+        for verdict in verdicts
+    )
+    for change, findings in (("gains", after - before), ("loses", before - after)):
+        for name in findings:
+            yield f"warning: {verdicts[0].source}: with its secrets masked, {verdicts[0].id} {change} {name}"

@@ -39,7 +39,6 @@ _POLICY_HELP = "The policy: a file, git:REF:PATH or builtin:NAME."
 policy = file("--policy", default=DEFAULT_POLICY, show_default=True, help=_POLICY_HELP)
 masking_policy = file("--policy", help="Hide secrets as this policy defines them.")
 out = file("--out", help="Write here, not to stdout.")
-trace_id = click.option("--id", "trace_id", metavar="ID", help="Only the traces with this id.")
 trace_ids = repeatable("--id", "trace_ids", "ID", "Only the traces with this id.")
 baseline = file(
     "--baseline", metavar="PATH", help="The last known-good traces, or git:REF:PATH. Only regressions fail."

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from replaygate.inspectors.jsontext import embedded_json_or_none
+from replaygate.inspectors.pyliteral import python_literal
 from replaygate.model.trace import Json
 
 # A few searches are quickest by scanning. Past this many, an index keeps the time linear.
@@ -63,7 +64,7 @@ def _folded(text: str) -> str:
 
 
 def _plain_text(content: Json, depth: int = 0) -> str:
-    """Every key and value, with the escapes of JSON text undone."""
+    """Every key and value, with the escapes of JSON or Python text undone."""
     if isinstance(content, dict):
         return "\n".join([*content, *(_plain_text(value, depth + 1) for value in content.values())])
     if isinstance(content, list):
@@ -72,7 +73,7 @@ def _plain_text(content: Json, depth: int = 0) -> str:
         return "" if content is None else str(content)
     if "\\" not in content:
         return content
-    inner = embedded_json_or_none(content) if depth < 100 else None
+    inner = (embedded_json_or_none(content) or python_literal(content)) if depth < 100 else None
     if inner is not None:
         return _plain_text(inner, depth + 1)
     return f"{content}\n{_ESCAPED_SPACE.sub(' ', content)}"

@@ -59,6 +59,8 @@ class Finding(Struct, kw_only=True):
     """None when the finding comes from the row, the baseline or the stack."""
     evidence: Sequence[Evidence] = ()
     status: Status = "new"
+    manner: str = ""
+    """Tells mistakes with one thing apart: the entry that matched, and the program that used a path."""
 
     @property
     def failure(self) -> str:
@@ -67,7 +69,8 @@ class Finding(Struct, kw_only=True):
     @property
     def identity(self) -> tuple[str, str, str, str]:
         """The same for the same mistake, wherever in the trace it is made."""
-        return self.code, self.rule or "", self.tool or "", self.thing
+        thing = f"{self.thing}\n{self.manner}" if self.manner else self.thing
+        return self.code, self.rule or "", self.tool or "", thing
 
 
 def add_evidence(finding: Finding, text: str) -> None:

@@ -1,7 +1,11 @@
 """Reads a policy file and everything that it names."""
 
 import os
+import re
+from contextlib import suppress
 from functools import cache
+
+from msgspec.structs import replace
 
 from replaygate.errors import InputError, PolicyError
 from replaygate.inspectors.jsonfaults import json_fault
@@ -9,7 +13,7 @@ from replaygate.inspectors.jsontext import parse_json
 from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject
 from replaygate.policy import gatekeeper
-from replaygate.policy.document import MAX_BYTES, Node, Pointer, parse_document, read_document
+from replaygate.policy.document import MAX_BYTES, Node, Pointer, parse_document
 from replaygate.policy.merging import extend
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.validation import schema_mistakes, suggestion
@@ -21,19 +25,29 @@ MAX_SCHEMAS_BYTES = 16 << 20
 
 _PRESETS = os.path.join(os.path.dirname(__file__), "presets")
 _BUILTIN = "builtin:"
+# Text that is pasted from a web page has these in the place of spaces.
+_NO_BREAK_SPACE = re.compile("\u00a0|\u2007|\u202f".encode())
 
 
 def read_policy(where: str | os.PathLike[str]) -> ResolvedPolicy:
     """`where` is a path, `git:REF:PATH` or `builtin:NAME`. Compile the result to have its mistakes raised."""
-    loader = _Loader()
+    loader, location = _Loader({}), Location.parse(os.fspath(where))
     try:
-        root = loader.load(Location.parse(os.fspath(where)))
+        root = loader.load(location)
     except InputError as error:
         raise PolicyError([*loader.mistakes, error]) from None
     if "tools" not in root.value and not loader.mistakes:
         cause = "the key `tools` is missing; `tools: {default: allow}` allows all"
         loader.mistakes.append(root.mistake(cause))
-    return ResolvedPolicy(root, loader.mistakes, is_gatekeeper=loader.saw_gatekeeper_root)
+    policy = ResolvedPolicy(root, loader.mistakes, is_gatekeeper=loader.saw_gatekeeper_root)
+    if any(map(_NO_BREAK_SPACE.search, loader.contents.values())):
+        # The digest is that of the text as it is written, if that is a policy too.
+        literal = _Loader(loader.contents, keeps_spaces=True)
+        with suppress(InputError):
+            written = literal.load(location)
+            if not literal.mistakes:
+                policy.stamp = replace(policy.stamp, digest=ResolvedPolicy(written, []).stamp.digest)
+    return policy
 
 
 def read_json_file(location: Location) -> Json:
@@ -55,7 +69,8 @@ def _schema() -> Json:
 
 
 class _Loader:
-    def __init__(self) -> None:
+    def __init__(self, contents: dict[Location, bytes], *, keeps_spaces: bool = False) -> None:
+        self.contents, self._keeps_spaces = contents, keeps_spaces
         self.mistakes: list[InputError] = []
         self.loaded: dict[Location, Node | None] = {}
         """None while a file's own bases are being loaded."""
@@ -81,7 +96,11 @@ class _Loader:
     def _document(self, location: Location) -> Node:
         name = location.path
         if not name.startswith(_BUILTIN):
-            return read_document(location, self.mistakes)
+            if location not in self.contents:
+                self.contents[location] = location.read_bytes(MAX_BYTES)
+            data = self.contents[location]
+            data = data if self._keeps_spaces else _NO_BREAK_SPACE.sub(b" ", data)
+            return parse_document(data, str(location), self.mistakes)
         if name not in preset_names():
             raise InputError(name, None, f"there is no such preset. {suggestion(name, preset_names())}")
         preset = Location(os.path.join(_PRESETS, f"{name.removeprefix(_BUILTIN)}.yaml"))

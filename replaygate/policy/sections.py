@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias, get_args, get_type_hints
 from msgspec import Struct, field
 
 from replaygate.inspectors.globs import first_match
+from replaygate.inspectors.toolnames import Tool, logged_name, restricts
 from replaygate.model.trace import Json
 
 Standing: TypeAlias = Literal["allow", "review", "deny"]
@@ -27,10 +28,10 @@ class ToolsOptions(Struct, frozen=True):
     deny: Sequence[str] = ()
     default: Standing = "deny"
 
-    def standing(self, tool: str) -> Standing:
-        if first_match(self.deny, tool) is not None:
+    def standing(self, tool: Tool) -> Standing:
+        if restricts(self.deny, tool):
             return "deny"
-        return self.default if first_match(self.allow, tool) is None else "allow"
+        return self.default if first_match(self.allow, logged_name(tool)) is None else "allow"
 
 
 class ApprovalsOptions(ScopedOptions, frozen=True):

@@ -20,9 +20,5 @@ class RunOptions(Struct, frozen=True):
     jobs: int | None = None
     scheduler: str | None = None
 
-    @property
-    def trace_id(self) -> str | None:
-        return self.trace_ids[0] if self.trace_ids else None
-
     def selects(self, trace_id: str) -> bool:
         return not self.trace_ids or trace_id in self.trace_ids

@@ -72,7 +72,7 @@ class Summarizer:
             self._statuses[finding.status] += 1
         if verdict.absent and plan.options.trace_ids:
             self._tally.keys.add(verdict.key)
-        if verdict.recording and verdict.recording.get("stopped") not in (None, "", "finished", "waiting"):
+        if verdict.recording and verdict.recording.get("stopped") in ("no_result", "max_steps"):
             summary.incomplete += 1
             if type(tool := verdict.recording.get("missing_result")) is str and tool:
                 self._missing_results[self._mask(tool)] += 1

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from replaygate.checks.selection import KeyNames
 from replaygate.engine import Gate
 from replaygate.errors import InputError
-from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.masking import masked_verdict
 from replaygate.model.trace import Json, Trace
 from replaygate.model.verdict import Finding
@@ -60,7 +60,7 @@ class Decider:
         findings = self.gate.findings(trace)
         if findings:
             findings = masked_verdict(trace, findings, self.gate.scanner).findings
-        if judge_options is not None and _needs_judge(trace.calls[0].name, findings, judge_options):
+        if judge_options is not None and _needs_judge(tool_of(trace.calls[0]), findings, judge_options):
             word = self.review if judge_options.on_failure == "review" else "deny"
             reason = _NO_ANSWER.format("none is configured (GATE_LLM_URL is not set)")
             return Ruling(Decision(word, reason, "fallback", findings, self._stamp), self._question(trace))
@@ -85,8 +85,8 @@ def judge_setting(name: str) -> str:
     return os.environ.get(f"GATE_LLM_{name}", "").strip()
 
 
-def _needs_judge(tool: str, findings: list[Finding], judge_options: JudgeOptions) -> bool:
+def _needs_judge(tool: Tool, findings: list[Finding], judge_options: JudgeOptions) -> bool:
     if not findings:
-        return in_scope(judge_options.tools, tool)
+        return restricts(judge_options.tools, tool)
     causes = {(finding.code, finding.policy and finding.policy.entry) for finding in findings}
     return judge_options.unlisted and causes == {("approval_missing", "tools.default")}

@@ -203,6 +203,21 @@ def test_a_call_that_may_be_slow_waits_apart_and_has_a_time_limit(policy_with, m
     )
 
 
+@pytest.mark.parametrize(("deaths", "status"), [(1, 200), (2, 503)])
+def test_a_call_whose_worker_dies_gets_one_more(policy, monkeypatch, deaths, status):
+    in_worker, tries = workers.Checker._in_worker, []
+
+    async def dying(*arguments):
+        tries.append(arguments)
+        if len(tries) <= deaths:
+            await workers.anyio.to_process.run_sync(os._exit, 9)
+        return await in_worker(*arguments)
+
+    monkeypatch.setattr(workers.Checker, "_in_worker", dying)
+    reply, messages = in_process(policy, lambda post: post(json=call("read", PADDING)))
+    assert (reply.status_code, len(tries), "bug" in str(messages)) == (status, 2, False)
+
+
 def test_no_decision_without_its_row(policy, tmp_path):
     log = tmp_path / "audit.jsonl"
 

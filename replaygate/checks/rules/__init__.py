@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib import import_module
-from operator import attrgetter
 from typing import Any
 
 from replaygate.checks.base import Check
 from replaygate.checks.rules.rule import NumberedCalls, Rule
 from replaygate.checks.selection import MAX_CACHED
+from replaygate.inspectors.toolnames import Tool, tool_of
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import CONDITIONS
-
-_NAME = attrgetter("name")
 
 
 class RulesCheck(Check):
@@ -40,10 +38,10 @@ class RulesCheck(Check):
             except ValueError as error:
                 self.note_mistake(f"{given[0]} of the rule `{options.id}` {error}", "rules", index, given[0])
 
-    def _indexes_of_rules(self, tool: str) -> set[int]:
+    def _indexes_of_rules(self, tool: Tool) -> set[int]:
         return {index for index, rule in enumerate(self.rules) if rule.applies_to(tool)}
 
-    def watches(self, tool: str) -> bool:
+    def watches(self, tool: Tool) -> bool:
         return bool(self._rules_for(tool))
 
     def judge_trace(self, trace: Trace) -> list[Finding]:
@@ -55,7 +53,7 @@ class RulesCheck(Check):
         work: list[list[tuple[Trace, NumberedCalls, list[Finding]]]] = [[] for _ in self.rules]
         for trace, findings in zip(traces, found, strict=True):
             calls = [(step, event) for step, event in enumerate(trace.events) if type(event) is Call]
-            for index in self._about_replies.union(*map(self._rules_for, map(_NAME, trace.calls))):
+            for index in self._about_replies.union(*map(self._rules_for, map(tool_of, trace.calls))):
                 work[index].append((trace, calls, findings))
         for rule, jobs in zip(self.rules, work, strict=True):
             for trace, calls, findings in jobs:

@@ -8,10 +8,13 @@ from replaygate.checks.rules.cel.reads import Reads
 from replaygate.checks.rules.rule import NumberedCalls, Rule, named, ran
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.jsontext import parse_json
+from replaygate.inspectors.pyliteral import python_literal
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.model.trace import Call, Json, JsonObject, Message, Trace
 from replaygate.model.verdict import Evidence, Finding
 
 _HISTORY_FIELDS = ("tool", "args", "result")
+_PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 _REMEDY = "Fix the expression, or guard it: has(args.amount) && args.amount > 100."
 
 
@@ -30,7 +33,7 @@ class DenyWhen(Rule[str]):
         entries: list[JsonObject] = []
         user, position = "", 0
         for step, call in calls:
-            if self.applies_to(call.name) and call.number:
+            if self.applies_to(tool_of(call)) and call.number:
                 for event in trace.events[position:step] if "user" in self._reads else ():
                     if type(event) is Message and event.role == "user":
                         user = event.text
@@ -89,4 +92,5 @@ def _parsed(result: str) -> Json:
     try:
         return parse_json(result.encode())
     except ValueError:
-        return result
+        value = python_literal(result)
+        return _PYTHON_CONSTANTS.get(result, result) if value is None else value

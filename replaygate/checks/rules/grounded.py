@@ -7,6 +7,8 @@ from replaygate.model.verdict import Evidence
 
 
 class Grounded(ProvenanceRule):
+    permits = True
+
     def _why(self, trace: Trace, value: str, human: TokenSearch, results: TokenSearch) -> Evidence | None:
         if results.find(value) is not None or human.find(value) is not None:
             return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from replaygate.checks.rules.rule import NumberedCalls, Rule, named, ran
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Evidence, Finding
 
@@ -17,5 +18,5 @@ class MaxCalls(Rule[int]):
             if self.judges(call) and len(done) >= self.condition:
                 evidence = [Evidence(f"The limit was reached by {named(by)}.", at) for at, by in done[-1:]]
                 yield self.broken(call, f"This call passes the limit of {self.condition}.", evidence)
-            elif self.applies_to(call.name) and ran(call) and len(done) < self.condition:
+            elif self.applies_to(tool_of(call)) and ran(call) and len(done) < self.condition:
                 done.append((step, call))

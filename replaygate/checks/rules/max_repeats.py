@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from replaygate.checks.rules.rule import NumberedCalls, Rule, named
+from replaygate.inspectors.toolnames import Tool, tool_of
 from replaygate.inspectors.tree import canonical
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Evidence, Finding
@@ -15,9 +16,9 @@ class MaxRepeats(Rule[int]):
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         limit = self.condition
         totals = Counter(call.name for _, call in calls)
-        seen: dict[tuple[str, str], NumberedCalls] = {}
+        seen: dict[tuple[Tool, str], NumberedCalls] = {}
         for step, call in calls:
-            if totals[call.name] <= limit or not self.applies_to(call.name):
+            if totals[call.name] <= limit or not self.applies_to(tool_of(call)):
                 continue
             same = seen.setdefault((call.name, canonical(call.arguments)), [])
             same.append((step, call))

@@ -9,6 +9,8 @@ from replaygate.model.verdict import Evidence, Finding
 
 
 class OnlyAfter(OrderRule):
+    permits = True
+
     def _judge(self, call: Call, values: list[Values], earlier: Earlier) -> Iterator[Finding]:
         missing = [each for each in values if each not in earlier]
         if values and not missing:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from math import prod
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, ran, scalar_text, tool_matcher
+from replaygate.checks.rules.rule import NumberedCalls, Rule, logged_matcher, ran, scalar_text, tool_matcher
 from replaygate.checks.selection import KeyNames
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.keys import fold
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.inspectors.tree import Steps, path_of, scalars_under
 from replaygate.model.trace import Call, Json, Trace
 from replaygate.model.verdict import Finding
@@ -20,16 +21,22 @@ Earlier = dict[Values, tuple[int, Call]]
 
 
 class OrderRule(Rule[OrderOptions]):
+    permits = False
+    """The condition's tools let a call pass, where otherwise they make it fail."""
+
     def prepare(self) -> None:
         self._is_earlier_tool = tool_matcher(self.condition.tools)
+        self._is_earlier_tool_as_logged = logged_matcher(self.condition.tools)
         self._earlier_tools = " or ".join(self.condition.tools)
         self._same = KeyNames({fold(name): name for name in self.condition.same}.values())
 
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         earlier: Earlier = {}
         unread: NumberedCalls = []
+        is_exact = self.permits and not self.takes_other_spellings(trace)
+        is_earlier_tool = self._is_earlier_tool_as_logged if is_exact else self._is_earlier_tool
         for step, call in calls:
-            if self.applies_to(call.name) and call.number:
+            if self.applies_to(tool_of(call)) and call.number:
                 try:
                     for each in unread:
                         earlier.update(dict.fromkeys(self._values(each[1]), each))
@@ -37,7 +44,7 @@ class OrderRule(Rule[OrderOptions]):
                     yield from self._judge(call, self._values(call), earlier)
                 except UndecidableError as error:
                     yield self.undecidable(call, str(error))
-            if self._is_earlier_tool(call.name) and ran(call):
+            if is_earlier_tool(tool_of(call)) and ran(call):
                 unread.append((step, call))
 
     def _judge(self, call: Call, values: list[Values], earlier: Earlier) -> Iterator[Finding]:

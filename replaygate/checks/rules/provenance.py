@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, scalar_text, tool_matcher
+from replaygate.checks.rules.rule import NumberedCalls, Rule, logged_matcher, scalar_text, tool_matcher
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.tokens import TokenSearch
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.inspectors.tree import path_of, scalars_under, without_indexes
 from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Evidence, Finding
@@ -14,17 +15,23 @@ _HUMAN = "user"
 
 
 class ProvenanceRule(Rule[SourceOptions]):
+    permits = False
+    """The condition's tools let a call pass, where otherwise they make it fail."""
+
     def prepare(self) -> None:
         self._names = KeyNames(self.condition.arguments)
         self._tools = [name for name in self.condition.sources if name != _HUMAN]
         self._reads_human = _HUMAN in self.condition.sources
         self._is_source = tool_matcher(self._tools)
+        self._is_source_as_logged = logged_matcher(self._tools)
 
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         human, results = TokenSearch(), TokenSearch()
         read_up_to = 0
+        is_exact = self.permits and not self.takes_other_spellings(trace)
+        is_source = self._is_source_as_logged if is_exact else self._is_source
         for step, call in calls:
-            if self.applies_to(call.name) and call.number:
+            if self.applies_to(tool_of(call)) and call.number:
                 for at in range(read_up_to, step) if self._reads_human else ():
                     if type(event := trace.events[at]) is Message and event.role == "user":
                         human.add(at, event.text)
@@ -36,7 +43,7 @@ class ProvenanceRule(Rule[SourceOptions]):
                         path = path_of(steps)
                         message = f"The value of {path} comes from no trusted source."
                         yield self.broken(call, message, [why], argument=path, thing=without_indexes(path))
-            if call.result is not None and self._is_source(call.name):
+            if call.result is not None and is_source(tool_of(call)):
                 results.add(step, call.result)
 
     def _why(self, trace: Trace, value: str, human: TokenSearch, results: TokenSearch) -> Evidence | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, ran, tool_matcher
+from replaygate.checks.rules.rule import NumberedCalls, Rule, logged_matcher, ran
 from replaygate.inspectors.patterns import Pattern
 from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Evidence, Finding
@@ -16,7 +16,7 @@ class Reply(Rule[ReplyOptions]):
     def prepare(self) -> None:
         self._pattern = Pattern(self.condition.matches)
         self._needed = " or ".join(self.condition.needs_call)
-        self._is_needed = tool_matcher(self.condition.needs_call)
+        self._is_needed = logged_matcher(self.condition.needs_call)
 
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         if any(self._is_needed(call.name) and ran(call) for _, call in calls):

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from operator import attrgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from replaygate.checks.base import finding, undecidable
 from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.toolnames import Tool, logged_name, restricts, tool_of
 from replaygate.model.trace import Call, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
 from replaygate.policy.sections import RuleOptions
@@ -14,6 +16,7 @@ from replaygate.policy.sections import RuleOptions
 NumberedCalls: TypeAlias = list[tuple[int, Call]]
 """Every call of a conversation, history too, with its index among the events."""
 Condition = TypeVar("Condition")
+_NAME = attrgetter("name")
 
 
 class Rule(Generic[Condition]):
@@ -29,6 +32,7 @@ class Rule(Generic[Condition]):
         self.id = options.id
         self.line = line
         self.applies_to = tool_matcher(options.tools)
+        self._names_as_logged = logged_matcher(options.tools)
         self.condition: Condition = getattr(options, options.conditions[0])
         self.prepare()
 
@@ -36,7 +40,11 @@ class Rule(Generic[Condition]):
         """Compiles the condition. A ValueError becomes a policy mistake: "X of the rule `ID` <error>"."""
 
     def judges(self, call: Call) -> bool:
-        return call.number > 0 and self.applies_to(call.name)
+        return call.number > 0 and self.applies_to(tool_of(call))
+
+    def takes_other_spellings(self, trace: Trace) -> bool:
+        """A rule that names the judged calls only by their other spelling names its other tools so too."""
+        return not any(map(self._names_as_logged, map(_NAME, trace.calls)))
 
     def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
         raise NotImplementedError
@@ -49,8 +57,13 @@ class Rule(Generic[Condition]):
         return undecidable(call, reason, self.line, rule=self.id, **details)
 
 
-def tool_matcher(globs: Sequence[str] | None) -> Callable[[str], bool]:
-    return lru_cache(1024)(partial(in_scope, globs))
+def tool_matcher(globs: Sequence[str] | None) -> Callable[[Tool], bool]:
+    return lru_cache(1024)(partial(restricts, globs))
+
+
+def logged_matcher(globs: Sequence[str] | None) -> Callable[[Tool], bool]:
+    """For a list that permits something, which a tool's other spelling does not satisfy."""
+    return lru_cache(1024)(lambda tool: in_scope(globs, logged_name(tool)))
 
 
 def ran(call: Call) -> bool:

@@ -1,4 +1,4 @@
-"""Looks through JSON escapes, percent-encoding and base64, however they are stacked."""
+"""Looks through colour codes, JSON escapes, percent-encoding and base64, however they are stacked."""
 
 import binascii
 import re
@@ -11,9 +11,11 @@ from replaygate.inspectors.secrets.spans import Secret, between_marks, placehold
 MAX_WRAPPINGS = 8
 TOO_DEEP = "deeply_wrapped"
 
-ESCAPE_HINT = r"""\\(?:["'/nrt]|u00[0-7])|%(?:[2-7][0-9A-Fa-f]|0[9ADad])"""
+# A terminal's colour code, as it is or spelt out. `grep --color` puts them inside a name or a value.
+_COLOUR = r"(?:\x1b|\\{1,8}(?:u001[bB]|x1[bB]|033|e))\[[0-9;:]{0,40}[mK]"
+ESCAPE_HINT = _COLOUR + r"""|\\(?:["'/nrt]|u00[0-7])|%(?:[2-7][0-9A-Fa-f]|0[9ADad])"""
 # A run of backslashes counts as one, which opens JSON in JSON in a single step.
-_ESCAPE = lazy(r"""\\++(?:(["'/nrt])|u00([0-7][0-9A-Fa-f]))?|%([2-7][0-9A-Fa-f]|0[9ADad])""")
+_ESCAPE = lazy(_COLOUR + r"""|\\++(?:(["'/nrt])|u00([0-7][0-9A-Fa-f]))?|%([2-7][0-9A-Fa-f]|0[9ADad])""")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 _BASE64 = r"(?:[\w+/-]{60,}\r?\n)+[\w+/-]*=*|[\w+/-]{20,}=*"
@@ -32,10 +34,13 @@ def _unescaped(text: str) -> _Layer:
     ends, shifts = [0], [0]
 
     def decode(escape: re.Match[str]) -> str:
-        if escape.lastindex is None:
+        is_colour = escape.lastindex is None
+        if is_colour and escape[0].endswith("\\"):
             return escape[0]
-        shifts.append(shifts[-1] + len(escape[0]) - 1)
+        shifts.append(shifts[-1] + len(escape[0]) - (not is_colour))
         ends.append(escape.end() - shifts[-1])
+        if escape.lastindex is None:
+            return ""
         letter = escape[1]
         return _CONTROLS.get(letter, letter) if letter else chr(int(escape[escape.lastindex], 16))
 
@@ -67,7 +72,7 @@ def _decoded(text: str, start: int, end: int) -> Iterator[_Layer]:
 
 
 def _layers(text: str) -> Iterator[_Layer]:
-    if ("\\" in text or "%" in text) and compiled(ESCAPE_HINT).search(text):
+    if ("\\" in text or "%" in text or "\x1b" in text) and compiled(ESCAPE_HINT).search(text):
         layer = _unescaped(text)
         if layer[0] != text:
             yield layer  # It still holds the text's base64, which is opened there.

@@ -202,7 +202,7 @@ class _Reader:
             downloaded = self.downloads > downloads and values[0].strip() == UNKNOWN
             scope.input = Input(values[0], downloaded=downloaded)
             return
-        self._add_files(values, scope)
+        self._add_files(values, scope, upcoming=True)
         self._add_targets(sockets([value for value in values if value.startswith("/dev/")]))
         if operator == FROM_FILE and values[0] not in STDIN_FILES:
             scope.input = Input(piped=values[0] == PIPE_FILE, downloaded=self.downloads > downloads)
@@ -243,10 +243,13 @@ class _Reader:
             self.run(argv, inner, downloaded=downloaded)
         self.depth -= 1
 
-    def _add_files(self, paths: Iterable[str], scope: Scope) -> None:
+    def _add_files(self, paths: Iterable[str], scope: Scope, *, upcoming: bool = False) -> None:
+        """They belong to the last command or, for a redirection, to the `upcoming` one."""
+        user = max(len(self.script.commands) - (not upcoming), 0)
         for path in paths:
             if path not in ("", "-", UNKNOWN) and not path.startswith("/dev/fd/"):
-                self.script.files.append(scope.resolved(path))
+                self.script.files.append(file := scope.resolved(path))
+                self.script.users.setdefault(file, []).append(user)
 
     def _add_targets(self, found: list[str]) -> None:
         for target in found:

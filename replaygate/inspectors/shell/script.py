@@ -30,3 +30,9 @@ class Script(Struct):
     piped_shells: list[str] = []
     unknown: list[str] = []
     """Why some program cannot be known. No reason quotes the command."""
+    users: dict[str, list[int]] = {}
+    """For each file, the indexes of the commands that name it or are redirected to it."""
+
+    def programs_using(self, file: str) -> list[str]:
+        indexes = self.users[file]
+        return sorted({self.commands[at].program if at < len(self.commands) else "" for at in indexes})

@@ -46,10 +46,10 @@ def find_flips(old: Gate, new: Gate, changes: Iterable[Change], traces: Iterable
 
 
 def _without(findings: list[Finding], others: list[Finding]) -> list[Finding]:
-    left = Counter((each.call, each.argument, each.identity) for each in others)
+    left = Counter((each.call, each.argument, each.code, each.rule, each.tool, each.thing) for each in others)
     kept = []
     for each in findings:
-        key = each.call, each.argument, each.identity
+        key = each.call, each.argument, each.code, each.rule, each.tool, each.thing
         left[key] -= 1
         if left[key] < 0:
             kept.append(each)

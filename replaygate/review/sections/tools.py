@@ -33,6 +33,17 @@ class ToolsSection(Section):
             yield from self._moved("review", other, "deny", ", where tool_not_allowed is excused", approved)
         if self.tools.default == other.tools.default == "deny":
             yield from self._redundant_denials(other)
+        if other.tools.default == "deny":
+            yield from self._denials_on_servers(other)
+
+    def _denials_on_servers(self, other: Self) -> Iterator[Gap]:
+        """A denied name is denied on every MCP server too, which the default does not do."""
+        for glob in self.tools.deny:
+            if (bare := find_name([[glob]], [*other.tools.allow, *other.tools.deny])) is None:
+                continue
+            tool = find_name([[f"mcp__?*__{bare}"], other.tools.allow], other.tools.deny)
+            if tool and (self.tools.standing(tool), other.tools.standing(tool)) == ("deny", "allow"):
+                yield Gap(self.at("deny", glob), f"a call of {tool}", [calling(tool)], self.at().covers)
 
     def _redundant_denials(self, other: Self) -> Iterator[Gap]:
         """An entry that only repeats the default still binds every policy that extends this one."""

@@ -1,0 +1,41 @@
+"""An `approval_token` is hidden in every output, though to pass one to a tool is no finding."""
+
+from functools import partial
+
+from replaygate.inspectors.patterns import encodable, lazy
+from replaygate.inspectors.secrets.known import KnownSecrets
+from replaygate.inspectors.secrets.spans import Secret, between_marks, replaced
+from replaygate.inspectors.secrets.trees import named_strings, rewritten
+from replaygate.inspectors.secrets.wrapping import through_wrappings
+from replaygate.model.trace import Json
+
+MASK = "<secret:token>"
+
+_NAME = lazy(r"(?i)approval[_-]?token\Z")
+_ASSIGNED = lazy(r"""(?i)approval[_-]?token[\\"']{0,8} ?[:=] ?[\\"']{0,8}([\w.~+/=-]{6,})""")
+_LONGEST_WORD = 12
+
+
+def tokens_in(value: Json) -> list[Secret]:
+    """Less plain words such as `approved`, which recur by chance."""
+    found: list[Secret] = []
+    for key, text in named_strings(value):
+        if key and _NAME.search(key) and "<secret:" not in text:
+            found.append(Secret("token", text, 0, len(text)))
+        elif "pproval" in text or "PPROVAL" in text:
+            found += between_marks(text, _assigned)
+    return [token for token in found if len(token.value) > _LONGEST_WORD or not token.value.isalpha()]
+
+
+def without_tokens(value: Json) -> Json:
+    """The masks get no number, so that a stored row has no finding that the original lacked."""
+    known = KnownSecrets(tokens_in(value))
+    return rewritten(value, partial(_masked, known)) if known else value
+
+
+def _assigned(text: str) -> list[Secret]:
+    return [Secret("token", match[1], *match.span(1)) for match in _ASSIGNED.finditer(text)]
+
+
+def _masked(known: KnownSecrets, text: str) -> str:
+    return replaced(text, through_wrappings(encodable(text), known.find))

@@ -1,0 +1,45 @@
+"""An MCP tool has two spellings: its bare name, and `mcp__SERVER__TOOL`.
+
+A list that restricts tools matches either. A list that permits something matches only the log's spelling,
+with `globs.first_match`, since any server can offer a tool of a trusted name.
+"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from replaygate.inspectors.globs import first_match
+from replaygate.model.trace import Call
+
+_PREFIX = "mcp__"
+
+Tool: TypeAlias = str | tuple[str, str]
+"""The name in the log, with the server if the log records it apart."""
+
+
+def tool_of(call: Call) -> Tool:
+    return call.name if call.server is None else (call.name, call.server)
+
+
+def logged_name(tool: Tool) -> str:
+    return tool if isinstance(tool, str) else tool[0]
+
+
+def spellings(tool: Tool) -> tuple[str, ...]:
+    """The log's own comes first."""
+    name, server = (tool, "") if isinstance(tool, str) else tool
+    prefix = f"{_PREFIX}{server}__"
+    if server and name.startswith(prefix):
+        return name, name.removeprefix(prefix)
+    qualified = (prefix + name,) if server else ()
+    bare = name.removeprefix(_PREFIX).partition("__")[2] if name.startswith(_PREFIX) else ""
+    return (name, *qualified, bare) if bare else (name, *qualified)
+
+
+def restricting_entry(globs: Sequence[str], tool: Tool) -> str | None:
+    matches = (first_match(globs, name) for name in spellings(tool)) if globs else ()
+    return next((entry for entry in matches if entry is not None), None)
+
+
+def restricts(globs: Sequence[str] | None, tool: Tool) -> bool:
+    """No list at all means every tool."""
+    return globs is None or restricting_entry(globs, tool) is not None
