@@ -25,6 +25,8 @@ COMMANDS = {
     "convert": "Write logs of any known format as native rows.",
     "mine": "Turn logs into small fixtures.",
     "replay": "Run fixtures against a stack and record its calls.",
+    "record": "Run any agent unchanged, and record its conversations.",
+    "snapshot": "Write what an agent's code sends as a stack file.",
     "probe": "Have a model propose new fixtures.",
     "policy": "Validate, compare, learn and measure policies.",
     "tools": "Compare tool definitions.",
