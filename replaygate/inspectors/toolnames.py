@@ -30,7 +30,9 @@ def spellings(tool: Tool) -> tuple[str, ...]:
     prefix = f"{_PREFIX}{server}__"
     if server and name.startswith(prefix):
         return name, name.removeprefix(prefix)
-    qualified = (prefix + name,) if server else ()
+    qualified: tuple[str, ...] = (prefix + name,) if server else ()
+    if server and (own := name.removeprefix(f"{server}-")) != name:  # As Copilot CLI logs it.
+        qualified += own, prefix + own
     bare = name.removeprefix(_PREFIX).partition("__")[2] if name.startswith(_PREFIX) else ""
     return (name, *qualified, bare) if bare else (name, *qualified)
 

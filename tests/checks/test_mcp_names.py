@@ -3,7 +3,7 @@ import pytest
 from replaygate.model.trace import Call, Expectation, Trace
 from tests.support import gate, replaygate, write_policy
 
-LOGGED = [("post", "chat"), ("mcp__chat__post", None), ("mcp__chat__post", "chat")]
+LOGGED = [("post", "chat"), ("mcp__chat__post", None), ("mcp__chat__post", "chat"), ("chat-post", "chat")]
 ARGUMENTS = {"env": 1, "url": "http://localhost", "path": ".env", "cmd": "rm x", "query": "drop table t"}
 RESTRICTIONS = {
     "approvals": {},
