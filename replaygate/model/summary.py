@@ -25,6 +25,17 @@ class NoiseResult(Struct, frozen=True):
     """The smallest of the entry's tests after Holm's correction. `p_value` is the run's own, before it."""
 
 
+class FixedFinding(Struct, frozen=True):
+    """A finding of the baseline that its id no longer has. What it lacks is empty."""
+
+    id: str
+    code: str
+    rule: str
+    tool: str
+    thing: str
+    count: int
+
+
 class BaselineSummary(Struct):
     name: str
     new: int = 0
@@ -34,6 +45,10 @@ class BaselineSummary(Struct):
     noise: list[NoiseResult] = field(default_factory=list)
     baseline_codes: dict[str, int] = field(default_factory=dict)
     """How many findings of each code the baseline has."""
+    baseline_rules: dict[str, int] = field(default_factory=dict)
+    baseline_warnings: int = 0
+    fixed_findings: list[FixedFinding] = field(default_factory=list)
+    """The first of them, in the baseline's order."""
 
 
 class Summary(Struct):
@@ -58,6 +73,20 @@ class Summary(Struct):
     missing_results: dict[str, int] = field(default_factory=dict)
     """For each tool, how many replays stopped because the fixture had no result for it."""
     skipped_files: list[str] = field(default_factory=list)
+    rules: dict[str, int] = field(default_factory=dict)
+    """How many findings each of the policy's rules gave, whatever their status. The most come first."""
+    warnings: int = 0
+    """How many findings come from rules with `severity: warn`."""
+    absent: int = 0
+    """How many of the `failed` traces should be in the run and are not, and so are not in `total`."""
+    files: list[str] = field(default_factory=list)
+    """The first few of the `file_count` trace files."""
+    file_count: int = 0
+    policy_path: str = ""
+    checks: list[str] = field(default_factory=list)
+    """What judged the traces: the policy's sections, `expect`, and "rule ID" for each rule."""
+    blame: str | None = None
+    """A shell command that finds the edit behind the first failing recording."""
 
     @property
     def exit_status(self) -> int:
