@@ -3,7 +3,7 @@ BIN := .venv/bin
 FUZZ_SECONDS ?= 60
 export AGENT_PYTHON ?= $(CURDIR)/.venv/agents/bin/python
 
-.PHONY: demo test test-slow test-live lint bench fuzz
+.PHONY: demo test test-slow test-live lint lock bench fuzz
 
 # Each stamp installs one more set of packages into .venv.
 .venv/base: pyproject.toml
@@ -50,6 +50,9 @@ lint: .venv/group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lock: .venv/group-lock
+	$(BIN)/python .ci/lock.py
 
 bench: .venv/dev
 	$(BIN)/python -m compileall -q replaygate

@@ -43,18 +43,18 @@ def _reply(messages):
     return {"role": "assistant", "tool_calls": calls}, "tool_calls"
 
 
-def _chat_completion(request):
-    message, finish = _reply(request["messages"])
+def _chat_completion(request, reply):
+    message, finish = reply(request["messages"])
     choice = {"index": 0, "delta" if request.get("stream") else "message": message, "finish_reason": finish}
     usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
     head = {"id": uuid.uuid4().hex, "object": "chat.completion", "created": 1, "model": "scripted"}
     return head | {"choices": [choice], "usage": usage}
 
 
-def _response(request):
+def _response(request, reply):
     """For scripts with one call in each turn."""
     items = [item for item in request["input"] if item.get("type") != "function_call_output"]
-    message, _ = _reply([{"role": "assistant"} | item for item in items])
+    message, _ = reply([{"role": "assistant"} | item for item in items])
     text = {"type": "output_text", "text": message.get("content"), "annotations": []}
     output = [
         {"type": "function_call", "id": f"fc_{call['id']}", "call_id": call["id"], **call["function"]}
@@ -71,7 +71,7 @@ def _response(request):
 
 
 @contextmanager
-def scripted_model():
+def scripted_model(reply=_reply):
     """Yields the list of requests, while the environment points at the model."""
     requests = []
 
@@ -82,7 +82,7 @@ def scripted_model():
         def do_POST(self):
             requests.append(body := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             streams = body.get("stream")
-            text = json.dumps(_chat_completion(body) if "messages" in body else _response(body))
+            text = json.dumps((_chat_completion if "messages" in body else _response)(body, reply))
             data = (f"data: {text}\n\ndata: [DONE]\n\n" if streams else text).encode()
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream" if streams else "application/json")

@@ -11,6 +11,7 @@ from typing import Any
 
 from . import langchain_tools, state
 from .conversation import Call, Conversation, as_text
+from .inventory import Tool
 from .langchain_turns import observer_for, tool_names
 from .patching import after_import, required, wrap
 
@@ -38,6 +39,26 @@ def owns(agent: Any) -> bool:
 def check(agent: Any) -> None:
     if "messages" not in agent.channels and hasattr(agent, "builder"):
         state.refuse("the graph's state has no `messages`, so it cannot be given a fixture's conversation")
+
+
+async def tools(agent: Any, deps: Any) -> list[Tool]:
+    graph = agent.compile() if hasattr(agent, "add_node") else agent
+    graphs = [graph, *(inner for _, inner in graph.get_subgraphs(recurse=True))]
+    return [tool for each in graphs for tool in _graph_tools(each)]
+
+
+def _graph_tools(graph: Any) -> Iterator[Tool]:
+    from langchain_core.utils.function_calling import convert_to_openai_function
+
+    nodes = {name: node.bound for name, node in graph.nodes.items()}
+    middleware = (getattr(getattr(node, "func", None), "__self__", None) for node in nodes.values())
+    reviews = (review for each in middleware for review in getattr(each, "interrupt_on", {}).items())
+    reviewed = {name for name, settings in reviews if not settings.get("when")}
+    for name, node in nodes.items():
+        is_held = graph.interrupt_before_nodes == "*" or name in graph.interrupt_before_nodes
+        for tool in getattr(node, "tools_by_name", {}).values():
+            parameters = convert_to_openai_function(tool).get("parameters", {})
+            yield Tool(tool.name, tool.description, parameters, is_held or tool.name in reviewed)
 
 
 async def run(agent: Any, deps: Any, conversation: Conversation) -> None:

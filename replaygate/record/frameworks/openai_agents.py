@@ -9,6 +9,7 @@ from typing import Any
 
 from . import state
 from .conversation import Call, Conversation, Position, as_text, for_tool
+from .inventory import Tool
 from .patching import after_import, required, wrap
 
 NAME = "the OpenAI Agents SDK"
@@ -39,14 +40,34 @@ def check(agent: Any) -> None:
         _check_agent(each, each.tools)
 
 
+async def tools(agent: Any, deps: Any) -> list[Tool]:
+    from agents import Handoff, RunContextWrapper, handoff
+
+    found = []
+    async with AsyncExitStack() as connections:
+        await _connect(agent, connections)
+        for each in _reachable(agent, {}):
+            offered = [*each.tools, *await each.get_mcp_tools(RunContextWrapper(deps))]
+            for tool in (tool for tool in offered if hasattr(tool, "params_json_schema")):
+                definition = (tool.name, tool.description, tool.params_json_schema)
+                found.append(Tool(*definition, tool.needs_approval is True, tool._is_agent_tool))
+            handoffs = (to if isinstance(to, Handoff) else handoff(to) for to in each.handoffs)
+            found += [Tool(to.tool_name, delegates=True) for to in handoffs]
+    return found
+
+
+async def _connect(agent: Any, connections: AsyncExitStack) -> None:
+    for server in (server for each in _reachable(agent, {}) for server in each.mcp_servers):
+        if getattr(server, "session", True) is None:
+            await server.connect()
+            connections.push_async_callback(server.cleanup)
+
+
 async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
     from agents import ModelBehaviorError, Runner
 
     async with AsyncExitStack() as connections:
-        for server in (server for each in _reachable(agent, {}) for server in each.mcp_servers):
-            if getattr(server, "session", True) is None:
-                await server.connect()
-                connections.push_async_callback(server.cleanup)
+        await _connect(agent, connections)
         hooks = _observer(conversation, None, is_outermost=True)
         try:
             items = list(_items(conversation.messages))

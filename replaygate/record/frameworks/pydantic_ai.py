@@ -10,6 +10,7 @@ from typing import Any
 
 from . import state
 from .conversation import Call, Conversation, Position, as_text, for_tool
+from .inventory import Tool
 from .patching import after_import, required, wrap
 
 NAME = "Pydantic AI"
@@ -34,6 +35,21 @@ def owns(agent: Any) -> bool:
 
 def check(agent: Any) -> None:
     """Toolsets and native tools can change with each step, so they are checked before each request."""
+
+
+async def tools(agent: Any, deps: Any) -> list[Tool]:
+    from pydantic_ai import RunContext, RunUsage
+    from pydantic_ai.models.test import TestModel
+
+    context, definitions = RunContext(deps=deps, model=TestModel(), usage=RunUsage()), []
+    for toolset in agent.toolsets:
+        async with await toolset.for_run(context) as opened:
+            for_step = await opened.for_run_step(context)
+            definitions += [tool.tool_def for tool in (await for_step.get_tools(context)).values()]
+    return [
+        Tool(each.name, each.description or "", each.parameters_json_schema, each.kind == "unapproved")
+        for each in definitions
+    ]
 
 
 async def run(agent: Any, deps: Any, conversation: Conversation) -> None:

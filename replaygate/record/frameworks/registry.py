@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from . import langchain, openai_agents, pydantic_ai
 from .conversation import Conversation
+from .inventory import Tool
 
 
 class Framework(Protocol):
@@ -18,6 +19,9 @@ class Framework(Protocol):
 
     def check(self, agent: Any) -> None:
         """Refuses an agent with a tool that cannot be kept from running, if that shows before a run."""
+
+    async def tools(self, agent: Any, deps: Any) -> list[Tool]:
+        """The tools that can be found without a run, those of inner agents too."""
 
     async def run(self, agent: Any, deps: Any, conversation: Conversation) -> None:
         """Runs the agent until it ends or waits, and resumes each pause that the fixture answers."""

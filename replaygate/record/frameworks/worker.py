@@ -2,14 +2,16 @@
 
 replaygate sends the stack's settings, and then a request for each conversation. The worker's messages are
 `ready`, `result_for` (a question during a run), `report`, `failed` and `refused`. Each gets one answer.
+The request `list_tools` runs nothing, and is answered with `tools`.
 """
 
 import asyncio
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from dataclasses import asdict
 from typing import Any
 
 from . import mcp_calls, state, traffic
@@ -17,7 +19,7 @@ from .channel import Channel
 from .conversation import Conversation
 from .lifetime import start_watchdog
 from .loading import Target, checked_framework, opened
-from .registry import FRAMEWORKS
+from .registry import FRAMEWORKS, Framework
 from .sources import SourceFiles
 
 
@@ -44,12 +46,27 @@ def main() -> None:
 
     def converse() -> dict[str, Any]:
         conversation = Conversation(request, stored_result)
-        _converse(target, conversation, loop)
+
+        async def run(framework: Framework, agent: Any, deps: Any) -> None:
+            Conversation.current = conversation
+            await framework.run(agent, deps, conversation)
+
+        try:
+            _with_agent(target, run, loop)
+        except BaseException:
+            if not conversation.stopped:
+                raise
+        finally:
+            Conversation.current = None
         return {"report": conversation.report(), "files": files.paths()}
+
+    def list_tools() -> dict[str, Any]:
+        tools = _with_agent(target, lambda framework, agent, deps: framework.tools(agent, deps), loop)
+        return {"tools": [asdict(tool) for tool in tools]}
 
     outcome = _outcome(load)
     while request := channel.ask(**outcome, credentials=traffic.credentials()):
-        outcome = _outcome(converse)
+        outcome = _outcome(list_tools if "list_tools" in request else converse)
 
 
 def _install() -> None:
@@ -60,25 +77,19 @@ def _install() -> None:
         framework.install()
 
 
-def _converse(target: Target, conversation: Conversation, loop: asyncio.AbstractEventLoop) -> None:
+def _with_agent(
+    target: Target, use: Callable[[Framework, Any, Any], Awaitable[Any]], loop: asyncio.AbstractEventLoop
+) -> Any:
     # Factories are called outside the loop, since one may call `asyncio.run`.
     made_agent, made_deps = target.agent(), target.deps()
     asyncio.set_event_loop(loop)
 
-    async def run() -> None:
+    async def run() -> Any:
         async with AsyncExitStack() as resources:
             agent, deps = await opened(made_agent, resources), await opened(made_deps, resources)
-            framework = checked_framework(agent, target.name)
-            Conversation.current = conversation
-            await framework.run(agent, deps, conversation)
+            return await use(checked_framework(agent, target.name), agent, deps)
 
-    try:
-        loop.run_until_complete(run())
-    except BaseException:
-        if not conversation.stopped:
-            raise
-    finally:
-        Conversation.current = None
+    return loop.run_until_complete(run())
 
 
 def _outcome(step: Callable[[], dict[str, Any]]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from replaygate.model.trace import Call, Event, Json, JsonObject, Message, Usage
 from replaygate.providers.base import ProviderError, Tokens, unfinished
 from replaygate.providers.client import NO_RESULT
 from replaygate.record.access import key_for
+from replaygate.record.frameworks.inventory import Tool
 from replaygate.record.replay.agents.base import Agent, AgentResult
 from replaygate.record.replay.agents.worker_process import WorkerProcess, start_worker
 from replaygate.record.replay.case import STATE_HEADING, Case
@@ -54,6 +55,14 @@ class FrameworkAgent:
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.close() for worker in self._workers))
+
+    async def tools(self) -> list[Tool]:
+        """Asks no model. Raises ReplaygateError for an agent that cannot be loaded or would be refused."""
+        worker = await self._new_worker()
+        async with self._ended_on_error(worker, self._options.timeout, "did not list its tools"):
+            message = await worker.exchange({"list_tools": True})
+        self._raise_failure(message, "the agent's tools cannot be listed")
+        return [Tool(**tool) for tool in message["tools"]]
 
     async def run(self, case: Case) -> AgentResult:
         if self._refusal:
