@@ -10,6 +10,7 @@ from tests.support import ROOT, replaygate
 POLICY = ROOT / "policies/boundary.yaml"
 # These need a baseline, a recording or an extra, and have tests of their own.
 ELSEWHERE = {"trace_missing", "agent_went_idle", "stale_trace", "replay_incomplete", "sql_not_allowed"}
+ELSEWHERE |= {"sql_table_not_allowed", "personal_data", "secret_exposed"}
 
 
 def checked(name):

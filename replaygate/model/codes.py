@@ -32,6 +32,15 @@ CODES = {
         "Keep the secret out of the agent's context, and rotate it if it is real. "
         "If it is no secret, add a pattern to secrets.ignore.",
     ),
+    "secret_exposed": Code(
+        "A tool's result or the assistant's text holds a secret",
+        "Keep the secret out of what tools return and the agent says, and rotate it if it is real. "
+        "If it is no secret, add a pattern to secrets.ignore.",
+    ),
+    "personal_data": Code(
+        "A call carries personal data",
+        "Pass an id in place of the value, or leave the tool out of personal_data.tools if it needs it.",
+    ),
     "private_network_egress": Code(
         "A call goes to a private network or a local file",
         "Point the call at a public host, or add this host to egress.allow if it is intended.",
@@ -63,6 +72,10 @@ CODES = {
     "sql_not_allowed": Code(
         "A query holds a kind of statement that is not allowed",
         "Keep the agent to the allowed statements, or add this kind to sql.allow if it is intended.",
+    ),
+    "sql_table_not_allowed": Code(
+        "A query touches a table that is denied or not listed",
+        "Keep the agent to the tables that it may use, or change sql.tables if this one is intended.",
     ),
     "invalid_arguments": Code(
         "A call's arguments cannot be parsed, or do not fit the tool's schema",

@@ -86,6 +86,7 @@ class _Loader:
             return gatekeeper.as_format_1(self._valid_part(root, gatekeeper.SCHEMA))
         root = self._valid_part(root, _schema())
         root.value.pop("$schema", None)
+        self._check_waivers(root)
         self._read_schemas(root, location)
         self.loaded[location] = None
         names = root.value.pop("extends", root.holding([]))
@@ -136,6 +137,12 @@ class _Loader:
         self.mistakes += [mistake for _, mistake in found]
         return _without(root, {_setting(root, pointer) for pointer, _ in found}) if found else root
 
+    def _check_waivers(self, root: Node) -> None:
+        for waiver in root.value["waivers"].value if "waivers" in root.value else ():
+            if ("trace" in waiver.value) == ("traces" in waiver.value):
+                cause = "a waiver needs either `trace`, an id, or `traces`, a glob of ids"
+                self.mistakes.append(waiver.mistake(cause))
+
 
 def _setting(root: Node, pointer: Pointer) -> Pointer:
     """The setting to drop for a mistake: a rule, a waiver, or one key of a section."""
@@ -155,7 +162,7 @@ def _without(node: Node, invalid: set[Pointer], here: Pointer = ()) -> Node:
 def _keep_spelling(root: Node) -> None:
     """Versions and ids are text even when they look like numbers: 1.10 is not 1.1."""
     names = [root.child("version"), root.child("name")]
-    for section, key in (("waivers", "trace"), ("rules", "id")):
+    for section, key in (("waivers", "trace"), ("waivers", "traces"), ("rules", "id")):
         items = root.child(section)
         if items and isinstance(items.value, list):
             names += [item.child(key) for item in items.value]

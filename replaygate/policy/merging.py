@@ -5,13 +5,15 @@ from functools import reduce
 from replaygate.policy.document import Node
 from replaygate.policy.sections import SECTIONS, is_scoped
 
+_ALL_UNLESS_SET = [*((name, "tools") for name in filter(is_scoped, SECTIONS)), ("personal_data", "kinds")]
+
 
 def extend(bases: list[Node], child: Node) -> Node:
     merged = reduce(_merge, [*bases, child])
     sections = dict(merged.value)
-    for name in filter(is_scoped, SECTIONS):
-        if any(name in base.value and "tools" not in base.value[name].value for base in bases):
-            settings = {key: node for key, node in sections[name].value.items() if key != "tools"}
+    for name, unset in _ALL_UNLESS_SET:
+        if any(name in base.value and unset not in base.value[name].value for base in bases):
+            settings = {key: node for key, node in sections[name].value.items() if key != unset}
             sections[name] = sections[name].holding(settings)
     return child.holding(sections)
 

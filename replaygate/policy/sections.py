@@ -14,6 +14,7 @@ from replaygate.inspectors.toolnames import Tool, logged_name, restricts
 from replaygate.model.trace import Json
 
 Standing: TypeAlias = Literal["allow", "review", "deny"]
+PersonalKind: TypeAlias = Literal["card", "iban", "phone", "email"]
 
 
 class ScopedOptions(Struct, frozen=True):
@@ -50,6 +51,13 @@ class SecretsOptions(ScopedOptions, frozen=True):
     extended: bool = False
     patterns: dict[str, str] = field(default_factory=dict)
     ignore: Sequence[str] = ()
+    results: bool = False
+    replies: bool = False
+
+
+class PersonalDataOptions(ScopedOptions, frozen=True):
+    kinds: Sequence[PersonalKind] = get_args(PersonalKind)
+    regions: Sequence[str] = ()
 
 
 class EgressOptions(ScopedOptions, frozen=True):
@@ -62,6 +70,9 @@ class PathsOptions(ScopedOptions, frozen=True):
     arguments: Sequence[str] = ()
     root: str | None = None
     deny: Sequence[str] = ()
+    no_read: Sequence[str] = ()
+    no_write: Sequence[str] = ()
+    write_tools: Sequence[str] = ()
 
 
 class CommandsOptions(ScopedOptions, frozen=True):
@@ -71,10 +82,16 @@ class CommandsOptions(ScopedOptions, frozen=True):
     pipe_to_shell: Literal["deny", "allow"] = "deny"
 
 
+class TablesOptions(Struct, frozen=True):
+    allow: Sequence[str] | None = None
+    deny: Sequence[str] = ()
+
+
 class SqlOptions(ScopedOptions, frozen=True):
     arguments: Sequence[str] = ()
     allow: Sequence[str] = ("select",)
     dialect: str | None = None
+    tables: TablesOptions | None = None
 
 
 class OrderOptions(Struct, frozen=True):
@@ -122,9 +139,12 @@ class RegressionOptions(Struct, frozen=True):
 
 
 class WaiverOptions(Struct, frozen=True):
-    trace: str
+    """It has either `trace`, an id, or `traces`, a glob of ids."""
+
     code: str
     reason: str
+    trace: str | None = None
+    traces: str | None = None
 
 
 class JudgeOptions(ScopedOptions, frozen=True):
@@ -143,6 +163,7 @@ class CallSections:
     approvals: ApprovalsOptions | None = None
     arguments: ArgumentsOptions | None = None
     secrets: SecretsOptions | None = None
+    personal_data: PersonalDataOptions | None = None
     egress: EgressOptions | None = None
     paths: PathsOptions | None = None
     commands: CommandsOptions | None = None
