@@ -124,3 +124,7 @@ class Trace(Struct, gc=False):
     usage: Usage | None = None
     orphan_results: int = 0
     """How many tool results belong to calls that were trimmed from its history."""
+    state: Json = None
+    """The row's `context.state`."""
+    is_live: bool = False
+    """Its one call has yet to run, so it has no result and nothing follows it."""

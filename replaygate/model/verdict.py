@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from replaygate.model.trace import JsonObject
 
-Status: TypeAlias = Literal["new", "known", "tolerated", "waived"]
-"""Only `new` fails the gate. Without a baseline or a waiver, every finding is new."""
+Status: TypeAlias = Literal["new", "known", "tolerated", "waived", "warning"]
+"""Only `new` fails the gate. A finding starts as `new`, or as `warning` if its rule has `severity: warn`."""
 
 
 def key_of(trace_id: str) -> str:
@@ -38,6 +38,8 @@ class Evidence(Struct, frozen=True):
     step: int | None = None
     """The index of the event meant, in `Trace.events` and `Verdict.steps`."""
     quotes_trace: bool = True
+    values: Sequence[tuple[str, str, int | None]] = ()
+    """What decided, as a name, its value as JSON, and its event's index. Masking adds them to `text`."""
 
 
 class Finding(Struct, kw_only=True):
