@@ -66,7 +66,10 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/replaygate-venv"
         python="$RUNNER_TEMP/replaygate-venv/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then python="$RUNNER_TEMP/replaygate-venv/Scripts/python"; fi
-        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        pip=("$python" -I -m pip install --quiet --disable-pip-version-check)
+        # The lock file has the build backend too, so that the second line fetches nothing.
+        "${pip[@]}" --require-hashes --only-binary=:all: -r "$GITHUB_ACTION_PATH/replaygate/action/locks/base.txt"
+        "${pip[@]}" --no-index --no-deps --no-build-isolation "$GITHUB_ACTION_PATH"
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
     - id: gate

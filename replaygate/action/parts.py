@@ -13,6 +13,7 @@ from replaygate.action.git import stored_path
 from replaygate.action.inputs import NONE, Inputs
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
+from replaygate.model.trace import Trace
 from replaygate.output.console import error_lines, safe_line
 from replaygate.output.reports import detail_for, run_with_reports
 from replaygate.report.render import markup
@@ -20,8 +21,11 @@ from replaygate.review.diff.acceptance import Outcome
 from replaygate.review.diff.tools import digest_of, read_tools
 from replaygate.review.pages import Page
 from replaygate.review.reviews import review_policy, review_tools
+from replaygate.runner.inputs import find_inputs, read_inputs
 from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
+from replaygate.stack.advice import UNTIED
+from replaygate.stack.recording import read_recording
 
 _REPORTS = {
     "markdown": "check.md",
@@ -95,10 +99,18 @@ def traces_part(inputs: Inputs, baseline: str | None, folder: Path) -> Part:
     except BaseException as error:  # A panic in a Rust library is no Exception.
         return _error_part("Traces", [*messages, *error_lines(error)])
     _log(messages)
-    remark = "" if baseline else "There is no baseline, so every finding fails."
+    remarks = [] if baseline else ["There is no baseline, so every finding fails."]
+    # A damaged recording has made the status 2.
+    if status != 2 and not inputs.stack and not _has_recording(inputs.traces):
+        remarks.append(UNTIED)
     # Its heading speaks for the traces alone: another part may be red.
     page = (folder / _REPORTS["markdown"]).read_text(encoding="utf-8").replace("replaygate", "Traces", 1)
-    return Part("Traces", status, remark, page, is_quiet=True)
+    return Part("Traces", status, " ".join(remarks), page, is_quiet=True)
+
+
+def _has_recording(path: str) -> bool:
+    traces = read_inputs(find_inputs([path], lambda _: None))
+    return any(isinstance(trace, Trace) and read_recording(trace.recording) for trace in traces)
 
 
 def _with_advice(part: Part, cause: str, digest: str) -> Part:

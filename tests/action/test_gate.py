@@ -12,7 +12,7 @@ from replaygate.report.formats.github import MAX_SUMMARY_BYTES
 from tests import credentials
 from tests.action.files import BASE, LOOSER, POLICY, REGRESSED, TRACES, WORKFLOW, policy, tools, traces
 from tests.action.runner import ACTION, Origin, git, workflow
-from tests.support import call, row
+from tests.support import call, replaygate, row
 
 
 def digest_asked_for(outcome, name):
@@ -209,7 +209,7 @@ def test_the_extras_of_both_policies_are_installed(origin, gate, monkeypatch, pi
     origin.commit({POLICY: policy(sql={"tools": ["db"], "arguments": ["query"], "allow": ["select"]})})
     rule = {"id": "big", "tools": ["pay"], "deny_when": "args.amount > 1"}
     outcome = gate(origin.pull_request({POLICY: policy(2, rules=[rule])}))
-    assert [re.split("[<>]", word)[0] for word in asked if "=" in word] == ["cel-expr-python", "sqlglot"]
+    assert re.findall(r"(\w+)\.txt", " ".join(asked)) == ["cel", "sql"]
     assert outcome.results.get("Extras") == result
 
 
@@ -222,3 +222,20 @@ def test_a_regression_is_annotated_on_its_line(origin, gate):
     outcome = gate(origin.pull_request({TRACES: REGRESSED}))
     assert outcome.results == {"Policy": "passed", "Traces": "failed"}
     assert f"::error file={TRACES},line=1," in outcome.log
+
+
+def test_the_summary_says_when_no_change_to_the_agent_could_fail_the_gate(origin, gate, monkeypatch):
+    assert "tied to no stack" in gate(origin.pull_request({})).summary
+    origin.commit(
+        {
+            "own_agent.py": "def act(request): return {'tool_calls': [{'name': 'search'}]}",
+            "stack.yaml": "{format: 1, provider: python, python: 'own_agent:act'}",
+            "asks.jsonl": '{"id": "a", "context": {"user_request": "Find it."}}',
+            ".gitignore": "__pycache__",
+        }
+    )
+    monkeypatch.chdir(origin.folder)
+    assert replaygate("replay", "asks.jsonl", "--stack=stack.yaml", "--out=recorded.jsonl").status == 0
+    origin.commit({})
+    outcome = gate(origin.pull_request({}), traces="recorded.jsonl")
+    assert (outcome.status, "tied to no stack" in outcome.summary) == (0, False)

@@ -1,9 +1,12 @@
 """Runs the shell steps of action.yml as they are written, on a real installation."""
 
+import importlib.metadata
 import os
+import re
 import sys
 
 import pytest
+from packaging.utils import canonicalize_name
 
 from tests.action.files import BASE, LOOSER, POLICY, REGRESSED, TRACES
 from tests.action.runner import Origin
@@ -31,6 +34,15 @@ def moved_python(folder):
     return python
 
 
+def pin_to_this_environment(lock):
+    """Offline, pip can only find that a version is installed already. The packages and hashes stay."""
+    versions = {canonicalize_name(each.name): each.version for each in importlib.metadata.distributions()}
+    text = re.sub(
+        r"(?m)^([\w-]+)==(\S+)", lambda pin: f"{pin[1]}=={versions.get(pin[1], pin[2])}", lock.read_text()
+    )
+    lock.write_text(text)
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The context after the install step, which runs once for all of these tests."""
@@ -38,7 +50,9 @@ def installed(tmp_path_factory):
     origin = Origin(folder / "origin")
     origin.commit(BASE)
     job = origin.pull_request(SHADOWS)
-    job.environment |= OFFLINE | {"GITHUB_ACTION_PATH": str(copy_project(folder / "the action"))}
+    action = copy_project(folder / "the action")
+    pin_to_this_environment(action / "replaygate/action/locks/base.txt")
+    job.environment |= OFFLINE | {"GITHUB_ACTION_PATH": str(action)}
     make_environment(job.temp / "replaygate-venv")
     context = {"steps.python.outputs.python-path": str(moved_python(folder / "tool cache"))}
     outcome = job.run_step("install", context)
