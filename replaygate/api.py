@@ -49,7 +49,7 @@ def read_traces(path: str | os.PathLike[str]) -> Iterator[Trace]:
 
 
 def judge(trace: Trace | dict[str, Any] | list[Any], policy: Policy) -> Verdict:
-    """`trace` may also be a native row, or one conversation in any known format.
+    """`trace` may also be a native row, one conversation in any known format, or a framework's run result.
 
     Waivers and baselines act on a whole run, so `replaygate check` applies them and this does not.
     """
