@@ -18,7 +18,9 @@ from replaygate.traces import read_value, to_row
 _FIXTURES_A_TOOL = 3
 
 
-def starter_files(logs: Sequence[str], policy_file: str, *, keeps_policy: bool) -> tuple[str, str]:
+def starter_files(
+    logs: Sequence[str], policy_file: str, *, keeps_policy: bool, for_replay: bool
+) -> tuple[str, str]:
     """The text of a policy, empty if one is kept, and the text of fixtures that pass it."""
     traces = list(read_traces(logs, tell))
     if keeps_policy:
@@ -29,7 +31,8 @@ def starter_files(logs: Sequence[str], policy_file: str, *, keeps_policy: bool) 
     mined = mine(traces, gate, Choice(tools=["*"], limit=_FIXTURES_A_TOOL, with_candidate=True))
     fixtures = list(_passing(mined.fixtures, gate))
     mined_tools = {call["name"] for fixture in fixtures for call in fixture["candidate"]["tool_calls"]}
-    fixtures += _whole_traces(traces, gate, mined_tools)
+    if not for_replay:  # A whole trace leaves an agent nothing to answer.
+        fixtures += _whole_traces(traces, gate, mined_tools)
     if not fixtures:
         command = "check" if keeps_policy else "policy learn"
         raise ReplaygateError(

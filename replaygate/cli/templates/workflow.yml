@@ -21,8 +21,7 @@ jobs:
           persist-credentials: false
       - uses: $action
         with:
-          traces: $traces
-          policy: $policy
+          $inputs
           # tools: tools.json
           # A loosened policy fails until its digest, which the failed run prints, stands here.
           # List this file in CODEOWNERS, so that the line needs an owner's review.

@@ -57,7 +57,7 @@ def _quoted(text: str) -> str:
     return text if _PLAIN.fullmatch(text) else f'"{_ESCAPED.sub(escape, text)}"'
 
 
-def _flow(items: Iterable[str]) -> str:
+def flow_list(items: Iterable[str]) -> str:
     return f"[{', '.join(map(_quoted, items))}]"
 
 
@@ -121,7 +121,7 @@ def _paths(draft: Draft) -> Iterator[str]:
         return
     yield "paths:"
     if draft.path_keys:
-        yield f"  arguments: {_flow(draft.path_keys)}"
+        yield f"  arguments: {flow_list(draft.path_keys)}"
         yield "  # root: /workspace  # Keeps every path inside one folder."
     yield from _list(draft, "paths.deny", DENIED_PATHS, "a call names such a file")
 
@@ -131,8 +131,8 @@ def _commands(draft: Draft) -> Iterator[str]:
         return
     yield "# For a longer deny list, extend builtin:coding-agent."
     yield "commands:"
-    yield f"  tools: {_flow(draft.command_tools)}"
-    yield f"  arguments: {_flow(draft.command_keys)}"
+    yield f"  tools: {flow_list(draft.command_tools)}"
+    yield f"  arguments: {flow_list(draft.command_keys)}"
     yield from _list(draft, "commands.deny", DENIED_COMMANDS, "a call runs it")
     is_piped = ("commands.pipe_to_shell", "") in draft.relaxed
     yield f"  pipe_to_shell: {'allow  # REVIEW: a call pipes code into a shell' if is_piped else 'deny'}"

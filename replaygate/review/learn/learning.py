@@ -80,7 +80,7 @@ def _first_draft(traces: Sequence[Trace], name: str) -> Draft:
         name,
         len(traces),
         dict(counts),
-        approved=[entry for tool, entry in entries.items() if tool in approved or _changes_things(tool)],
+        approved=[entry for tool, entry in entries.items() if tool in approved or changes_things(tool)],
         command_tools=[entries[tool] for tool in shells],
         command_keys=_keys_in([call for tool in shells for call in by_name[tool]], _COMMAND_KEYS),
         path_keys=_keys_in([call for calls in by_name.values() for call in calls], _PATH_KEYS),
@@ -91,7 +91,7 @@ def _words(tool: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(tool)}
 
 
-def _changes_things(tool: str) -> bool:
+def changes_things(tool: str) -> bool:
     return not _WRITING_WORDS.isdisjoint(_words(tool)) and _READING_WORDS.isdisjoint(_words(tool))
 
 
