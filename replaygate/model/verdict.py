@@ -91,6 +91,12 @@ class Step(Struct, frozen=True, omit_defaults=True):
     result: str | None = None
     consent: str | None = None
     history: bool = False
+    failed: bool = False
+    """The format records that the tool failed."""
+    lacks_approval: bool = False
+    """The call needs approval and has none, however the trace records approvals."""
+    whole_arguments: Sequence[tuple[str, str]] = ()
+    """Only where `arguments` were shortened: all of them, masked and uncut, for comparing calls."""
 
 
 class Verdict(Struct, omit_defaults=True):
@@ -111,6 +117,12 @@ class Verdict(Struct, omit_defaults=True):
     recording: JsonObject | None = None
     absent: bool = False
     """Stands for a trace that should be in the run and is not."""
+    baseline_trial: int = 0
+    """The trial that `baseline_steps` come from."""
+    rerun: str | None = None
+    """A shell command that shows this trace. Filled, like the next, only when a report asks for it."""
+    blame: str | None = None
+    """For a failing recording, a shell command that finds the edit behind the failure."""
 
     @property
     def source(self) -> str:
@@ -139,7 +151,15 @@ class Detail(Struct, frozen=True):
 
     clean_traces: bool = False
     steps: Literal["never", "with_findings", "always"] = "never"
+    commands: bool = False
+    all_comparisons: bool = False
+    """The baseline's steps also for a trace whose findings fail nothing."""
 
     def __or__(self, other: "Detail") -> "Detail":
         steps = max(self.steps, other.steps, key=("never", "with_findings", "always").index)
-        return Detail(self.clean_traces or other.clean_traces, steps)
+        return Detail(
+            self.clean_traces or other.clean_traces,
+            steps,
+            self.commands or other.commands,
+            self.all_comparisons or other.all_comparisons,
+        )
