@@ -39,7 +39,7 @@ def read_fixtures(paths: Iterable[str], skipped: Callable[[str], None] = lambda 
                 cause = "this is a log, not a fixture with a `context`. Make fixtures with: replaygate mine"
                 mistakes.append(InputError(trace.file, trace.line, cause))
             else:
-                fixture = _fixture(trace, trace.row)
+                fixture = fixture_of(trace, trace.row)
                 if (first := fixtures.setdefault(fixture.id, fixture)) is not fixture:
                     mistakes.append(fixture.mistake(f"{first.file}:{first.line} has the same id"))
             if len(mistakes) >= MAX_MISTAKES:
@@ -53,7 +53,7 @@ def approvals_in(context: JsonObject) -> JsonObject:
     return {key: context[key] for key in APPROVAL_KEYS if context.get(key) is not None}
 
 
-def _fixture(trace: Trace, row: JsonObject) -> Fixture:
+def fixture_of(trace: Trace, row: JsonObject) -> Fixture:
     fingerprint = {part: digest(_without_nulls(row.get(part))) for part in ("context", "expect")}
     # An id made from the line number would change with each row added above it.
     name = f"fixture-{fingerprint['context'][:8]}" if trace.id_is_place else trace.id

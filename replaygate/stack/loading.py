@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import urlsplit
 
 from msgspec import Struct, convert, field
@@ -81,33 +81,39 @@ class Stack(Struct, frozen=True):
     prompt: str | None
     tools: list[ToolDefinition] | None
     tools_document: Json
+    copied_folder: str | None = None
+    """The folder's place in a copy of the project, if the agent is to run there."""
+    environment: dict[str, str] = field(default_factory=dict)
+    """Added to the environment of the user's own agent."""
 
     @property
     def folder(self) -> str:
-        return os.path.dirname(self.file) or "."
+        return self.copied_folder or os.path.dirname(self.file) or "."
 
     @property
     def interpreter(self) -> str:
         """The Python that runs the user's agent. Links stay, as a virtual environment's is one."""
         given = os.path.expanduser(self.settings.interpreter or sys.executable)
-        return os.path.abspath(os.path.join(self.folder, given)) if os.path.dirname(given) else given
+        beside = os.path.join(os.path.dirname(self.file), given)
+        return os.path.abspath(beside) if os.path.dirname(given) else given
 
     def mistake(self, cause: str) -> InputError:
         return InputError(self.file, None, cause)
 
 
-def read_stack(file: str) -> Stack:
-    """Raises InputError, or PolicyError with every mistake."""
-    location = Location(file)
-    root, settings = read_settings(location)
+def read_stack(file: str, locate: Callable[[str], str] = str) -> Stack:
+    """Raises InputError, or PolicyError with every mistake. `locate` says where to read each file."""
+    beside = Location(file).sibling
+    root, settings = read_settings(Location(locate(file)))
     prompt = tools = document = None
     key = "system_prompt"
     try:
         if settings.system_prompt is not None:
-            prompt = _read_text(location.sibling(settings.system_prompt)).strip()
+            path = locate(beside(settings.system_prompt).path)
+            prompt = prompt_in(Location(path).read_bytes(MAX_FILE), path)
         key = "tools"
         if settings.tools is not None:
-            document, tools = _read_tools(location.sibling(settings.tools))
+            document, tools = _read_tools(Location(locate(beside(settings.tools).path)))
     except InputError as error:
         raise root.nearest((key,)).mistake(f"{key}: {error}") from None
     return Stack(file, settings, prompt, tools, document)
@@ -181,8 +187,12 @@ def _url_mistake(url: str) -> str | None:
     return None
 
 
-def _read_text(location: Location) -> str:
-    return re.sub(r"\r\n?", "\n", decode(location.read_bytes(MAX_FILE), str(location)))
+def prompt_in(data: bytes, file: str) -> str:
+    return _text(data, file).strip()
+
+
+def _text(data: bytes, file: str) -> str:
+    return re.sub(r"\r\n?", "\n", decode(data, file))
 
 
 def _read_tools(location: Location) -> tuple[Json, list[ToolDefinition]]:
@@ -191,14 +201,19 @@ def _read_tools(location: Location) -> tuple[Json, list[ToolDefinition]]:
         if location.path.endswith((".yaml", ".yml")):
             document = read_document(location, mistakes).plain()
         else:
-            document = parse_json(_read_text(location).encode())
+            document = parse_json(_text(location.read_bytes(MAX_FILE), str(location)).encode())
     except ValueError as error:
         raise InputError(str(location), None, str(error)) from None
-    loaded = load_tools(document, repeated="defines {} twice")
-    mistakes += [InputError(str(location), None, cause) for cause in loaded.mistakes]
     if mistakes:
         raise mistakes[0]
-    return document, [
+    return document, tools_in(document, str(location))
+
+
+def tools_in(document: Json, file: str) -> list[ToolDefinition]:
+    loaded = load_tools(document, repeated="defines {} twice")
+    if loaded.mistakes:
+        raise InputError(file, None, loaded.mistakes[0])
+    return [
         StrictTool(tool.name, tool.description, tool.parameters) if tool.name in loaded.strict else tool
         for tool in loaded.tools
     ]

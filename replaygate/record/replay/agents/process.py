@@ -54,7 +54,8 @@ class ProcessAgent:
         return AgentResult(read_answer(output, case.events))
 
     async def _communicate(self, request: bytes) -> bytes:
-        async with child_process(self._argv, cwd=self._stack.folder) as process:
+        environment = os.environ | self._stack.environment
+        async with child_process(self._argv, cwd=self._stack.folder, env=environment) as process:
             assert process.stdin is not None
             try:
                 async with asyncio.timeout(self._timeout):

@@ -23,7 +23,8 @@ _SECONDS_TO_END = 2
 async def start_worker(stack: Stack, keys: set[str]) -> "WorkerProcess":
     """`keys` are hidden in all that the worker says. It adds those that it sees the agent send."""
     lifetime = AsyncExitStack()
-    starting = child_process([stack.interpreter, _MAIN], cwd=stack.folder, limit=MAX_LINE)
+    environment = os.environ | stack.environment
+    starting = child_process([stack.interpreter, _MAIN], cwd=stack.folder, env=environment, limit=MAX_LINE)
     return WorkerProcess(await lifetime.enter_async_context(starting), lifetime, keys)
 
 
