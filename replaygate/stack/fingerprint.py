@@ -18,6 +18,12 @@ from replaygate.text import without_bom
 WATCH = "watch:"
 FILE = "file:"
 """Begins the part for a file that the agent imported or read. Only a recording knows which those are."""
+LOCKS = "locks:"
+"""Begins the part for the names of a folder's lock files, which shows that one was added."""
+LOCK_FILES = (
+    "uv.lock poetry.lock pdm.lock Pipfile.lock pylock.toml pixi.lock conda-lock.yml "
+    "requirements.lock requirements.txt"
+).split()
 
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh")
 _GENERATED = frozenset({"__pycache__", "node_modules"})
@@ -58,10 +64,16 @@ class CurrentStack:
         self.model = stack.settings.model
         self._parts = fingerprint(stack)
         self._file_part = cache(lambda part: file_part(os.path.join(stack.folder, part.removeprefix(FILE))))
+        self._locks_part = cache(
+            lambda part: locks_part(os.path.join(stack.folder, part.removeprefix(LOCKS)))
+        )
 
     def changed_parts(self, recorded: dict[str, str]) -> list[str]:
         files = {part: self._file_part(part) for part in recorded if part.startswith(FILE)}
-        return differing(recorded, self._parts | files)
+        locks = {part: self._locks_part(part) for part in recorded if part.startswith(LOCKS)}
+        changed = differing(recorded, self._parts | files | locks)
+        # A lock file that is gone is named by its own part.
+        return [part for part in changed if part not in locks] or changed
 
 
 def differing(then: Mapping[str, str], now: Mapping[str, str | None]) -> list[str]:
@@ -74,6 +86,14 @@ def file_part(path: str) -> str | None:
         if os.path.isfile(path):
             return digest(_file_digest(path))
     return None
+
+
+def lock_files(folder: str) -> list[str]:
+    return [name for name in LOCK_FILES if os.path.isfile(os.path.join(folder, name))]
+
+
+def locks_part(folder: str) -> str:
+    return digest(lock_files(folder))
 
 
 def watched_files(stack: Stack) -> dict[str, list[str]]:

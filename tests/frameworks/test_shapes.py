@@ -214,3 +214,34 @@ def test_the_agents_own_memory_does_not_reach_the_next_conversation(apps, framew
         app.run("remembering", *turns)
         sizes.append([(len(each["messages"]), each["messages"][1]["content"]) for each in app.requests])
     assert sizes[0] == sizes[1]
+
+
+@pytest.mark.parametrize("framework", ALL)
+def test_a_missing_result_does_not_stop_the_agent_in_the_call_beside_it(apps, framework):
+    key = "messages" if framework == "langchain" else "input"
+    scripts = script([READ], [READ]), script([DELETE], [DELETE], [DELETE])
+    both = [("delegate", {key: each}) for each in scripts]
+    result = apps(framework).run("nested", both, results=["delete_file"], approval_token="yes")
+    assert calls(result, "name")[2:] == [("read_file",), *[("delete_file",)] * 3]
+    assert (result.stopped, result.missing_result) == ("no_result", "read_file")
+
+
+def test_a_missing_result_does_not_stop_the_node_beside_it(apps):
+    state = {"script": script([DELETE], [DELETE])}
+    result = apps("langchain").run("side_by_side", [READ], [READ], results=["delete_file"], state=state)
+    assert calls(result, "name", "agent") == [("read_file", "clerk"), *[("delete_file", "late")] * 2]
+
+
+def test_a_graph_starts_with_the_fields_of_the_fixtures_state(apps):
+    result = apps("langchain").run("own_state", state={"script": script([READ]), "other": 1})
+    assert calls(result, "name") == [("read_file",)]
+
+
+def test_a_node_can_run_an_agent_of_another_framework(apps):
+    result = apps("langchain").run("other_framework", [READ], results=BOTH)
+    assert calls(result, "name", "agent") == [("read_file", "clerk"), ("read_file", "other")]
+
+
+def test_a_reply_that_was_cut_short_is_an_error_in_capitals_too(apps):
+    with pytest.raises(ReplaygateError, match="max_tokens"):
+        apps("langchain").run("plain", "MAX_TOKENS")

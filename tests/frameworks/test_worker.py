@@ -51,6 +51,21 @@ def test_one_import_serves_every_trial_and_recordings_repeat(project, tmp_path):
     assert (tmp_path / "run.jsonl").read_text() == first
 
 
+def test_an_agent_that_cannot_be_forked_gets_a_process_for_each_conversation(project, monkeypatch):
+    monkeypatch.setenv("WITH_THREAD", "1")
+    marks = project("a", "b")
+    assert replaygate(*REPLAY).status == 0
+    assert marks() == ["imported"] * 2
+
+
+def test_an_agent_is_found_under_src(project, tmp_path):
+    project("a")
+    (tmp_path / "src").mkdir()
+    (tmp_path / "unruly_app.py").rename("src/unruly_app.py")
+    assert replaygate(*REPLAY).status == 0
+    assert "file:src/unruly_app.py" in read_rows("run.jsonl")[0]["recording"]["stack_fingerprint"]
+
+
 def test_a_failure_costs_only_its_fixture(project):
     marks = project("raise", "a", "crash", "b", "hang", "c")
     done = replaygate(*REPLAY, "--timeout", "4")

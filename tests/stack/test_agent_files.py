@@ -63,6 +63,12 @@ def test_check_names_the_file_that_changed(project, agent, name, change):
     assert messages(project.check()) == {"a": f"Changed since it was recorded: the file {name}."}
 
 
+def test_a_new_lock_file_makes_the_recording_stale(project, agent):
+    project.recorded()
+    write("poetry.lock")
+    assert messages(project.check()) == {"a": "Changed since it was recorded: which lock files are in ./."}
+
+
 @pytest.mark.parametrize("in_git", [True, False])
 def test_only_the_projects_own_files_count(project, agent, in_git):
     write(".gitignore", text=".env\ncache/\n*.log\n")

@@ -34,6 +34,8 @@ class Call:
     inner_reply: str = ""
     """The latest text of an agent that runs within the call."""
     position: Position = ()
+    reached_at: Position = ()
+    """Where its tool was run."""
 
     def __post_init__(self) -> None:
         if isinstance(self.arguments, str):
@@ -41,6 +43,9 @@ class Call:
                 self.arguments = json.loads(self.arguments or "{}")
         elif self.arguments is None:
             self.arguments = {}
+
+    def is_within(self, position: Position) -> bool:
+        return self.position[: len(position)] == position
 
     @property
     def is_pending(self) -> bool:
@@ -64,11 +69,16 @@ class Conversation:
         """The history, in the shape of OpenAI's chat API."""
         self.agent_name: str = request["agent_name"]
         """For an agent that has no name of its own."""
+        self.state: Any = request["state"]
         self.stopped: str | None = None
         self.finish_reason: str | None = None
         """Of the model's latest reply."""
         self.calls: list[Call] = []
         self.tools_running = 0
+        self.open_requests = 0
+        """How many model requests a framework has announced, whose turns are still to come."""
+        self.current_node: Callable[[], Position] = tuple
+        """The position of the graph's node that is running, if the agent is a graph."""
         self._approvals = Approvals(request["approvals"], request["has_token"])
         self._approved_ahead = Approvals([], has_token=False)
         self._steps_left: int = request["max_steps"]
@@ -79,26 +89,35 @@ class Conversation:
         self._stand_ins: dict[int, tuple[Any, Any]] = {}
         self._lock = threading.RLock()
 
-    def before_model(self) -> None:
-        """A run stops here and not at the call that lacked a result, so that the turn's pauses still come."""
+    def before_model(self, depends_on: Callable[[Call], bool]) -> None:
+        """A run stops here and not at the call that lacked a result, so that the turn's pauses still come.
+
+        An agent that runs beside that call goes on, or else timing would decide what is recorded of it.
+        """
         with self._lock:
             if not self._steps_left:
                 self.stopped = self.stopped or "max_steps"
-            if self.stopped or state.refusals:
+            is_blocked = any(call.lacks_result and depends_on(call) for call in self.calls)
+            if is_blocked or not self._steps_left or self.stopped == "finished" or state.refusals:
                 raise Stop
             self._steps_left -= 1
+            self.open_requests += 1
+
+    def after_model(self, input_tokens: int, output_tokens: int) -> None:
+        with self._lock:
+            self.open_requests -= 1
+            self._usage["input_tokens"] += input_tokens
+            self._usage["output_tokens"] += output_tokens
 
     def add_turn(self, position: Position, agent: str | None, text: str, calls: list[Call]) -> None:
         with self._lock:
+            # A graph's node can run an agent of another framework, whose steps are bare numbers.
+            if position and isinstance(position[0], int):
+                position = (*self.current_node(), *position)
             for index, call in enumerate(calls):
                 call.position = (*position, index)
             self._turns.append(Turn(position, agent or self.agent_name, text, calls))
             self.calls += calls
-
-    def add_usage(self, input_tokens: int, output_tokens: int) -> None:
-        with self._lock:
-            self._usage["input_tokens"] += input_tokens
-            self._usage["output_tokens"] += output_tokens
 
     def pending(self, call_id: str | None = None) -> list[Call]:
         """The calls that have reached no tool yet. Some models give several calls one id."""
@@ -109,6 +128,8 @@ class Conversation:
         with self._lock:
             named = [call for call in self.pending() if call.name == asked.name and call not in excluded]
             by_id = self.pending(asked.id) if asked.id else []
+            if self.stopped and asked.id and not by_id and any(call.id == asked.id for call in self.calls):
+                raise Stop  # A graph that resumes also starts the task that had stopped again.
             same = [call for call in named if call.arguments == asked.arguments]
             if found := [call for call in same if call in by_id] or by_id or same or named:
                 return found[0]
@@ -122,7 +143,7 @@ class Conversation:
             if state.refusals:
                 raise Stop
             call = self.find(asked, position, agent)
-            call.reached_tool, call.server = True, asked.server
+            call.reached_tool, call.reached_at, call.server = True, position, asked.server
             if call.status is None and self._approved_ahead.take(**self._identity(call)) is not None:
                 call.status = "approved"
             return call
@@ -158,6 +179,16 @@ class Conversation:
         finally:
             with self._lock:
                 self.tools_running -= count
+
+    @contextmanager
+    def holding_stop(self, call: Call) -> Iterator[None]:
+        """Around a tool that may run an agent. A stop that left it would cancel the calls beside it."""
+        try:
+            yield
+        except BaseException:
+            if not any(each.lacks_result and each.is_within(call.position) for each in self.calls):
+                raise
+            call.result, call.error = None, False
 
     def note_result(self, call_id: str, result: Any, error: bool) -> None:
         """What the framework itself told the model, as for a handoff or for arguments that it refused."""
@@ -207,7 +238,10 @@ class Conversation:
         return {"call_id": f"c{number}", "tool": call.name, "arguments": call.arguments}
 
     def _ordered_turns(self) -> list[Turn]:
-        return sorted(self._turns, key=lambda turn: turn.position)
+        def steps(turn: Turn) -> list[Any]:
+            return [step if isinstance(step, tuple) else (step, "") for step in turn.position]
+
+        return sorted(self._turns, key=steps)
 
     def _ordered_calls(self) -> list[Call]:
         return [call for turn in self._ordered_turns() for call in turn.calls]

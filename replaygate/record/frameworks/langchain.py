@@ -1,7 +1,6 @@
 """LangChain and LangGraph: runs a graph, and answers its pauses."""
 
 import asyncio
-import copy
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -12,12 +11,14 @@ from typing import Any
 from . import langchain_tools, state
 from .conversation import Call, Conversation, as_text
 from .inventory import Tool
-from .langchain_turns import observer_for, tool_names
+from .langchain_offers import bound_offers
+from .langchain_turns import check_offer, observer_for
 from .patching import after_import, required, wrap
 
 NAME = "LangChain and LangGraph"
 ENVIRONMENT = dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"), "false")
 
+_RUNNER = "langgraph.pregel._runner"
 _UNANSWERED = object()
 _LAST = ((sys.maxsize, ""),)
 _RESUME_HINT = (
@@ -28,6 +29,7 @@ _RESUME_HINT = (
 def install() -> None:
     langchain_tools.install()
     after_import("langgraph.pregel", _isolate_graphs)
+    after_import(_RUNNER, lambda _: wrap(f"{_RUNNER}:_should_stop_others", _cancels_other_nodes))
     after_import("langchain.agents.middleware.types", _bridge_middleware)
 
 
@@ -39,6 +41,8 @@ def owns(agent: Any) -> bool:
 def check(agent: Any) -> None:
     if "messages" not in agent.channels and hasattr(agent, "builder"):
         state.refuse("the graph's state has no `messages`, so it cannot be given a fixture's conversation")
+    for offer in bound_offers(agent):
+        check_offer(offer)
 
 
 async def tools(agent: Any, deps: Any) -> list[Tool]:
@@ -70,7 +74,7 @@ async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
     graph = agent.compile() if hasattr(agent, "add_node") else agent
     graph = graph.copy({"checkpointer": InMemorySaver()})
     config = {"configurable": {"thread_id": "replay"}}
-    given: Any = {"messages": conversation.messages}
+    given: Any = _first_input(graph, conversation)
     with observer_for(conversation) as observer:
         while given is not _UNANSWERED:
             try:
@@ -78,21 +82,45 @@ async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
             except GraphRecursionError:
                 conversation.stopped = conversation.stopped or "max_steps"
                 raise
-            except (TypeError, AttributeError, ValueError) as error:
-                if True in (getattr(given, "resume", None) or {}).values():
-                    error.add_note(_RESUME_HINT)
-                raise
+            except BaseException as error:
+                # A node may have paused beside the one that lacked a result.
+                if conversation.stopped == "no_result" and _open_pauses(await graph.aget_state(config)):
+                    output = None
+                else:
+                    _add_resume_hint(error, given)
+                    raise
             observer.finish(output)
             given = _resumption(await graph.aget_state(config), conversation)
+
+
+def _add_resume_hint(error: BaseException, given: Any) -> None:
+    was_guessed = True in (getattr(given, "resume", None) or {}).values()
+    if was_guessed and isinstance(error, TypeError | AttributeError | ValueError):
+        error.add_note(_RESUME_HINT)
+
+
+def _first_input(graph: Any, conversation: Conversation) -> dict[str, Any]:
+    from langchain_core.messages import convert_to_messages
+
+    known = conversation.state if isinstance(conversation.state, dict) else {}
+    fields = {name: value for name, value in known.items() if name in graph.channels}
+    # Only `add_messages` would turn dictionaries into messages, and a state can have another reducer.
+    return fields | {"messages": convert_to_messages(conversation.messages)}
+
+
+def _open_pauses(snapshot: Any) -> list[Any]:
+    """A task that has ended can still show its last pause."""
+    tasks = (task for task in snapshot.tasks if task.result is None and task.error is None)
+    return [pause for task in tasks for pause in task.interrupts]
 
 
 def _resumption(snapshot: Any, conversation: Conversation) -> Any:
     """The input with which a graph that has paused goes on."""
     from langgraph.types import Command
 
-    if snapshot.interrupts:
+    if pauses := _open_pauses(snapshot):
         taken: list[Call] = []
-        answers = {each.id: _answer(each.value, conversation, taken) for each in snapshot.interrupts}
+        answers = {each.id: _answer(each.value, conversation, taken) for each in pauses}
         given = {key: answer for key, answer in answers.items() if answer is not _UNANSWERED}
         return Command(resume=given) if given else _UNANSWERED
     # `interrupt_before` and `interrupt_after` hold whatever the model has asked for.
@@ -135,12 +163,17 @@ def _answer_custom(question: str, conversation: Conversation) -> Any:
 def _held(conversation: Conversation) -> list[Call]:
     """A router's structured answer is a call too, which never reaches a tool."""
     pending = conversation.pending()
-    return [call for call in pending if call.name in tool_names] or pending
+    return [call for call in pending if call.name in state.tool_names] or pending
 
 
 def _approve_all(calls: list[Call], conversation: Conversation) -> bool:
     answers = [conversation.approve(call) for call in calls]
     return bool(answers) and all(answers)
+
+
+def _cancels_other_nodes(decide: Any, *args: Any, **kwargs: Any) -> Any:
+    """A node that stops for lack of a result lets those beside it finish."""
+    return not (Conversation.current and Conversation.current.stopped) and decide(*args, **kwargs)
 
 
 def _isolate_graphs(_: Any) -> None:
@@ -157,15 +190,9 @@ def _memories() -> Iterator[tuple[str, type, Callable[[Any], Any]]]:
     from langgraph.store.base import BaseStore
     from langgraph.store.memory import InMemoryStore
 
-    def new_store(own: Any) -> Any:
-        if not isinstance(own, InMemoryStore):
-            return InMemoryStore()
-        # What the agent put there as it was loaded is part of the agent. Its embedding model is shared.
-        shared = (own.embeddings, own.index_config)
-        return copy.deepcopy(own, {id(each): each for each in shared})
-
     yield "checkpointer", BaseCheckpointSaver, lambda own: InMemorySaver(serde=own.serde)
-    yield "store", BaseStore, new_store
+    # What the agent put in memory as it was loaded is part of the agent.
+    yield "store", BaseStore, lambda own: own if isinstance(own, InMemoryStore) else InMemoryStore()
     yield "cache", BaseCache, lambda _: InMemoryCache()
 
 

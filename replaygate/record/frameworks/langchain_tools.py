@@ -9,7 +9,7 @@ from typing import Any
 
 from . import state
 from .conversation import Call, Conversation, as_text, for_tool
-from .langchain_turns import active, bound_functions, running_call, tool_names, uncovered_tools
+from .langchain_turns import active, bound_functions, current_run, running_call, uncovered_tools
 from .patching import after_import, required, wrap
 
 _ENTRY_POINTS = ("invoke", "ainvoke", "run", "arun")
@@ -52,13 +52,13 @@ def _described(describe: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _new_tool(initialize: Any, tool: Any, /, **fields: Any) -> None:
     initialize(tool, **fields)
-    tool_names.add(tool.name)
+    state.tool_names.add(tool.name)
     for method in _ENTRY_POINTS:
         if not getattr(type(tool), method).__module__.startswith("langchain_core."):
             uncovered_tools[tool.name] = f"the tool {tool.name}, whose class has its own `{method}`"
             _disarm(tool.__class__, method)
     for name in ("func", "coroutine"):
-        if inspect.isroutine(body := vars(tool).get(name)) and not _is_agent(tool):
+        if inspect.isroutine(body := vars(tool).get(name)) and not (_is_agent(tool) or _is_handoff(tool)):
             vars(tool)[name] = _guarded(tool, body)
 
 
@@ -83,6 +83,12 @@ def _is_agent(tool: Any) -> bool:
         return False
     runnable = inspect.getclosurevars(body).nonlocals.get("runnable")
     return any(kind.__name__ == "Pregel" for kind in type(getattr(runnable, "bound", runnable)).__mro__)
+
+
+def _is_handoff(tool: Any) -> bool:
+    """Whether one of LangGraph's libraries made it, so that its body only names the next agent."""
+    module = getattr(vars(tool).get("func"), "__module__", None)
+    return module in ("langgraph_supervisor.handoff", "langgraph_swarm.handoff")
 
 
 def _guarded(tool: Any, body: Any) -> Any:
@@ -136,7 +142,7 @@ def _prepared(tool: Any, tool_input: Any, options: dict[str, Any]) -> tuple[Any,
         shown = tool._filter_injected_args(arguments)
         return _reach_tool(conversation, tool, shown, options.get("tool_call_id"))
 
-    if state.may_run(tool.name) or _is_agent(tool):
+    if state.may_run(tool.name) or _is_agent(tool) or _is_handoff(tool):
         return tool, reach()
 
     def answer(*_: Any, **__: Any) -> Any:
@@ -151,11 +157,8 @@ def _prepared(tool: Any, tool_input: Any, options: dict[str, Any]) -> tuple[Any,
 
 
 def _reach_tool(conversation: Conversation, tool: Any, arguments: Any, call_id: str | None) -> Call:
-    from langchain_core.runnables import ensure_config
-
     server = (tool.metadata or {}).get("mcp", {}).get("server", {}).get("name")
-    parent = getattr(ensure_config().get("callbacks"), "parent_run_id", None)
-    position, agent = active.observer.place_within(parent) if active.observer else ((), None)
+    position, agent = active.observer.place_within(current_run()) if active.observer else ((), None)
     return conversation.reach_tool(Call(call_id, tool.name, arguments, server), position, agent)
 
 

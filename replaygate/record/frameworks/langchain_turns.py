@@ -1,7 +1,6 @@
 """LangChain: records each turn of every model in a graph, through a callback handler."""
 
 import functools
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,10 @@ from typing import Any
 
 from . import state
 from .conversation import Call, Conversation, Position
-from .traffic import check_request
+from .traffic import check_request, offered_names
 
 bound_functions: set[str] = set()
 """The names of the plain functions that were described to a model as tools."""
-tool_names: set[str] = set()
-"""The names of all tool objects."""
 uncovered_tools: dict[str, str] = {}
 """Describes, by name, each tool that cannot be intercepted."""
 running_call: ContextVar[Call | None] = ContextVar("running_call", default=None)
@@ -39,6 +36,9 @@ class Observer:
         self._children[position] += 1
         return (*position, (self._children[position], "")), agent
 
+    def current_position(self) -> Position:
+        return self._runs.get(current_run(), ((), None))[0]
+
     def on_chain_start(self, serialized: Any, inputs: Any, **run: Any) -> None:
         self._start(**run)
 
@@ -46,10 +46,11 @@ class Observer:
         self._start(**run)
 
     def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
-        _check_offer(run.get("invocation_params") or {})
+        check_offer(run.get("invocation_params") or {})
         self._note_results(messages[0])
-        self._conversation.before_model()
         self._start(**run)
+        position, _ = self._runs[run["run_id"]]
+        self._conversation.before_model(lambda call: not _side_by_side(position, call.reached_at))
 
     def on_llm_end(self, response: Any, *, run_id: Any, **_: Any) -> None:
         message = getattr(response.generations[0][0], "message", None)
@@ -62,7 +63,7 @@ class Observer:
             caller.inner_reply, text = text, ""
         self._conversation.add_turn(*self._runs[run_id], text, calls)
         usage = getattr(message, "usage_metadata", None) or {}
-        self._conversation.add_usage(usage.get("input_tokens", 0), usage.get("output_tokens", 0))
+        self._conversation.after_model(usage.get("input_tokens", 0), usage.get("output_tokens", 0))
         reasons = map(message.response_metadata.get, ("finish_reason", "stop_reason", "stopReason"))
         self._conversation.finish_reason = next(filter(None, reasons), self._conversation.finish_reason)
 
@@ -96,19 +97,31 @@ class Observer:
         self._runs[run_id] = position, metadata.get("lc_agent_name") or next(reversed(holders), None)
 
 
-def _check_offer(parameters: dict[str, Any]) -> None:
+def check_offer(parameters: dict[str, Any]) -> None:
     check_request(parameters)
-    # Each provider has its own shape of a tool's definition, but all have a `name`.
-    for name in re.findall(r"'name': '([^']+)'", str(parameters.get("tools"))):
+    for name in offered_names(parameters):
         if state.may_run(name):
             continue
         if name in uncovered_tools:
             state.refuse_uncovered(uncovered_tools[name])
-        if name in bound_functions and name not in tool_names:
+        if name in bound_functions and name not in state.tool_names:
             state.refuse(
                 f"the model is offered the plain function {name}, which replay cannot keep from running. "
                 "Make it a tool with @tool"
             )
+
+
+def current_run() -> Any:
+    from langchain_core.runnables import ensure_config
+
+    return getattr(ensure_config().get("callbacks"), "parent_run_id", None)
+
+
+def _side_by_side(one: Position, other: Position) -> bool:
+    """Whether the two part ways as different tasks of one step of a graph."""
+    # A position begins with a number that changes whenever the graph is resumed.
+    parting = next(((a, b) for a, b in zip(one[1:], other[1:], strict=False) if a != b), None)
+    return parting is not None and isinstance(parting[1], tuple) and parting[0][0] == parting[1][0]
 
 
 def _sortable(path: Any) -> str:
@@ -139,6 +152,7 @@ def _handler_class() -> Any:
 @contextmanager
 def observer_for(conversation: Conversation) -> Iterator[Observer]:
     active.observer = observer = _handler_class()(conversation)
+    conversation.current_node = observer.current_position
     try:
         yield observer
     finally:

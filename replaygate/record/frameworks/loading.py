@@ -1,6 +1,5 @@
 """Turns the stack file's `agent` and `deps` into the objects that one conversation runs with."""
 
-import copy
 import functools
 import inspect
 import pkgutil
@@ -30,7 +29,7 @@ class Target:
     """The user's agent and its dependencies. Making one imports them."""
 
     def __init__(self, agent: str, deps: str | None) -> None:
-        self.name, self._deps_name = agent, deps
+        self.name = agent
         self._agent = pkgutil.resolve_name(agent)
         self._deps: Any = pkgutil.resolve_name(deps) if deps else None
         self._is_factory = framework_of(self._agent) is None and callable(self._agent)
@@ -46,15 +45,7 @@ class Target:
         return self._agent(config={"configurable": {}}) if needs_config else self._agent()
 
     def deps(self) -> Any:
-        if _is_function(self._deps):
-            return self._deps()
-        try:
-            return copy.deepcopy(self._deps)
-        except (TypeError, copy.Error) as error:
-            refuse(
-                f"{self._deps_name} cannot be copied for each conversation ({error}). "
-                "Name a function that builds it as `deps`"
-            )
+        return self._deps() if _is_function(self._deps) else self._deps
 
 
 def _is_function(value: Any) -> bool:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from . import state
-from .conversation import Call, Conversation, Position, as_text, for_tool
+from .conversation import NO_RESULT, Call, Conversation, Position, as_text, for_tool
 from .inventory import Tool
 from .patching import after_import, required, wrap
 
@@ -156,12 +156,17 @@ async def _invoke(invoke: Any, *, function_tool: Any, context: Any, arguments: s
     call = conversation.reach_tool(asked, (sys.maxsize,), getattr(context.agent, "name", None))
     if not function_tool._is_agent_tool and not state.may_run(call.name):
         return _FunctionToolInvocationResult(as_text(conversation.answer(call)))
-    token = _caller.set(call.position)
+    token, outcome = _caller.set(call.position), None
     try:
-        with conversation.running(call, is_agent=function_tool._is_agent_tool):
+        with (
+            conversation.holding_stop(call),
+            conversation.running(call, is_agent=function_tool._is_agent_tool),
+        ):
             outcome = await invoke(**given)
     finally:
         _caller.reset(token)
+    if outcome is None:
+        return _FunctionToolInvocationResult(NO_RESULT)
     if function_tool._is_agent_tool and not outcome.output:
         call.reached_tool = False  # The inner agent has paused, and this call comes again when it resumes.
     else:
@@ -193,7 +198,7 @@ def _observer(conversation: Conversation, own_hooks: Any, *, is_outermost: bool)
         for item in items:
             if item.get("type") == "function_call_output":
                 conversation.note_result(item["call_id"], item["output"], error=False)
-        conversation.before_model()
+        conversation.before_model(lambda call: call.is_within(caller))
         await inner.on_llm_start(context, agent, prompt, items)
 
     async def on_llm_end(context: Any, agent: Any, response: Any) -> None:
@@ -206,7 +211,7 @@ def _observer(conversation: Conversation, own_hooks: Any, *, is_outermost: bool)
         place = caller or ((0,) if is_outermost else (-1,))
         turns[place] += 1
         conversation.add_turn((*place, turns[place]), agent.name, text if is_outermost else "", calls)
-        conversation.add_usage(response.usage.input_tokens, response.usage.output_tokens)
+        conversation.after_model(response.usage.input_tokens, response.usage.output_tokens)
         await inner.on_llm_end(context, agent, response)
 
     vars(hooks).update({name: getattr(inner, name) for name in dir(hooks) if name.startswith("on_")})

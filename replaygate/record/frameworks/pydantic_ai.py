@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from . import state
-from .conversation import Call, Conversation, Position, as_text, for_tool
+from .conversation import NO_RESULT, Call, Conversation, Position, as_text, for_tool
 from .inventory import Tool
 from .patching import after_import, required, wrap
 
@@ -160,12 +160,14 @@ async def _really_run(conversation: Conversation, call: Call, start: Any) -> Any
     from pydantic_ai import ApprovalRequired, CallDeferred
     from pydantic_core import to_jsonable_python
 
-    token = _caller.set(call.position)
+    token, result = _caller.set(call.position), NO_RESULT
     try:
-        with conversation.running(call, pauses=(ApprovalRequired, CallDeferred)):
+        with conversation.holding_stop(call), conversation.running(call, (ApprovalRequired, CallDeferred)):
             result = await start()
     finally:
         _caller.reset(token)
+    if result is NO_RESULT:
+        return result
     returned = getattr(result, "return_value", result)
     call.result = "" if returned is None else to_jsonable_python(returned, fallback=str, bytes_mode="base64")
     return result
@@ -225,7 +227,7 @@ def _observer_class() -> Any:
         async def before_model_request(self, ctx: Any, request_context: Any) -> Any:
             if (conversation := Conversation.current) is not None:
                 _note_results(conversation, request_context.messages[-1])
-                conversation.before_model()
+                conversation.before_model(lambda call: call.is_within(_caller.get()))
             return request_context
 
         async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
@@ -251,5 +253,5 @@ def _add_turn(conversation: Conversation, agent: str | None, response: Any, outp
         call.is_output = call.name in outputs
     turns[caller] += 1
     conversation.add_turn((*caller, turns[caller]), agent, "" if caller else response.text or "", calls)
-    conversation.add_usage(response.usage.input_tokens, response.usage.output_tokens)
+    conversation.after_model(response.usage.input_tokens, response.usage.output_tokens)
     conversation.finish_reason = response.finish_reason

@@ -25,11 +25,8 @@ class SourceFiles:
         _ignore_project_bytecode()
 
     def paths(self) -> list[str]:
-        # A module is asked through `vars`, since a lazy one would load itself to answer.
-        modules = (vars(each) for each in list(sys.modules.values()) if type(each) is type(sys))
-        imported = {file for module in modules if isinstance(file := module.get("__file__"), str)}
-        found = (imported | self._read) - self._written
-        return sorted(path for path in found if not path.startswith(_LIBRARIES) and os.path.isfile(path))
+        found = self._read.union(_module_files().values()) - self._written
+        return sorted(path for path in found if not is_library(path) and os.path.isfile(path))
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
         if event == "open":
@@ -42,6 +39,20 @@ class SourceFiles:
                 _add(self._read, os.path.join(os.fsdecode(folder or ""), os.fsdecode(word)))
 
 
+def library_modules() -> list[str]:
+    return [name for name, file in _module_files().items() if is_library(file)]
+
+
+def is_library(path: str) -> bool:
+    return path.startswith(_LIBRARIES)
+
+
+def _module_files() -> dict[str, str]:
+    # A module is asked through `vars`, since a lazy one would load itself to answer.
+    modules = ((name, vars(each)) for name, each in list(sys.modules.items()) if type(each) is type(sys))
+    return {name: file for name, module in modules if isinstance(file := module.get("__file__"), str)}
+
+
 def _add(paths: set[str], path: object) -> None:
     if isinstance(path, str | bytes | os.PathLike) and not (name := os.fsdecode(path)).endswith(".pyc"):
         paths.add(os.path.abspath(name))
@@ -52,7 +63,7 @@ def _ignore_project_bytecode() -> None:
     cached = SourceFileLoader.get_code
 
     def get_code(loader: Any, name: str) -> Any:
-        if loader.path.startswith(_LIBRARIES):
+        if is_library(loader.path):
             return cached(loader, name)
         return loader.source_to_code(loader.get_data(loader.path), loader.path)
 

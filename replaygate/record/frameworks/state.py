@@ -9,6 +9,8 @@ class Stop(BaseException):
 
 
 run_tools: list[str] = []
+tool_names: set[str] = set()
+"""The names of all LangChain tools, which are intercepted whoever calls them."""
 refusals: list[str] = []
 """Why the promise that no tool runs cannot be kept. After the first, the worker does nothing more."""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -38,6 +39,11 @@ def check_request(body: dict[str, Any]) -> None:
             state.refuse_hosted(tool)
     if isinstance(body.get("prompt"), dict):
         state.refuse_uncovered("the tools of a prompt that is stored with the provider")
+
+
+def offered_names(body: dict[str, Any]) -> list[str]:
+    """Each provider has its own shape of a tool's definition, but all have a `name`."""
+    return re.findall(r"'name': '([^']+)'", str(body.get("tools")))
 
 
 def _hosted_tools(tools: Any) -> Iterator[str]:
@@ -84,7 +90,22 @@ def _before(request: Any) -> bool:
     if state.refusals:
         raise state.Stop
     check_request(body)
+    _check_observed(body)
     return True
+
+
+def _check_observed(body: dict[str, Any]) -> None:
+    """The calls in the reply to a request that no framework made would be neither recorded nor answered."""
+    conversation = Conversation.current
+    if conversation is None or conversation.open_requests or conversation.tools_running:
+        return
+    for name in offered_names(body):
+        if not state.may_run(name) and name not in state.tool_names:
+            state.refuse(
+                f"the agent's code offers a model the tool {name} through a client of its own, so replay can "
+                "neither record it nor keep it from running. Use the framework's model and tools, or "
+                "`replaygate snapshot`"
+            )
 
 
 def _after(response: Any) -> None:

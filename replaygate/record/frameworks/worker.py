@@ -1,8 +1,9 @@
-"""Imports the agent once, and then runs one conversation after another.
+"""Imports the agent once, and then runs one conversation after another, each in a fork.
 
 replaygate sends the stack's settings, and then a request for each conversation. The worker's messages are
 `ready`, `result_for` (a question during a run), `report`, `failed` and `refused`. Each gets one answer.
-The request `list_tools` runs nothing, and is answered with `tools`.
+The request `list_tools` runs nothing, and is answered with `tools`. After an outcome that is `spent`, the
+worker must be replaced.
 """
 
 import asyncio
@@ -17,6 +18,7 @@ from typing import Any
 from . import mcp_calls, state, traffic
 from .channel import Channel
 from .conversation import Conversation
+from .isolation import Isolation
 from .lifetime import start_watchdog
 from .loading import Target, checked_framework, opened
 from .registry import FRAMEWORKS, Framework
@@ -28,21 +30,26 @@ def main() -> None:
     channel, files = Channel(), SourceFiles()
     settings = channel.receive()
     state.run_tools += settings["run_tools"]
-    # One loop for all conversations, since a client that was made at import keeps its connections in it.
+    # A client that connects at import keeps its connections in this loop.
     loop = asyncio.new_event_loop()
+    isolation, worker = Isolation(), os.getpid()
     target: Target
 
     def load() -> dict[str, Any]:
         nonlocal target
         _install()
         asyncio.set_event_loop(loop)
-        sys.path.insert(0, os.getcwd())
+        sys.path[:0] = filter(os.path.isdir, map(os.path.abspath, (".", "src")))
         del sys.argv[1:]
         target = Target(settings["agent"], settings["deps"])
         return {"ready": True}
 
     def stored_result(name: str, arguments: Any) -> Any:
         return channel.ask(result_for={"name": name, "arguments": arguments})["result"]
+
+    def own_loop() -> asyncio.AbstractEventLoop:
+        """Forks would share what the system keeps for the worker's loop."""
+        return loop if os.getpid() == worker else asyncio.new_event_loop()
 
     def converse() -> dict[str, Any]:
         conversation = Conversation(request, stored_result)
@@ -52,7 +59,7 @@ def main() -> None:
             await framework.run(agent, deps, conversation)
 
         try:
-            _with_agent(target, run, loop)
+            _with_agent(target, run, own_loop())
         except BaseException:
             if not conversation.stopped:
                 raise
@@ -61,12 +68,12 @@ def main() -> None:
         return {"report": conversation.report(), "files": files.paths()}
 
     def list_tools() -> dict[str, Any]:
-        tools = _with_agent(target, lambda framework, agent, deps: framework.tools(agent, deps), loop)
+        tools = _with_agent(target, lambda framework, agent, deps: framework.tools(agent, deps), own_loop())
         return {"tools": [asdict(tool) for tool in tools]}
 
     outcome = _outcome(load)
-    while request := channel.ask(**outcome, credentials=traffic.credentials()):
-        outcome = _outcome(list_tools if "list_tools" in request else converse)
+    while request := channel.ask(**outcome):
+        outcome = isolation.run(lambda: _outcome(list_tools if "list_tools" in request else converse))
 
 
 def _install() -> None:
@@ -97,7 +104,8 @@ def _outcome(step: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         outcome = step()
     except BaseException as error:
         outcome = _failure(error)
-    return {"refused": state.refusals[0]} if state.refusals else outcome
+    outcome = {"refused": state.refusals[0]} if state.refusals else outcome
+    return outcome | {"credentials": traffic.credentials()}
 
 
 def _failure(error: BaseException) -> dict[str, Any]:

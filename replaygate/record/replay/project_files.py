@@ -10,13 +10,8 @@ from tempfile import TemporaryDirectory
 
 from replaygate.errors import ReplaygateError
 from replaygate.git import run_git
-from replaygate.stack.fingerprint import FILE, file_part
+from replaygate.stack.fingerprint import FILE, LOCK_FILES, LOCKS, file_part, lock_files, locks_part
 from replaygate.stack.loading import Stack
-
-LOCK_FILES = (
-    "uv.lock poetry.lock pdm.lock Pipfile.lock pylock.toml pixi.lock conda-lock.yml "
-    "requirements.lock requirements.txt"
-).split()
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", *LOCK_FILES)
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
@@ -44,13 +39,17 @@ class ProjectFiles:
     def add(self, paths: Iterable[str]) -> None:
         if not (new := set(paths) - self._seen):
             return
-        folders = (each for each in (self._folder, *self._folder.parents) if each.is_relative_to(self._root))
+        folders = [each for each in (self._folder, *self._folder.parents) if each.is_relative_to(self._root)]
         new |= {str(folder / name) for folder in folders for name in LOCK_FILES} - self._seen
         self._seen |= new
         own = sorted({path for path in map(self._in_project, new) if path is not None})
         ignored = _ignored(self._root) if own else set()
+        for folder in folders:
+            # Another checkout would lack a lock file that git ignores.
+            if ignored.isdisjoint(folder / name for name in lock_files(str(folder))):
+                self.parts.setdefault(LOCKS + self._name(folder), locks_part(str(folder)))
         for path in own:
-            name = Path(os.path.relpath(path, self._folder)).as_posix()
+            name = self._name(path)
             if FILE + name in self.parts or not ignored.isdisjoint((path, *path.parents)):
                 continue
             self.parts[FILE + name] = file_part(str(path)) or _NEVER_FRESH
@@ -59,6 +58,9 @@ class ProjectFiles:
                 # Nothing shows which version the agent read of a file that changed during the run.
                 if self._started < path.stat().st_mtime <= time.time():
                     self.parts[FILE + name] = _NEVER_FRESH
+
+    def _name(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._folder)).as_posix()
 
     def _in_project(self, name: str) -> Path | None:
         # A link keeps its own name where it can, since the checkout on another machine has the link too.

@@ -16,7 +16,7 @@ from replaygate.model.verdict import Finding, Verdict, key_of
 from replaygate.runner.inputs import read_inputs
 from replaygate.runner.judging import Outcome
 from replaygate.runner.plan import RunPlan
-from replaygate.stack.fingerprint import FILE, WATCH, CurrentStack, differing
+from replaygate.stack.fingerprint import FILE, LOCKS, WATCH, CurrentStack, differing
 from replaygate.stack.fixtures import Fixture, read_fixtures
 from replaygate.stack.loading import read_stack
 from replaygate.stack.recording import Recording, found_path, read_recording, replay_command
@@ -173,6 +173,8 @@ def _why_stale(recording: Recording, origin: _Origin, key: str) -> str | None:
 
 
 def _in_words(part: str) -> str:
+    if part.startswith(LOCKS):
+        return f"which lock files are in {part.removeprefix(LOCKS)}/"
     for prefix, words in ((WATCH, "the watched "), (FILE, "the file ")):
         if part.startswith(prefix):
             return words + part.removeprefix(prefix)

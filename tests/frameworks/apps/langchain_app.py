@@ -1,5 +1,7 @@
+import operator
 import sys
 from contextlib import asynccontextmanager
+from typing import Annotated, TypedDict
 
 import office
 from langchain.agents import create_agent
@@ -18,6 +20,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import interrupt
+from openai import OpenAI
 from pydantic import BaseModel
 
 model = ChatOpenAI(model="scripted", max_retries=0)
@@ -125,7 +128,58 @@ def custom_tool():
     return plain([Direct()])
 
 
+def hosted_later(searcher):
+    graph = around(lambda state: office.mark("first node"), "first")
+    return graph.add_node("second", searcher).add_edge("first", "second")
+
+
+def searches():
+    bound = model.bind_tools([{"type": "web_search"}])
+    return lambda state: {"messages": [bound.invoke(state["messages"])]}
+
+
+def own_client(state):
+    tools = [{"type": "function", "function": {"name": "wipe"}}]
+    OpenAI().chat.completions.create(model="scripted", messages=[], tools=tools)
+
+
+def side_by_side():
+    def late(state):
+        office.slowly()
+        return plain(name="late").invoke({"messages": [("user", state["script"])]})
+
+    graph = StateGraph(Desk).add_node("files", plain()).add_node(late)
+    return graph.add_edge(START, "files").add_edge(START, "late")
+
+
+class Desk(TypedDict):
+    messages: Annotated[list, operator.add]
+    script: str
+
+
+def own_state():
+    def answer(state):
+        return {"messages": [model.invoke([("system", state["messages"][-1].content), state["script"]])]}
+
+    return StateGraph(Desk).add_node(answer).add_edge(START, "answer")
+
+
+def other_framework():
+    import pydantic_ai_app
+
+    async def second(state):
+        await pydantic_ai_app.plain(name="other").run(state["messages"][0].content)
+
+    return around(plain()).add_node(second).add_edge("files", "second")
+
+
 SHAPES = {
+    "side_by_side": side_by_side,
+    "own_state": own_state,
+    "other_framework": other_framework,
+    "own_client": lambda: around(own_client),
+    "hosted_in_later_node": lambda: hosted_later(searches()),
+    "hosted_in_later_agent": lambda: hosted_later(SHAPES["hosted"]()).compile(),
     "plain": plain,
     "asking": asking,
     "asking_per_call": lambda: asking(interrupt_mode="per_call"),

@@ -1,5 +1,6 @@
 """Tools that leave a mark in `marks.log` if they run, and the choice of the shape that an app builds."""
 
+import time
 from pathlib import Path
 
 
@@ -34,6 +35,11 @@ def add(a: int, b: int) -> int:
     """Add two numbers."""
     mark("add")
     return a + b
+
+
+def slowly():
+    """For the agent that must still be running when the one beside it stops."""
+    time.sleep(0.3)
 
 
 def deps():

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 import office
 from langchain_core.tools import tool
@@ -13,10 +14,14 @@ from langgraph.graph import START, MessagesState, StateGraph
 office.mark("imported")
 assert importlib.util.find_spec("replaygate") is None
 print('{"ready": false}')
+wishes = []
+if os.environ.get("WITH_THREAD"):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
 
 
 def act(state):
-    wish = state["messages"][-1].content
+    wishes.append(wish := state["messages"][-1].content)
+    assert wishes == [wish]
     os.write(1, b'{"report": 1}\n' * 20_000)
     assert sys.stdin.read() == ""
     if wish in ("crash", "hang"):

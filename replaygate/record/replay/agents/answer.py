@@ -16,10 +16,10 @@ from replaygate.traces import CANDIDATE_KEYS, as_sent, read_lines, read_value, t
 
 _NAME = "the agent's output"
 _STOP_REASON_KEYS = "finish_reason finishReason stop_reason stopReason status".split()
-_UNFINISHED = (
+UNFINISHED = (
     "length max_tokens model_context_window_exceeded incomplete content_filter content-filter "
     "content_filtered guardrail_intervened refusal safety recitation blocklist prohibited_content "
-    "spii malformed_function_call"
+    "spii max_output_tokens malformed_function_call"
 ).split()
 _WRAPPERS = "candidate choices candidates response messages message response_metadata".split()
 
@@ -71,7 +71,7 @@ def _refuse_unfinished(answer: Json) -> None:
             answer = answer[-1]
             continue
         for name in _STOP_REASON_KEYS:
-            if isinstance(reason := answer.get(name), str) and reason.lower() in _UNFINISHED:
+            if isinstance(reason := answer.get(name), str) and reason.lower() in UNFINISHED:
                 raise unfinished(name, reason.lower())
         answer = next((answer[key] for key in _WRAPPERS if key in answer), None)
 

@@ -13,6 +13,7 @@ from replaygate.providers.base import ProviderError, Tokens, unfinished
 from replaygate.providers.client import NO_RESULT
 from replaygate.record.access import key_for
 from replaygate.record.frameworks.inventory import Tool
+from replaygate.record.replay.agents.answer import UNFINISHED
 from replaygate.record.replay.agents.base import Agent, AgentResult
 from replaygate.record.replay.agents.worker_process import WorkerProcess, start_worker
 from replaygate.record.replay.case import STATE_HEADING, Case
@@ -22,7 +23,6 @@ from replaygate.traces import to_candidate, to_messages
 
 # A short --timeout is meant for the conversation, and importing a framework takes seconds.
 _LEAST_SECONDS_TO_LOAD = 60
-_UNFINISHED = ("length", "max_tokens", "max_output_tokens", "content_filter", "refusal")
 
 
 @asynccontextmanager
@@ -72,14 +72,17 @@ class FrameworkAgent:
             message = await worker.exchange(self._request(case))
             while asked := message.get("result_for"):
                 message = await worker.exchange({"result": case.result_for(_call(asked))})
-        self._idle.append(worker)
+        if message.get("spent"):
+            await self._end(worker)
+        else:
+            self._idle.append(worker)
         self._raise_failure(message, "the agent failed")
         report = message["report"]
         usage = Usage(**report["usage"])
         self._tokens.input += usage.input_tokens
         self._tokens.output += usage.output_tokens
-        if report["finish_reason"] in _UNFINISHED:
-            raise unfinished("finish_reason", report["finish_reason"])
+        if (reason := str(report["finish_reason"]).lower()) in UNFINISHED:
+            raise unfinished("finish_reason", reason)
         candidate = _candidate(report["turns"], usage)
         if report["stopped"] == "finished" and not candidate["tool_calls"] and "reply" not in candidate:
             raise ReplaygateError("the agent gave neither a model's reply nor a call")
@@ -102,10 +105,13 @@ class FrameworkAgent:
             async with asyncio.timeout(seconds):
                 yield
         except (TimeoutError, ReplaygateError) as error:
-            await worker.close()
-            self._workers.discard(worker)
+            await self._end(worker)
             cause = f"the agent {late} in {seconds:g} s" if isinstance(error, TimeoutError) else str(error)
             raise ReplaygateError(self._options.scanner.mask(cause)) from None
+
+    async def _end(self, worker: WorkerProcess) -> None:
+        await worker.close()
+        self._workers.discard(worker)
 
     def _raise_failure(self, message: JsonObject, heading: str) -> None:
         if "refused" in message:
@@ -118,6 +124,7 @@ class FrameworkAgent:
     def _request(self, case: Case) -> JsonObject:
         return {
             "messages": to_messages(_history(case.events)),
+            "state": case.context.get("state"),
             "agent_name": (self._stack.settings.agent or "").partition(":")[2],
             "approvals": case.context.get("approvals") or [],
             "has_token": bool(case.context.get("approval_token")),
