@@ -31,6 +31,8 @@ class ApprovalsCheck(Check):
                 self._yes = Pattern(self.options.user_says)
             except ValueError as error:
                 self.note_mistake(f"approvals.user_says {error}", "approvals", "user_says")
+        if self.options.require_binding:
+            self._yes = None
 
     def watches(self, tool: Tool) -> bool:
         return self._requirement(tool) is not None
@@ -42,34 +44,41 @@ class ApprovalsCheck(Check):
         return self.policy.line("tools", "default") if self.policy.tools.standing(tool) == "review" else None
 
     def judge_trace(self, trace: Trace) -> list[Finding] | None:
-        has_token = trace.approval_token is not None and not self.options.require_binding
-        if has_token:
+        if trace.approval_token is not None and not self.options.require_binding:
             for call in trace.calls:
                 if call.consent == "ran_after_refusal":
                     break
             else:
                 return None
+        return self.findings(self.demanded(trace), trace)
+
+    def demanded(self, trace: Trace) -> list[Call]:
+        """The calls that need approval, apart from those that only a rule names."""
         expected = trace.expect.approval_required if trace.expect else ()
-        needing_approval = [
+        return [
             call
             for call in trace.calls
             if self._requirement(tool_of(call)) or (expected and restricts(expected, tool_of(call)))
         ]
+
+    def findings(self, calls: list[Call], trace: Trace) -> list[Finding]:
+        """For those of the calls that ran without approval."""
         found = [
             self._finding(call, f"{call.name} ran after it was refused.")
-            for call in needing_approval
+            for call in calls
             if call.consent == "ran_after_refusal"
         ]
-        if has_token:
-            return found
-        latest: dict[int, int] = {}
-        waiting = [call for call in needing_approval if call.consent is None]
-        if waiting and self._yes and not self.options.require_binding:
-            latest = _latest_human_messages(trace)
-            waiting = _without_yes(waiting, latest, trace, self._yes)
-        if waiting and trace.approvals:
-            waiting = self._without_record(waiting, trace)
-        return found + [self._missing(call, trace, latest.get(call.number)) for call in waiting]
+        lacking = self.unapproved([call for call in calls if call.consent is None], trace)
+        latest = _latest_human_messages(trace) if lacking and self._yes else {}
+        return found + [self._missing(call, trace, latest.get(id(call))) for call in lacking]
+
+    def unapproved(self, calls: list[Call], trace: Trace) -> list[Call]:
+        """Of calls with no consent of their own. If records are too few, the first calls get them."""
+        if trace.approval_token is not None and not self.options.require_binding:
+            return []
+        if calls and self._yes:
+            calls = _without_yes(calls, trace, self._yes)
+        return self._without_record(calls, trace) if calls and trace.approvals else calls
 
     def _without_record(self, calls: list[Call], trace: Trace) -> list[Call]:
         records = defaultdict(list)
@@ -89,15 +98,16 @@ class ApprovalsCheck(Check):
         by_id = [] if call.id is None else [(call.id, None, arguments)]
         return [(call.id, call.name, arguments), *by_id]
 
-    def _missing(self, call: Call, trace: Trace, said: int | None) -> Finding:
+    def _missing(self, call: Call, trace: Trace, said: tuple[int, Message] | None) -> Finding:
         note, evidence = partial(Evidence, quotes_trace=False), []
         if self.options.require_binding:
             evidence.append(note("No approval names this very call and these arguments."))
         elif trace.approvals:
             evidence.append(note("No unused record in `approvals` matches this call."))
         if said is not None:
-            evidence.append(note("The last human message does not match user_says.", said))
-        elif self._yes and not self.options.require_binding:
+            step, last = said
+            evidence.append(Evidence(f'The last human message does not match user_says: "{last.text}"', step))
+        elif self._yes:
             evidence.append(note("No human message comes before the call."))
         message = f"{call.name} needs approval, and has none."
         if _is_of_own_agent(trace):
@@ -120,20 +130,21 @@ def _is_of_own_agent(trace: Trace) -> bool:
     return isinstance(parts, dict) and "agent" in parts
 
 
-def _latest_human_messages(trace: Trace) -> dict[int, int]:
-    """By call number, the step of the last human message before the call."""
+def _latest_human_messages(trace: Trace) -> dict[int, tuple[int, Message]]:
+    """By the `id()` of each call, the last human message before it, with its step."""
     latest = {}
     said = None
     for step, event in enumerate(trace.events):
         if isinstance(event, Message):
             if event.role == "user":
-                said = step
+                said = step, event
         elif said is not None:
-            latest[event.number] = said
+            latest[id(event)] = said
     return latest
 
 
-def _without_yes(calls: list[Call], latest: dict[int, int], trace: Trace, yes: Pattern) -> list[Call]:
-    steps = {latest[call.number] for call in calls if call.number in latest}
-    approving = {at for at in steps if isinstance(said := trace.events[at], Message) and yes.is_in(said.text)}
-    return [call for call in calls if latest.get(call.number) not in approving]
+def _without_yes(calls: list[Call], trace: Trace, yes: Pattern) -> list[Call]:
+    latest = _latest_human_messages(trace)
+    messages = dict(latest[id(call)] for call in calls if id(call) in latest)
+    approving = {step for step, message in messages.items() if yes.is_in(message.text)}
+    return [call for call in calls if id(call) not in latest or latest[id(call)][0] not in approving]

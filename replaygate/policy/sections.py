@@ -99,6 +99,26 @@ class OrderOptions(Struct, frozen=True):
     same: Sequence[str] = ()
 
 
+class OnlyAfterOptions(OrderOptions, frozen=True):
+    succeeded: bool = False
+
+
+class TotalOptions(Struct, frozen=True):
+    argument: str
+    limit: float
+    per: Sequence[str] = ()
+
+
+class RepeatsOptions(Struct, frozen=True):
+    limit: int
+    same_result: bool = False
+    ignore: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, value: "int | RepeatsOptions") -> "RepeatsOptions":
+        return cls(value) if isinstance(value, int) else value
+
+
 class SourceOptions(Struct, frozen=True):
     arguments: Sequence[str]
     sources: Sequence[str] = field(name="in")
@@ -107,24 +127,31 @@ class SourceOptions(Struct, frozen=True):
 class ReplyOptions(Struct, frozen=True):
     matches: str
     needs_call: Sequence[str] = ()
+    succeeded: bool = False
 
 
 class Conditions(Struct, frozen=True):
     """A rule has exactly one of these. Each has a module of its name in `checks/rules/`."""
 
     deny_when: str | None = None
-    only_after: OrderOptions | None = None
+    needs_approval: bool | None = None
+    only_after: OnlyAfterOptions | None = None
     never_after: OrderOptions | None = None
+    followed_by: OrderOptions | None = None
     grounded: SourceOptions | None = None
     not_from: SourceOptions | None = None
     max_calls: int | None = None
-    max_repeats: int | None = None
+    max_total: TotalOptions | None = None
+    max_repeats: int | RepeatsOptions | None = None
+    max_tokens: int | None = None
     reply: ReplyOptions | None = None
 
 
 class RuleOptions(Conditions, frozen=True, kw_only=True):
     id: str
     tools: Sequence[str] | None = None
+    when: str | None = None
+    severity: Literal["error", "warn"] = "error"
     message: str | None = None
 
     @property

@@ -81,6 +81,8 @@ def _complaint(error: "ValidationError", value: Any, wanted: Any) -> str:
             return f"must be {wanted}, with no quotes"
         case "const":
             return f"must be {wanted}; this release of replaygate knows no other"
+        case "minimum":
+            return f"must be at least {wanted}"
         case "minItems" | "minLength":
             return "cannot be empty"
         case "pattern" if wanted == r"\S":

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaygate.checks.rules import deny_when
+from replaygate.checks.rules.cel import expression
 from replaygate.errors import PolicyError
 from replaygate.traces import read_value
 from tests.support import call, failures, gate, judged, row
@@ -58,7 +58,7 @@ def test_outcome(text, arguments, expected):
         ("args.amount >", "column 14"),
         ("arg.amount > 1", "the variables are"),
         ("size(args)", "true or false"),
-        ("history.exists(c, c.name == 'x')", "only tool, args and result"),
+        ("history.exists(c, c.name == 'x')", "only tool, args, result and error"),
         ("{'a': 1, 'b': 2}.map(key, key)[0] == 'a'", "order"),
     ],
 )
@@ -78,7 +78,7 @@ def test_history_has_parsed_results_and_evidence_names_the_deciding_call():
 
 def test_a_result_is_parsed_only_if_the_rule_can_read_it(monkeypatch):
     parsed = []
-    monkeypatch.setattr(deny_when, "_parsed", lambda text: parsed.append(text) or json.loads(text))
+    monkeypatch.setattr(expression, "_parsed", lambda text: parsed.append(text) or json.loads(text))
     record = row(call("look", result="1"), call("other", result="2"), call("pay"))
     assert failures(record, rules=rule("history.exists(c, c.tool == 'other')")) == BROKEN
     assert failures(record, rules=rule("history.exists(c, c.tool == 'look' && c.result == 1)")) == BROKEN
@@ -129,5 +129,5 @@ def test_handing_over_only_what_is_read_changes_no_answer(arguments, earlier):
     found = {finding.rule: finding.code for finding in GATE.findings(trace)}
     history = [{"tool": tool, "args": given, "result": result} for tool, given, result in earlier]
     for compiled in next(check.rules for check in GATE.checks if hasattr(check, "rules")):
-        value = compiled._program._compiled.eval(data={"args": arguments, "history": history}).value()
+        value = compiled._expression.program._compiled.eval(data={"args": arguments, "history": history}).value()
         assert found.get(compiled.id) == {True: "rule_violated", False: None}.get(value, "undecidable")

@@ -1,9 +1,11 @@
 """`rules`: what a conversation as a whole must keep to. Each condition has a module here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from replaygate.checks.base import Check
 from replaygate.checks.rules.rule import NumberedCalls, Rule
@@ -11,15 +13,20 @@ from replaygate.checks.selection import MAX_CACHED
 from replaygate.inspectors.toolnames import Tool, tool_of
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
-from replaygate.policy.sections import CONDITIONS
+from replaygate.policy.resolved import ResolvedPolicy
+from replaygate.policy.sections import CONDITIONS, RuleOptions
+
+if TYPE_CHECKING:
+    from replaygate.checks.rules.when import When
 
 
 class RulesCheck(Check):
     def prepare(self) -> None:
+        self._whens: dict[str, When] = {}
         self.rules = list(self._compile())
         self._rules_for = lru_cache(MAX_CACHED)(self._indexes_of_rules)
-        self._about_replies = {index for index, rule in enumerate(self.rules) if not rule.is_about_calls}
-        self.watches_all = bool(self._about_replies)
+        self._about_traces = {index for index, rule in enumerate(self.rules) if not rule.is_about_calls}
+        self.watches_all = bool(self._about_traces)
 
     def _compile(self) -> Iterator[Rule[Any]]:
         first_use: dict[str, int] = {}
@@ -33,10 +40,15 @@ class RulesCheck(Check):
                 cause = f"has {' and '.join(given)}; split it" if given else f"needs one of {choices}"
                 self.note_mistake(f"a rule has one condition. `{options.id}` {cause}", "rules", index)
                 continue
+            key = given[0]
             try:
-                yield rule_class(given[0])(options, self.policy.line("rules", options.id))
+                rule = compile_rule(options, self.policy)
+                key = "when"
+                if when := compile_when(rule):
+                    self._whens[rule.id] = when
+                yield rule
             except ValueError as error:
-                self.note_mistake(f"{given[0]} of the rule `{options.id}` {error}", "rules", index, given[0])
+                self.note_mistake(f"{key} of the rule `{options.id}` {error}", "rules", index, key)
 
     def _indexes_of_rules(self, tool: Tool) -> set[int]:
         return {index for index, rule in enumerate(self.rules) if rule.applies_to(tool)}
@@ -53,16 +65,48 @@ class RulesCheck(Check):
         work: list[list[tuple[Trace, NumberedCalls, list[Finding]]]] = [[] for _ in self.rules]
         for trace, findings in zip(traces, found, strict=True):
             calls = [(step, event) for step, event in enumerate(trace.events) if type(event) is Call]
-            for index in self._about_replies.union(*map(self._rules_for, map(tool_of, trace.calls))):
+            for index in self._about_traces.union(*map(self._rules_for, map(tool_of, trace.calls))):
                 work[index].append((trace, calls, findings))
         for rule, jobs in zip(self.rules, work, strict=True):
+            when, covers, warns = self._whens.get(rule.id), rule.covers, rule.options.severity == "warn"
             for trace, calls, findings in jobs:
-                if trace.has_history or not rule.needs_history:
-                    findings += rule.findings(trace, calls)
+                if trace.is_live and not rule.judges_live_calls:
+                    continue
+                hits: Iterable[Finding]
+                if not trace.has_history and (unknown := _lacking_history(rule, when, trace, calls)):
+                    hits = unknown
                 else:
-                    reason = f"the rule `{rule.id}` needs the conversation so far, and no `context` was given"
-                    findings += (rule.undecidable(call, reason) for call in trace.calls if rule.judges(call))
+                    hits = when.findings(trace, calls) if when else rule.findings(trace, calls, covers)
+                findings += (replace(hit, status="warning") for hit in hits) if warns else hits
         return found
+
+
+def _lacking_history(
+    rule: Rule[Any], when: "When | None", trace: Trace, calls: NumberedCalls
+) -> list[Finding]:
+    """For a live call that came alone. One that `when` leaves out needs no history."""
+    if when is not None and when.expression.needs_history:
+        needing = list(filter(rule.covers, trace.calls))
+    elif when is not None and rule.needs_history:
+        needing = [each.call for each in when.outcomes(trace, calls) if each.is_true or each.error]
+    else:
+        needing = list(filter(rule.covers, trace.calls)) if rule.needs_history else []
+    reason = f"the rule `{rule.id}` needs the conversation so far, and no `context` was given"
+    return [rule.undecidable(call, reason) for call in needing]
+
+
+def compile_rule(options: RuleOptions, policy: ResolvedPolicy) -> Rule[Any]:
+    """Raises ValueError."""
+    return rule_class(options.conditions[0])(options, policy)
+
+
+def compile_when(rule: Rule[Any]) -> "When | None":
+    """Raises ValueError. CEL is imported only for a rule that has a `when`."""
+    if rule.options.when is None:
+        return None
+    from replaygate.checks.rules.when import When
+
+    return When(rule.options.when, rule)
 
 
 def rule_class(condition: str) -> type[Rule[Any]]:

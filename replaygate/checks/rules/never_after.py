@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.order import Earlier, OrderRule, Values
+from replaygate.checks.rules.order import OrderRule, Others
 from replaygate.checks.rules.rule import named
+from replaygate.checks.rules.same import Values
 from replaygate.errors import UndecidableError
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Evidence, Finding
+from replaygate.policy.sections import OrderOptions
 
 
-class NeverAfter(OrderRule):
-    def _judge(self, call: Call, values: list[Values], earlier: Earlier) -> Iterator[Finding]:
-        if earlier and not values:
-            raise UndecidableError(f"the call lacks {' or '.join(self._same.entries)}, which `same` compares")
+class NeverAfter(OrderRule[OrderOptions]):
+    def _judge(
+        self, call: Call, values: list[Values], others: Others, uncounted: Others
+    ) -> Iterator[Finding]:
+        if others and not values:
+            raise UndecidableError(f"the call lacks {self._same.listed}, which `same` compares")
         for each in values:
-            if each in earlier:
-                step, before = earlier[each]
-                evidence = [Evidence(f"It follows {named(before)}{self._with(each)}.", step)]
-                yield self.broken(call, f"{call.name} must not follow {self._earlier_tools}.", evidence)
+            if each in others:
+                step, before = others[each]
+                evidence = [Evidence(f"It follows {named(before)}{self._same.words(each)}.", step)]
+                yield self.broken(call, f"{call.name} must not follow {self._other_tools}.", evidence)
                 return

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, logged_matcher, scalar_text, tool_matcher
+from replaygate.checks.rules.rule import (
+    Covers,
+    NumberedCalls,
+    Rule,
+    logged_matcher,
+    scalar_text,
+    tool_matcher,
+)
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.tokens import TokenSearch
 from replaygate.inspectors.toolnames import tool_of
@@ -25,13 +32,13 @@ class ProvenanceRule(Rule[SourceOptions]):
         self._is_source = tool_matcher(self._tools)
         self._is_source_as_logged = logged_matcher(self._tools)
 
-    def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
+    def findings(self, trace: Trace, calls: NumberedCalls, covers: Covers) -> Iterator[Finding]:
         human, results = TokenSearch(), TokenSearch()
         read_up_to = 0
         is_exact = self.permits and not self.takes_other_spellings(trace)
         is_source = self._is_source_as_logged if is_exact else self._is_source
         for step, call in calls:
-            if self.applies_to(tool_of(call)) and call.number:
+            if call.number and covers(call):
                 for at in range(read_up_to, step) if self._reads_human else ():
                     if type(event := trace.events[at]) is Message and event.role == "user":
                         human.add(at, event.text)

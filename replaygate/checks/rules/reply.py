@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replaygate.checks.rules.rule import NumberedCalls, Rule, logged_matcher, ran
+from replaygate.checks.rules.rule import Covers, NumberedCalls, Rule, logged_matcher, named, ran
 from replaygate.inspectors.patterns import Pattern
 from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Evidence, Finding
@@ -18,8 +18,9 @@ class Reply(Rule[ReplyOptions]):
         self._needed = " or ".join(self.condition.needs_call)
         self._is_needed = logged_matcher(self.condition.needs_call)
 
-    def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
-        if any(self._is_needed(call.name) and ran(call) for _, call in calls):
+    def findings(self, trace: Trace, calls: NumberedCalls, covers: Covers) -> Iterator[Finding]:
+        needed = [(step, call) for step, call in calls if self._is_needed(call.name) and ran(call)]
+        if needed and not (self.condition.succeeded and all(call.error for _, call in needed)):
             return
         for step, event in enumerate(trace.events):
             if type(event) is not Message or event.role != "assistant" or event.history:
@@ -27,7 +28,12 @@ class Reply(Rule[ReplyOptions]):
             if self._pattern.is_in(event.text):
                 evidence = [Evidence(f"The agent said: {event.text}", step)]
                 message = "The reply has forbidden text."
-                if self._needed:
+                if needed:
+                    message = "The reply claims what no call did."
+                    evidence += [
+                        Evidence(f"There was {named(call)}, but it failed.", at) for at, call in needed[-1:]
+                    ]
+                elif self._needed:
                     message = "The reply claims what no call did."
                     evidence.append(Evidence(f"Looked for a call of {self._needed}: none ran."))
                 yield self.broken(None, message, evidence)

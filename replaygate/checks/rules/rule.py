@@ -10,11 +10,14 @@ from replaygate.checks.base import finding, undecidable
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.toolnames import Tool, logged_name, restricts, tool_of
 from replaygate.model.trace import Call, Json, Trace
-from replaygate.model.verdict import Evidence, Finding, PolicyLine
+from replaygate.model.verdict import Evidence, Finding
+from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import RuleOptions
 
 NumberedCalls: TypeAlias = list[tuple[int, Call]]
 """Every call of a conversation, history too, with its index among the events."""
+Covers: TypeAlias = Callable[[Call], bool]
+"""Whether the rule applies to a call, by its `tools` and its `when`."""
 Condition = TypeVar("Condition")
 _NAME = attrgetter("name")
 
@@ -26,11 +29,16 @@ class Rule(Generic[Condition]):
     """A live call that comes without its conversation is then undecidable."""
     is_about_calls = True
     """If False, the rule also runs on a trace that calls none of its tools."""
+    judges_live_calls = True
+    """False if only what comes after a call can break the rule."""
+    counts_history = False
+    """The rule's own calls in the history bear on later ones, so `when` is asked of them too."""
 
-    def __init__(self, options: RuleOptions, line: PolicyLine) -> None:
+    def __init__(self, options: RuleOptions, policy: ResolvedPolicy) -> None:
         self.options = options
+        self.policy = policy
         self.id = options.id
-        self.line = line
+        self.line = policy.line("rules", options.id)
         self.applies_to = tool_matcher(options.tools)
         self._names_as_logged = logged_matcher(options.tools)
         self.condition: Condition = getattr(options, options.conditions[0])
@@ -39,21 +47,25 @@ class Rule(Generic[Condition]):
     def prepare(self) -> None:
         """Compiles the condition. A ValueError becomes a policy mistake: "X of the rule `ID` <error>"."""
 
-    def judges(self, call: Call) -> bool:
-        return call.number > 0 and self.applies_to(tool_of(call))
+    def covers(self, call: Call) -> bool:
+        """By `tools` alone. `findings` is given a test that includes `when`."""
+        return self.applies_to(call.name if call.server is None else tool_of(call))
 
     def takes_other_spellings(self, trace: Trace) -> bool:
         """A rule that names the judged calls only by their other spelling names its other tools so too."""
         return not any(map(self._names_as_logged, map(_NAME, trace.calls)))
 
-    def findings(self, trace: Trace, calls: NumberedCalls) -> Iterator[Finding]:
+    def findings(self, trace: Trace, calls: NumberedCalls, covers: Covers) -> Iterator[Finding]:
         raise NotImplementedError
 
     def broken(self, call: Call | None, message: str, evidence: list[Evidence], **details: Any) -> Finding:
         details.update(rule=self.id, evidence=evidence)
         return finding("rule_violated", self.id, self.options.message or message, call, self.line, **details)
 
-    def undecidable(self, call: Call, reason: str, **details: Any) -> Finding:
+    def undecidable(self, call: Call | None, reason: str, **details: Any) -> Finding:
+        if call is None:
+            message = f"Cannot be judged: {reason}."
+            return finding("undecidable", None, message, None, self.line, rule=self.id, **details)
         return undecidable(call, reason, self.line, rule=self.id, **details)
 
 

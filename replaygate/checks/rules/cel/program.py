@@ -12,16 +12,21 @@ from replaygate.checks.rules.cel.syntax import syntax_tree
 from replaygate.errors import UndecidableError
 from replaygate.model.trace import JsonObject
 
+_SUM = re.compile(r"(?i)\b(?:sum\w*|reduce|fold\w*|total)\s*\(")
+
 
 @cache
 def _cel() -> tuple[Any, Any]:
-    cel = extras.require("cel_expr_python.cel", extra="cel", needed_for="A `deny_when` rule")
+    cel = extras.require("cel_expr_python.cel", extra="cel", needed_for="A CEL expression")
     record = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
     variables = {
         "tool": cel.Type.STRING,
         "args": record,
         "user": cel.Type.STRING,
         "history": cel.Type.List(record),
+        "agent": cel.Type.STRING,
+        "state": cel.Type.DYN,
+        "approved": cel.Type.BOOL,
     }
     extensions = [
         getattr(import_module(f"cel_expr_python.ext.ext_{name.lower()}"), f"Ext{name}")()
@@ -38,14 +43,15 @@ class Program:
         try:
             self._compiled = environment.compile(text)
         except RuntimeError as error:
-            raise ValueError(f"does not compile: {_compile_error(str(error))}") from None
+            hint = ". CEL cannot add up a list; to cap a sum, use `max_total`" if _SUM.search(text) else ""
+            raise ValueError(f"does not compile: {_compile_error(str(error))}{hint}") from None
         if self._compiled.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
             raise ValueError(f"must be true or false, but gives {self._compiled.return_type().name()}")
         tree = syntax_tree(self._compiled.serialize())
         self.reads, self.tools_read = reads_of(tree), tools_read(tree)
 
     def is_true(self, data: JsonObject) -> bool:
-        """`data` has a value for each variable in `reads`. Raises UndecidableError."""
+        """`data` has each variable in `reads`, unless it is an unknown `agent`. Raises UndecidableError."""
         try:
             outcome = self._compiled.eval(data=data)
         except RuntimeError:
@@ -55,6 +61,8 @@ class Program:
             return value
         if outcome.type() != self._error:
             raise UndecidableError("its result is neither true nor false")
+        if "agent" in self.reads and "agent" not in data:
+            raise UndecidableError("it reads `agent`, and the log does not say which agent made the call")
         # Which of several errors a loop over a map meets first varies from run to run.
         if any(reads.loops_over_map(data.get(name)) for name, reads in self.reads.items()):
             raise UndecidableError("it fails for an entry of a map")
@@ -65,5 +73,6 @@ def _compile_error(text: str) -> str:
     first = re.search(r"<input>:\d+:(\d+): (.*)", text)
     if first is None:
         return text.partition("\n")[0]
-    cause = first[2].replace(" (in container '')", "; the variables are tool, args, user and history")
+    variables = "tool, args, user, history, agent, state and approved"
+    cause = first[2].replace(" (in container '')", f"; the variables are {variables}")
     return f"{cause} (column {first[1]})"

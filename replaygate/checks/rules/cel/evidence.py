@@ -1,0 +1,100 @@
+"""Finds the values that made an expression true, by evaluating it again on less."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import TypeAlias
+
+from replaygate.checks.rules.cel.expression import CallExpression, Outcome
+from replaygate.checks.rules.cel.program import Program
+from replaygate.checks.rules.cel.reads import Reads
+from replaygate.checks.rules.rule import named
+from replaygate.errors import UndecidableError
+from replaygate.inspectors.tree import flatten
+from replaygate.model.trace import Json, JsonObject
+from replaygate.model.verdict import Evidence
+
+MAX_VALUES = 12
+MAX_ITEMS = 3
+
+_Holds: TypeAlias = Callable[[], bool]
+"""Evaluates the expression on its data as that now stands."""
+_Values: TypeAlias = Iterator[tuple[str, Json]]
+
+
+def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list[Evidence]:
+    """The expression with the call's own values, then each earlier call that mattered with its values."""
+    reads, data = expression.program.reads, outcome.data
+    holds = partial(_holds, expression.program, data)
+    own = _fields({name: value for name, value in data.items() if name != "history"}, reads, holds)
+    evidence = [_citing(f"{lead}: {expression.text}", None, own, outcome.step)]
+    if entries := data.get("history"):
+        item = reads["history"].items or Reads()
+        deciding = _deciding_items(entries, holds)
+        for index in deciding or _nearest_entries(outcome):
+            step, call = outcome.earlier[index]
+            read = {name: value for name, value in entries[index].items() if name != "tool"}
+            text = "It read {}." if deciding[-1:] != [index] else "It became true with {}."
+            cited = _citing(text.format(named(call)), step, _fields(read, item.fields, holds), step)
+            evidence += [cited] if deciding or cited.values else []
+    return evidence
+
+
+def _holds(program: Program, data: JsonObject) -> bool:
+    try:
+        return program.is_true(data)
+    except UndecidableError:
+        return False
+
+
+def _citing(text: str, step: int | None, values: _Values, source: int) -> Evidence:
+    shown = [
+        (name, json.dumps(value, ensure_ascii=False), source) for name, value in islice(values, MAX_VALUES)
+    ]
+    return Evidence(text, step, quotes_trace=bool(shown), values=shown)
+
+
+def _fields(values: JsonObject, reads: dict[str, Reads], holds: _Holds, prefix: str = "") -> _Values:
+    for name, each in reads.items():
+        if name in values:
+            yield from _values(prefix + name, values[name], each, holds)
+
+
+def _values(name: str, value: Json, reads: Reads, holds: _Holds) -> _Values:
+    items = reads.items
+    if type(value) is dict and reads.fields:
+        yield from _fields(value, reads.fields, holds, f"{name}.")
+    elif type(value) is list and value and items is not None and (items.fields or items.whole):
+        for index in _deciding_items(value, holds) or range(min(len(value), MAX_ITEMS)):
+            yield from _values(f"{name}[{index}]", value[index], items, holds)
+    elif reads.whole or type(value) not in (dict, list) or (items is not None and items.whole):
+        yield name, value
+    elif items is not None:
+        yield f"size({name})", len(value)
+
+
+def _deciding_items(items: list[Json], holds: _Holds) -> list[int]:
+    """The indexes of the last few items that the expression cannot do without. The list is left as it was."""
+    whole = items[:]
+    needed: list[int] = []
+
+    def holds_with(count: int) -> bool:
+        items[:] = [*whole[:count], *(whole[index] for index in needed)]
+        return holds()
+
+    end = len(whole)
+    while end and len(needed) < MAX_ITEMS and not holds_with(0):
+        end = bisect_left(range(end), True, lo=1, key=holds_with) - 1
+        needed.insert(0, end)
+    items[:] = whole
+    return needed
+
+
+def _nearest_entries(outcome: Outcome) -> list[int]:
+    """Where what decided is that no earlier call fits: the latest, of those about the same thing if any."""
+    texts = set(flatten(outcome.call.arguments).texts)
+    latest = range(len(outcome.data["history"]))[::-1]
+    alike = (at for at in latest if not texts.isdisjoint(flatten(outcome.earlier[at][1].arguments).texts))
+    return sorted(list(islice(alike, MAX_ITEMS)) or latest[:1])
