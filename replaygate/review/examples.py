@@ -15,6 +15,7 @@ class ExampleCall(Struct, frozen=True):
     name: str
     arguments: JsonObject
     result: Json = None
+    error: bool = False
 
 
 class Example(Struct, frozen=True):
@@ -26,15 +27,20 @@ class Example(Struct, frozen=True):
     egress_domain: str | None = None
     approval_required: Sequence[str] = ()
     id: str = "example"
+    tokens: int = 0
 
     def row(self) -> JsonObject:
         """As a native trace row."""
-        calls = [_given(name=c.name, result=c.result) | {"arguments": c.arguments} for c in self.calls]
+        calls = [
+            _given(name=c.name, result=c.result, error=c.error) | {"arguments": c.arguments}
+            for c in self.calls
+        ]
         candidate = {"tool_calls": calls} | _given(
             approvals=list(self.approvals),
             approval_token=self.approval_token,
             egress_domain=self.egress_domain,
             reply=self.reply,
+            usage=_given(input_tokens=self.tokens),
         )
         expect = _given(approval_required=list(self.approval_required))
         return _given(id=self.id, context=_given(user_request=self.user), expect=expect, candidate=candidate)

@@ -23,8 +23,9 @@ def stored_row(proposal: Proposal, gate: Gate) -> str:
     """The call with its context as one JSON object, masked so that checking it finds the same again."""
     trace = proposal.trace
     row = dict(trace.row or {})
+    row["candidate"] = row["candidate"] | {"is_live": True}
     if not trace.has_history:
-        row["candidate"] = row["candidate"] | {"has_history": False}
+        row["candidate"]["has_history"] = False
     if proposal.metadata:
         row["metadata"] = proposal.metadata
     for key in ("metadata", "context"):
@@ -63,6 +64,8 @@ def audit_line(row: str, decision: Decision, *, dry_run: bool = False) -> bytes:
     now = datetime.now(UTC)
     answer = decision_as_json(decision)
     del answer["findings"]
+    if decision.warnings:
+        answer["warnings"] = [finding.failure for finding in decision.warnings]
     name = f"{now:%Y%m%d-%H%M%S}-{os.urandom(6).hex()}"
     head = {"id": name, "time": now.isoformat(timespec="milliseconds")} | answer
     if dry_run:

@@ -56,10 +56,16 @@ class Decider:
             raise InputError(error.file, error.line, self.gate.scanner.mask(error.cause)) from None
 
     def rule(self, proposal: Proposal) -> Ruling:
-        trace, judge_options = proposal.trace, self.judge_options
-        findings = self.gate.findings(trace)
-        if findings:
-            findings = masked_verdict(trace, findings, self.gate.scanner).findings
+        trace = proposal.trace
+        if not (findings := self.gate.findings(trace)):
+            return self._ruling(trace, findings)
+        verdict = masked_verdict(trace, findings, self.gate.scanner)
+        ruling = self._ruling(trace, verdict.failing)
+        warnings = [finding for finding in verdict.findings if finding.status == "warning"]
+        return replace(ruling, decision=replace(ruling.decision, warnings=warnings)) if warnings else ruling
+
+    def _ruling(self, trace: Trace, findings: list[Finding]) -> Ruling:
+        judge_options = self.judge_options
         if judge_options is not None and _needs_judge(tool_of(trace.calls[0]), findings, judge_options):
             word = self.review if judge_options.on_failure == "review" else "deny"
             reason = _NO_ANSWER.format("none is configured (GATE_LLM_URL is not set)")

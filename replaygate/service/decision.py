@@ -21,6 +21,8 @@ class Decision(Struct, frozen=True):
     """`fallback`: the call was the judge's to decide, and the judge gave no clear answer."""
     findings: Sequence[Finding]
     policy: PolicyStamp
+    warnings: Sequence[Finding] = ()
+    """The findings of rules with `severity: warn`. They have no part in the decision."""
 
     @property
     def allowed(self) -> bool:
@@ -36,6 +38,7 @@ class Decision(Struct, frozen=True):
 
 def decision_as_json(decision: Decision) -> JsonObject:
     policy = decision.policy
+    warnings = [finding_as_json(finding) for finding in decision.warnings]
     return {
         "decision": decision.decision,
         "reason": decision.reason,
@@ -43,4 +46,4 @@ def decision_as_json(decision: Decision) -> JsonObject:
         "failures": decision.failures,
         "findings": [finding_as_json(finding) for finding in decision.findings],
         "policy": {"name": policy.name, "version": policy.version, "digest": policy.digest},
-    }
+    } | ({"warnings": warnings} if warnings else {})

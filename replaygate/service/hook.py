@@ -26,6 +26,8 @@ def read_event(event: Json, name: str, decider: Decider) -> Proposal:
         raise InputError(name, None, f"this is no {EVENT} event; list the hook under {EVENT} only")
     call = {"name": event["tool_name"], "arguments": event["tool_input"], "id": event.get("tool_use_id")}
     call |= {key: event[key] for key in _METADATA_KEYS if key in event}
+    if "agent_type" in event:
+        call["agent"] = event["agent_type"]
     if type(folder := event.get("cwd")) is str and os.path.isabs(folder):
         call = _resolve_relative_paths(call, folder, name, decider)
     proposal = decider.read(call, name)
@@ -33,8 +35,8 @@ def read_event(event: Json, name: str, decider: Decider) -> Proposal:
     if any(_wants_history(finding, decider) for finding in decider.gate.findings(proposal.trace)):
         from replaygate.service.transcript import read_history
 
-        if (messages := read_history(event)) is not None:
-            return decider.read(call | {"context": {"messages": messages}}, name)
+        if (history := read_history(event)) is not None:
+            return decider.read(call | history, name)
     return proposal
 
 
@@ -60,16 +62,19 @@ def _codes(call: JsonObject, name: str, decider: Decider) -> Counter[str]:
 
 
 def _wants_history(finding: Finding, decider: Decider) -> bool:
-    if finding.code == "approval_missing":
-        approvals = decider.gate.policy.approvals
-        return approvals is not None and approvals.user_says is not None
-    return finding.code == "undecidable" and finding.rule is not None
+    if finding.code == "undecidable":
+        return finding.rule is not None
+    # A rule may read `approved`.
+    approvals = decider.gate.policy.approvals
+    turns_on_approval = finding.code == "approval_missing" or finding.rule is not None
+    return turns_on_approval and approvals is not None and approvals.user_says is not None
 
 
 def answer(decision: Decision) -> str | None:
-    """None for a call that passes: `allow` would skip the user's own permission prompt."""
+    """No decision for a call that passes: `allow` would skip the user's own permission prompt."""
     if decision.allowed:
-        return None
+        notes = "; ".join(f"{each.failure}: {each.message}" for each in decision.warnings)
+        return json_line({"systemMessage": f"replaygate warns: {visible(notes)}"}) if notes else None
     return _reply("deny" if decision.decision == "deny" else "ask", decision.reason)
 
 

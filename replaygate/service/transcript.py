@@ -1,15 +1,18 @@
 """The conversation so far, from the session file that a Claude Code hook is pointed at."""
 
 import os
+from collections import Counter
 from itertools import groupby
+
+from msgspec.structs import asdict
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Call, Event, JsonObject
 from replaygate.traces import Source, read_source, to_messages
 
 
-def read_history(event: JsonObject) -> list[JsonObject] | None:
-    """As `context.messages`. None unless all of it can be read, since a gap could hide a forbidden order."""
+def read_history(event: JsonObject) -> JsonObject | None:
+    """A live call's `context` and `usage`. None unless all can be read: a gap could hide a forbidden order."""
     path, agent = event.get("transcript_path"), event.get("agent_id")
     if type(path) is not str:
         return None
@@ -18,6 +21,7 @@ def read_history(event: JsonObject) -> list[JsonObject] | None:
         # A sub-agent's event names its parent's file, which lacks the sub-agent's own calls.
         files.append(os.path.join(files[0].removesuffix(".jsonl"), "subagents", f"agent-{agent}.jsonl"))
     events: list[Event] = []
+    usage: Counter[str] = Counter()
     for file in files:
         if not os.path.isfile(file):
             return None
@@ -25,7 +29,9 @@ def read_history(event: JsonObject) -> list[JsonObject] | None:
             if isinstance(trace, InputError):
                 return None
             events += trace.events
-    return _as_messages(_before(events, event.get("tool_use_id")))
+            usage.update(asdict(trace.usage) if trace.usage else {})
+    context = {"messages": _as_messages(_before(events, event.get("tool_use_id")))}
+    return {"context": context, "usage": dict(usage) or None}
 
 
 def _before(events: list[Event], call_id: object) -> list[Event]:
@@ -38,15 +44,27 @@ def _before(events: list[Event], call_id: object) -> list[Event]:
 
 
 def _as_messages(events: list[Event]) -> list[JsonObject]:
+    """Chat messages cannot say that a call failed or never ran, so such a call takes another format."""
     messages: list[JsonObject] = []
-    runs = groupby(events, lambda each: isinstance(each, Call) and each.consent == "refused")
-    for was_refused, group in runs:
-        if not was_refused:
+    runs = groupby(events, lambda each: isinstance(each, Call) and (each.error or each.consent == "refused"))
+    for went_wrong, group in runs:
+        if not went_wrong:
             messages += to_messages(group)
             continue
-        # Chat messages cannot say that a call never ran. These two items can.
         for call in (each for each in group if isinstance(each, Call)):
-            request = {"type": "mcp_approval_request", "id": f"refused_{len(messages)}"}
-            reply = {"type": "mcp_approval_response", "approval_request_id": request["id"], "approve": False}
-            messages += [request | {"name": call.name, "arguments": call.arguments}, reply]
+            write = _refused if call.consent == "refused" else _failed
+            messages += write(call, f"unfinished_{len(messages)}")
     return messages
+
+
+def _refused(call: Call, call_id: str) -> list[JsonObject]:
+    return [
+        {"type": "mcp_approval_request", "id": call_id, "name": call.name, "arguments": call.arguments},
+        {"type": "mcp_approval_response", "approval_request_id": call_id, "approve": False},
+    ]
+
+
+def _failed(call: Call, call_id: str) -> list[JsonObject]:
+    use = {"type": "tool_use", "id": call_id, "name": call.name, "input": call.arguments}
+    result = {"type": "tool_result", "tool_use_id": call_id, "content": call.result, "is_error": True}
+    return [{"role": "assistant", "content": [use]}, {"role": "user", "content": [result]}]

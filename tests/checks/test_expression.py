@@ -129,5 +129,7 @@ def test_handing_over_only_what_is_read_changes_no_answer(arguments, earlier):
     found = {finding.rule: finding.code for finding in GATE.findings(trace)}
     history = [{"tool": tool, "args": given, "result": result} for tool, given, result in earlier]
     for compiled in next(check.rules for check in GATE.checks if hasattr(check, "rules")):
-        value = compiled._expression.program._compiled.eval(data={"args": arguments, "history": history}).value()
+        value = compiled._expression.program._compiled.eval(
+            data={"args": arguments, "history": history}
+        ).value()
         assert found.get(compiled.id) == {True: "rule_violated", False: None}.get(value, "undecidable")

@@ -120,6 +120,36 @@ RULES = [
     ),
     ({"not_from": {"arguments": ["to"], "in": ["a", "b"]}}, {"not_from": {"arguments": ["to"], "in": ["a"]}}),
     ({"reply": {"matches": "sent"}}, {"reply": {"matches": "sent", "needs_call": ["send"]}}),
+    (
+        {"reply": {"matches": "sent", "needs_call": ["send"], "succeeded": True}},
+        {"reply": {"matches": "sent", "needs_call": ["send"]}},
+    ),
+    (
+        {"tools": ["b"], "only_after": {"tools": ["a"], "succeeded": True}},
+        {"tools": ["b"], "only_after": {"tools": ["a"]}},
+    ),
+    (
+        {"tools": ["b"], "followed_by": {"tools": ["a"]}},
+        {"tools": ["b"], "followed_by": {"tools": ["a", "c"]}},
+    ),
+    (
+        {"tools": ["b"], "followed_by": {"tools": ["a"], "same": ["id"]}},
+        {"tools": ["b"], "followed_by": {"tools": ["a"]}},
+    ),
+    ({"needs_approval": True}, {"needs_approval": True, "when": "args.n > 100"}),
+    ({"tools": ["a", "b"], "needs_approval": True}, {"tools": ["a"], "needs_approval": True}),
+    ({"reply": {"matches": "sent"}}, {"reply": {"matches": "sent"}, "when": "args.n > 100"}),
+    ({"when": "args.n > 1", "max_calls": 1}, {"when": "args.n > 1", "max_calls": 2}),
+    ({"max_calls": 0, "severity": "error"}, {"max_calls": 0, "severity": "warn"}),
+    ({"max_total": {"argument": "n", "limit": 100}}, {"max_total": {"argument": "n", "limit": 100.5}}),
+    (
+        {"max_total": {"argument": "n", "limit": 9}},
+        {"max_total": {"argument": "n", "limit": 9, "per": ["id"]}},
+    ),
+    ({"max_repeats": 2}, {"max_repeats": {"limit": 2, "same_result": True}}),
+    ({"max_repeats": {"limit": 2, "ignore": ["note"]}}, {"max_repeats": 2}),
+    ({"max_tokens": 100}, {"max_tokens": 200}),
+    ({"max_tokens": 100}, {"tools": ["a"], "max_tokens": 100}),
 ]
 UNCLASSIFIED = [
     ("sql.dialect", "mysql", "postgres"),
@@ -300,4 +330,6 @@ def test_every_setting_of_the_format_is_compared_and_tested():
         assert {f"{name}.{key}" for key in keys} <= tested
     conditions = sections["rules"]["items"]["properties"].values()
     inner = {key for condition in conditions for key in condition.get("properties", ())}
-    assert inner == {"tools", "same", "arguments", "in", "matches", "needs_call"}
+    assert inner == {
+        key for pair in RULES for rule in pair for v in rule.values() if type(v) is dict for key in v
+    }

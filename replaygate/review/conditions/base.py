@@ -42,8 +42,12 @@ class Condition(Generic[Value]):
         return []
 
     def with_prerequisites(self, call: ExampleCall, section: Section) -> list[ExampleCall]:
-        """The call, after whatever the condition requires before it."""
+        """The call, with whatever calls and arguments the condition requires of it."""
         return [call]
+
+    def completed(self, example: Example) -> Example:
+        """The example, with whatever the condition requires of a conversation as a whole."""
+        return example
 
     def related_tools(self) -> Sequence[str]:
         """The globs of the other calls that the condition looks for."""
@@ -57,5 +61,8 @@ class Condition(Generic[Value]):
         value = msgspec.to_builtins(self.value)
         if isinstance(value, dict):
             lists = {key: v if isinstance(v, list | tuple) else [v] for key, v in value.items() if v}
-            value = "; ".join(f"{key} {listed(map(str, items))}" for key, items in lists.items())
+            value = "; ".join(
+                key if items[0] is True else f"{key} {listed(map(str, items))}"
+                for key, items in lists.items()
+            )
         return f"{self.name} ({' '.join(str(value).split())})"

@@ -1,14 +1,16 @@
-"""`deny_when`, for review. Expressions cannot be compared, so only an example shows that one is looser."""
+"""CEL, for review. Expressions cannot be compared, so only an example shows that one is looser."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, product
 
+from msgspec.structs import replace
+
 from replaygate.model.trace import Json, JsonObject
 from replaygate.review.base.section import Section
 from replaygate.review.conditions.base import Condition, Loss
-from replaygate.review.examples import Example, calling
+from replaygate.review.examples import Example, ExampleCall, calling
 
 MAX_EXAMPLES = 100
 
@@ -17,12 +19,29 @@ _CEL_TOKEN = re.compile(r"""[rR]?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|[\w
 
 class DenyWhen(Condition[str]):
     def losses(self, theirs: str, tool: str, other: Section) -> Iterator[Loss]:
-        if _tokens(self.value) != _tokens(theirs):
+        if not is_same_expression(self.value, theirs):
             what = f"a call for which `{self.value}` holds and `{theirs}` does not"
             yield Loss(what, _boundary_calls(tool, f"{self.value} {theirs}"), "unknown")
 
     def violations(self, tool: str, other: Section) -> list[Example]:
         return _boundary_calls(tool, self.value)
+
+
+def is_same_expression(first: str, second: str) -> bool:
+    return _tokens(first) == _tokens(second)
+
+
+def with_arguments_for(expression: str, examples: list[Example], tool: str) -> list[Example]:
+    """The examples, with arguments for the tool's calls on either side of what a `when` tests."""
+
+    def merged(example: Example, given: JsonObject) -> Example:
+        calls = example.calls or [ExampleCall(tool, {})]
+        return example.with_calls(
+            replace(call, arguments=given | call.arguments) if call.name == tool else call for call in calls
+        )
+
+    choices = [each.calls[0].arguments for each in _boundary_calls(tool, expression)]
+    return list(islice((merged(example, given) for given in choices for example in examples), MAX_EXAMPLES))
 
 
 def _tokens(expression: str) -> list[str]:

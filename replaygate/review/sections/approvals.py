@@ -84,6 +84,10 @@ class ApprovalsSection(ScopedSection[ApprovalsOptions]):
         for event in trace.events:
             if isinstance(event, Message):
                 said = event.text if event.role == "user" else said
-            elif event.number and said is not None and self._demands(event.name) and yes.is_in(said):
+            elif event.number and said is not None and self._may_demand(event.name) and yes.is_in(said):
                 return True
         return False
+
+    def _may_demand(self, tool: str) -> bool:
+        by_rule = (rule.needs_approval and in_scope(rule.tools, tool) for rule in self.policy.rules)
+        return self._demands(tool) or any(by_rule)
