@@ -14,7 +14,7 @@ LOCKS = Path(__file__).with_name("locks")
 """`base.txt`, and a file for each extra below. `make lock` writes them."""
 
 IS_NEEDED: dict[str, Callable[[ResolvedPolicy], bool]] = {
-    "cel": lambda policy: any(rule.deny_when is not None for rule in policy.rules),
+    "cel": lambda policy: any(rule.deny_when or rule.when for rule in policy.rules),
     "sql": lambda policy: policy.sql is not None,
     "secrets": lambda policy: policy.secrets is not None and policy.secrets.extended,
 }

@@ -12,7 +12,7 @@ from replaygate.traces import Source, read_source, to_messages
 
 
 def read_history(event: JsonObject) -> JsonObject | None:
-    """A live call's `context` and `usage`. None unless all can be read: a gap could hide a forbidden order."""
+    """A live call's `context` and `usage`. None unless all is read: a gap could hide a forbidden order."""
     path, agent = event.get("transcript_path"), event.get("agent_id")
     if type(path) is not str:
         return None
