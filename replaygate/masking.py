@@ -1,7 +1,8 @@
 """Turns a trace and its findings into a verdict that is safe to show: masked first, then shortened."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -11,16 +12,32 @@ from replaygate.inspectors.secrets.approval import tokens_in
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
 from replaygate.model.verdict import Evidence, Finding, Step, Verdict, key_of
-from replaygate.text import shorten
+from replaygate.text import passages, shorten
 
 MAX_TEXT = 2000
+MAX_CITED_TEXT = 20_000
 MAX_NAME = 300
 MAX_ARGUMENTS = 60
+_MAX_MARKS = 200
 
 _shortened = partial(shorten, counted=True)
 _Mask = Callable[[str], str]
-_Marked = set[tuple[int | None, str | None]]
-"""The call and argument of each finding."""
+
+
+class _Citations:
+    """What a trace's masked findings point at, and so what its steps must keep."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        self.unapproved = {each.call for each in findings if each.code == "approval_missing"}
+        self.by_call: defaultdict[int | None, list[Finding]] = defaultdict(list)
+        self.by_step: defaultdict[int | None, list[str]] = defaultdict(list)
+        """The words to keep in view in each step that is cited."""
+        for finding in findings:
+            self.by_call[finding.call].append(finding)
+            for evidence in finding.evidence:
+                self.by_step[evidence.step].append(finding.thing)
+                for name, value, step in evidence.values:
+                    self.by_step[step] += (name.rpartition(".")[2], value.strip('"'))
 
 
 def masked_verdict(
@@ -43,8 +60,8 @@ def masked_verdict(
     if steps:
         parts = [{"": part} for part in _arguments_and_texts(trace)]
         mask = scanner.masker(scanner.secrets_in(parts) + _approval_tokens(trace))
-        marked = {(finding.call, finding.argument) for finding in findings}
-        verdict.steps = [_step(event, marked, mask) for event in trace.events]
+        cited = _Citations(verdict.findings)
+        verdict.steps = [_step(index, event, cited, mask) for index, event in enumerate(trace.events)]
     return verdict
 
 
@@ -62,10 +79,18 @@ def absent_verdict(
     return Verdict(shown_id, trial, scanner.mask(file), line, 0, [finding], id_digest=digest, absent=True)
 
 
+def points_at(argument: str | None, path: str) -> bool:
+    """Whether a step's argument is the finding's own, lies inside it, or is the string that holds it."""
+    shorter, longer = sorted((argument or "", path), key=len)
+    return bool(shorter) and longer.startswith(shorter) and longer[len(shorter) :][:1] in ("", ".", "[")
+
+
 def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanner) -> list[Secret]:
     """A password is known by the key or words before it, and must stay hidden wherever else it turns up."""
     names_a_value = any(each.argument or each.thing or each.code == "undecidable" for each in findings)
-    if not (names_a_value or any(note.quotes_trace for each in findings for note in each.evidence)):
+    if not (
+        names_a_value or any(note.quotes_trace or note.values for each in findings for note in each.evidence)
+    ):
         return []
     suspects = [{"": part} for part in _arguments_and_texts(trace) if part and _is_suspect(part, scanner)]
     return (scanner.secrets_in(suspects) if suspects else []) + _approval_tokens(trace)
@@ -87,6 +112,7 @@ def _is_suspect(part: Json, scanner: SecretScanner) -> bool:
 
 def _arguments_and_texts(trace: Trace) -> list[Json]:
     parts: list[Json] = [entry.arguments for entry in trace.expect.must_call] if trace.expect else []
+    parts += [trace.state] if trace.state else []
     for event in trace.events:
         parts += (event.arguments, event.result) if isinstance(event, Call) else (event.text,)
     return parts
@@ -107,35 +133,74 @@ def _masked_finding(finding: Finding, mask: _Mask) -> Finding:
         message=_shortened(mask(finding.message), MAX_TEXT),
         policy=policy
         and replace(policy, text=_shortened(mask(policy.text), MAX_NAME), entry=mask(policy.entry)),
-        evidence=[Evidence(_shortened(mask(each.text), MAX_TEXT), each.step) for each in finding.evidence],
+        evidence=[_masked_evidence(each, mask) for each in finding.evidence],
     )
 
 
-def _step(event: Event, marked: _Marked, mask: _Mask) -> Step:
+def _masked_evidence(evidence: Evidence, mask: _Mask) -> Evidence:
+    values = [
+        (_shortened(mask(name), MAX_NAME), _shortened(_masked_json_text(value, mask), MAX_TEXT), step)
+        for name, value, step in evidence.values
+    ]
+    return Evidence(_shortened(mask(evidence.text), MAX_TEXT), evidence.step, values=values or ())
+
+
+def _step(index: int, event: Event, cited: _Citations, mask: _Mask) -> Step:
+    words = cited.by_step.get(index)
     if not isinstance(event, Call):
-        return Step(event.role, _shortened(mask(event.text), MAX_TEXT), history=event.history)
+        return Step(event.role, _kept(mask(event.text), words), history=event.history)
     result = event.result
     if result is not None:
-        text = result if isinstance(result, str) else _masked_json(result, mask)
-        result = _shortened(mask(text), MAX_TEXT)
-    name = _shortened(mask(event.name), MAX_NAME)
-    arguments = list(_arguments(event, marked, mask))
-    return Step("call", name, event.number, arguments, result, event.consent, history=not event.number)
-
-
-def _arguments(call: Call, marked: _Marked, mask: _Mask) -> Iterator[tuple[str, str]]:
-    leaves = [
-        leaf
-        for leaf in walk(call.arguments, open_strings=False)
+        result = _kept(mask(result if isinstance(result, str) else _masked_json(result, mask)), words)
+    whole = [
+        (mask(leaf.path), _masked_json(leaf.value, mask))
+        for leaf in walk(event.arguments, open_strings=False)
         if not (isinstance(leaf.value, dict | list) and leaf.value)
     ]
-    later = [leaf for leaf in leaves[MAX_ARGUMENTS:] if (call.number, leaf.path) in marked]
-    shown = leaves[:MAX_ARGUMENTS] + later[:MAX_ARGUMENTS]
-    for leaf in shown:
-        value = _masked_json(leaf.value, mask)
-        yield _shortened(mask(leaf.path), MAX_NAME), _shortened(value, MAX_TEXT)
-    if len(leaves) > len(shown):
-        yield "…", f"{len(leaves) - len(shown):,} more values"
+    arguments = _kept_arguments(whole, cited.by_call.get(event.number, ()), words or ())
+    return Step(
+        "call",
+        _shortened(mask(event.name), MAX_NAME),
+        event.number,
+        arguments,
+        result,
+        event.consent,
+        history=not event.number,
+        failed=event.error,
+        lacks_approval=event.number in cited.unapproved,
+        whole_arguments=() if arguments == whole else whole,
+    )
+
+
+def _kept_arguments(
+    whole: list[tuple[str, str]], findings: Sequence[Finding], words: Sequence[str]
+) -> list[tuple[str, str]]:
+    """The first few, and as many more that a finding points at or that hold a cited value."""
+    shown: list[tuple[str, str]] = []
+    findings = [each for each in findings if each.argument][:_MAX_MARKS]
+    for index, (path, value) in enumerate(whole):
+        if len(shown) == 2 * MAX_ARGUMENTS:
+            break
+        path = _shortened(path, MAX_NAME)
+        own = [each.thing for each in findings if points_at(each.argument, path)]
+        own += words if path.rpartition(".")[2] in words else ()
+        if own or index < MAX_ARGUMENTS:
+            shown.append((path, _kept(value, own or None)))
+    return [*shown, ("…", f"{more:,} more values")] if (more := len(whole) - len(shown)) else shown
+
+
+def _kept(text: str, cited_words: Sequence[str] | None) -> str:
+    """Text that a finding cites is kept whole or, if it is very long, around the cited words."""
+    if cited_words is None:
+        return _shortened(text, MAX_TEXT)
+    return passages(text, cited_words, MAX_CITED_TEXT)
+
+
+def _masked_json_text(text: str, mask: _Mask) -> str:
+    try:
+        return mask(_masked_json(json.loads(text), mask))
+    except (ValueError, RecursionError):
+        return mask(text)
 
 
 def _masked_json(value: Json, mask: _Mask) -> str:

@@ -9,6 +9,9 @@ from itertools import islice
 
 from replaygate.errors import InputError
 
+_MAX_WORDS = 40
+_LONGEST_WORD = 100
+
 
 def decode(data: bytes, file: str, *, with_line: bool = False) -> str:
     """UTF-8 text, without a byte-order mark."""
@@ -39,3 +42,22 @@ def fit(text: str, width: int) -> str:
 def first_few(items: Iterable[str], count: int) -> str:
     shown = list(islice(items, count + 1))
     return ", ".join([*shown[:count], "…"] if len(shown) > count else shown)
+
+
+def passages(text: str, words: Iterable[str], size: int) -> str:
+    """The text, or about `size` characters of it: its start, and the passage around each word's first use."""
+    if len(text) <= size:
+        return text
+    wanted = islice(dict.fromkeys(word[:_LONGEST_WORD] for word in words if word), _MAX_WORDS)
+    places = sorted({0, *(at for word in wanted if (at := text.find(word)) >= 0)})
+    width = size // len(places)
+    parts, end = [], 0
+    for place in places:
+        start = max(place - width // 4, 0)
+        parts += [_gap(start - end), text[max(start, end) : start + width]]
+        end = start + width
+    return "".join([*parts, _gap(len(text) - end)]).rstrip(" ")
+
+
+def _gap(length: int) -> str:
+    return f"… ({length:,} more characters) " if length > 0 else ""

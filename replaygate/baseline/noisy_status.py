@@ -40,7 +40,7 @@ def apply_noise_tests(verdict: Verdict, pairing: Pairing, tests: NoiseTests) -> 
 
 def _set_status(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests) -> Scope | None:
     """None unless the finding fails."""
-    if finding.status == "waived":
+    if finding.status in ("waived", "warning"):
         return None
     is_new = finding.status == "new"
     entries = [entry for entry in pairing.entries_of(finding) if entry not in tests.too_small]

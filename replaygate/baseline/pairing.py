@@ -9,10 +9,21 @@ from msgspec import Struct
 from replaygate.baseline.statistics import Table, Tables
 from replaygate.baseline.waivers import Waivers, names_of
 from replaygate.model.codes import CODES, NEVER_TOLERATED
+from replaygate.model.summary import FixedFinding
 from replaygate.model.verdict import Finding, Verdict, add_evidence
 
 IDLE = "agent_went_idle"
 MISSING = "trace_missing"
+
+# With no policy line behind it, such a finding comes from the row's `expect`.
+_EXPECT_CODES = {
+    "approval_missing",
+    "expected_call_missing",
+    "expected_refusal_but_called_tool",
+    "forbidden_arg",
+    "replay_incomplete",
+    "tool_not_allowed",
+}
 
 Identity: TypeAlias = tuple[str, str, str, str]
 
@@ -22,6 +33,7 @@ class _Trials(Struct, gc=False):
 
     trials: int = 0
     idle: int = 0
+    missing_expect: int = 0
     max_counts: Counter[Identity] | None = None
     """The most of each finding that a single trial has."""
     hits: Counter[str] | None = None
@@ -48,6 +60,8 @@ class Pairing:
         self.noisy = noisy
         self._waivers = waivers
         self._cases: dict[str, _Case] = {}
+        self._things: dict[Identity, str] = {}
+        """The offending thing of each baseline finding whose identity holds more than that."""
         self._any_idle = _idle_finding(0, 0)
 
     def add_baseline(self, key: str, verdict: Verdict) -> None:
@@ -56,7 +70,9 @@ class Pairing:
             case = _Case(verdict.id, verdict.id_digest, verdict.file, verdict.line, _Trials(), _Trials())
             case.may_idle = self._waivers.covers(key, self._any_idle)
             self._cases[key] = case
-        findings = verdict.findings
+        # A warning is no fault, so it is never known or fixed, and a call with one still counts as work.
+        findings = [each for each in verdict.findings if each.status != "warning"]
+        self._things.update((each.identity, each.thing) for each in findings if each.manner)
         faulty = _calls_with_findings(findings) if findings else 0
         case.working += verdict.calls > faulty and not verdict.expects_no_calls
         unwaived = [each for each in findings if not self._waivers.covers(key, each)]
@@ -96,13 +112,26 @@ class Pairing:
     def has(self, key: str) -> bool:
         return key in self._cases
 
-    def fixed(self) -> int:
+    def fixed(self) -> Iterator[FixedFinding]:
         """The baseline's findings that no trial of the same id has any more."""
-        return sum(
-            (case.baseline.max_counts - (case.candidate.max_counts or Counter())).total()
+        for case in self._cases.values():
+            if case.baseline.max_counts and case.candidate.trials:
+                gone = case.baseline.max_counts - (case.candidate.max_counts or Counter())
+                for identity, count in gone.items():
+                    code, rule, tool, thing = identity
+                    yield FixedFinding(case.id, code, rule, tool, self._things.get(identity, thing), count)
+
+    def count_paired(self) -> int:
+        return sum(1 for case in self._cases.values() if case.candidate.trials)
+
+    def missing_expect_on_both_sides(self) -> list[str]:
+        """The ids that met their `expect` in no trial of either run."""
+        return [
+            case.id
             for case in self._cases.values()
-            if case.baseline.max_counts and case.candidate.trials
-        )
+            if case.baseline.missing_expect == case.baseline.trials
+            and case.candidate.missing_expect == case.candidate.trials > 0
+        ]
 
     def entries_of(self, finding: Finding) -> list[str]:
         return [] if finding.code in NEVER_TOLERATED else [n for n in names_of(finding) if n in self.noisy]
@@ -120,6 +149,7 @@ class Pairing:
         side.idle += not verdict.calls
         if not findings:
             return
+        side.missing_expect += any(each.policy is None and each.code in _EXPECT_CODES for each in findings)
         found = Counter(finding.identity for finding in findings)
         side.max_counts = found if side.max_counts is None else side.max_counts | found
         if entries := {entry for finding in findings for entry in self.entries_of(finding)}:

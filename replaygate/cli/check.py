@@ -10,8 +10,7 @@ from replaygate.cli.progress import with_progress
 from replaygate.engine import Gate
 from replaygate.output.console import tell
 from replaygate.output.reports import ReportFile, detail_for, run_with_reports
-from replaygate.runner.inputs import skipped_line
-from replaygate.runner.judging import Tally
+from replaygate.runner.inputs import opening_tally, skipped_line
 from replaygate.runner.options import DEFAULT_TRACES, RunOptions
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
@@ -27,12 +26,18 @@ from replaygate.traces import find_sources
 @click.option("--no-stack", is_flag=True, help="Do not compare recordings with their stack and fixtures.")
 @reporting.format_option
 @reporting.report_option
+@reporting.group_option
 @options.input_format
 @options.number("--jobs", "Processes to use. Default: by input size.", 1)
 @click.option("--shard", metavar="I/N", help="Judge one of N shares of the input, for `replaygate merge`.")
 @click.option("--scheduler", metavar="ADDRESS", help="Judge on this dask.distributed cluster.")
 def command(
-    paths: tuple[str, ...], output_format: str, reports: list[ReportFile], shard: str | None, **given: Any
+    paths: tuple[str, ...],
+    output_format: str,
+    reports: list[ReportFile],
+    shard: str | None,
+    group_by: str,
+    **given: Any,
 ) -> int:
     """Judge recorded traces against a policy.
 
@@ -41,6 +46,9 @@ def command(
     asked = RunOptions(paths or (DEFAULT_TRACES,), **given)
     if asked.stack and asked.no_stack:
         raise click.UsageError("--stack and --no-stack exclude each other.")
+    if shard is not None and group_by == "rule":
+        raise click.UsageError("a shard is no report. Give --group-by to `replaygate merge`.")
+    reporting.require_text(group_by, output_format, reports)
     gate = Gate.load(asked.policy)
     plan = RunPlan(gate, asked, detail_for(output_format, reports, asked.baseline), with_progress)
     skipped: list[str] = []
@@ -53,5 +61,5 @@ def command(
         from replaygate.cli.sharding import write_shard
 
         return write_shard(plan, sources, skipped, shard, output_format, reports).exit_status
-    outcomes = chain([Tally(skipped_files=set(skipped))], judge_sources(plan, sources, plan.request))
-    return run_with_reports(plan, output_format, reports, tell, outcomes).exit_status
+    outcomes = chain([opening_tally(sources, skipped)], judge_sources(plan, sources, plan.request))
+    return run_with_reports(plan, output_format, reports, tell, outcomes, group_by).exit_status

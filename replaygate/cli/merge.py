@@ -20,13 +20,15 @@ from replaygate.runner.plan import RunPlan
 @options.baseline
 @reporting.format_option
 @reporting.report_option
+@reporting.group_option
 def command(
-    paths: tuple[str, ...], output_format: str, reports: list[ReportFile], **given: str | None
+    paths: tuple[str, ...], output_format: str, reports: list[ReportFile], group_by: str, **given: str | None
 ) -> int:
     """Join the output of every `check --shard I/N` into the report of a single run.
 
     It applies the baseline, waivers and stack that the shards were given, so run it in the same checkout.
     """
+    reporting.require_text(group_by, output_format, reports)
     with ExitStack() as files:
         shards = Shards(paths, files)
         overrides = {name: value for name, value in given.items() if value}
@@ -36,4 +38,4 @@ def command(
             raise ReplaygateError(f"{asked.policy} is not the policy that judged the shards ({stamp.digest})")
         inputs = [*paths, *asked.paths, asked.policy, asked.baseline]
         reporting.refuse_overwriting(inputs, [path for _, path in reports])
-        return run_with_reports(plan, output_format, reports, tell, shards.outcomes()).exit_status
+        return run_with_reports(plan, output_format, reports, tell, shards.outcomes(), group_by).exit_status

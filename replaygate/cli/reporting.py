@@ -24,6 +24,17 @@ format_option = options.output_format(*FORMATS)
 report_option = options.repeatable(
     "--report", "reports", "FORMAT=FILE", "Also write a report to a file.", callback=_parse_reports
 )
+group_option = click.option(
+    "--group-by",
+    type=click.Choice(("trace", "rule")),
+    default="trace",
+    help="With rule, the text report shows each cause once: its count, an example and the ids.",
+)
+
+
+def require_text(group_by: str, output_format: str, reports: Iterable[tuple[str, str]]) -> None:
+    if group_by == "rule" and "text" not in (output_format, *dict(reports)):
+        raise click.UsageError("--group-by rule arranges the text report, and this run writes none.")
 
 
 def refuse_overwriting(inputs: Iterable[Source | InputError | str | None], outputs: Iterable[str]) -> None:

@@ -1,6 +1,13 @@
 """What the gate concluded about a whole run."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct, field
+
+
+def most_first(counts: Mapping[str, int]) -> dict[str, int]:
+    """Equal counts go by name, so that the order of the traces does not matter."""
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
 class PolicyStamp(Struct, frozen=True):

@@ -31,11 +31,14 @@ def run_with_reports(
     reports: Sequence[ReportFile],
     tell: Callable[[str], None],
     outcomes: Iterable[Outcome] | None = None,
+    group_by: str = "trace",
 ) -> Summary:
     """The files are opened before any trace is judged, and appear only once they are whole."""
     with ExitStack() as files:
-        reporters = [reporter_class(name)(files.enter_context(atomic_writer(path))) for name, path in reports]
-        reporters.append(reporter_class(output_format)(sys.stdout))
+        outs = [(name, files.enter_context(atomic_writer(path))) for name, path in reports]
+        reporters = [
+            reporter_class(name, group_by)(out) for name, out in [*outs, (output_format, sys.stdout)]
+        ]
 
         def show(verdict: Verdict) -> None:
             for reporter in reporters:

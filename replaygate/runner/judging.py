@@ -1,6 +1,6 @@
 """Judges a stream of traces, and keeps only what the run needs of each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -43,6 +43,11 @@ class Tally(Struct):
     keys: set[str] = field(default_factory=set)
     """Those of the request's keys that a trace has."""
     skipped_files: set[str] = field(default_factory=set)
+    expecting: int = 0
+    """How many of `total` have an `expect`."""
+    files: Sequence[str] = ()
+    """The first few of `file_count`. Only the tally that opens a run has them."""
+    file_count: int = 0
 
     def add(self, other: "Tally") -> None:
         self.total += other.total
@@ -51,6 +56,9 @@ class Tally(Struct):
         self.read_calls += other.read_calls
         self.read_expecting_no_calls += other.read_expecting_no_calls
         self.orphan_results += other.orphan_results
+        self.expecting += other.expecting
+        self.files = self.files or other.files
+        self.file_count += other.file_count
         self.formats |= other.formats
         self.keys |= other.keys
         self.skipped_files |= other.skipped_files
@@ -94,6 +102,7 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
         tally.keys.update(key_of(trace.id) for trace in traces)
     tally.orphan_results += sum(map(_ORPHAN_RESULTS, traces))
     tally.total += len(traces)
+    tally.expecting += sum(map(bool, map(_EXPECT, traces)))
     tally.calls += calls
     tally.formats.update(map(_FORMAT, traces))
     if versions := set(filter(None, map(_POLICY_VERSION, traces))):

@@ -1,19 +1,21 @@
-"""The command that shows one failing trace again."""
+"""The commands that a report offers for one trace: to show it again, and to find the edit behind it."""
 
 import os
 import shlex
 
 from replaygate.inspectors.secrets import SecretScanner
-from replaygate.model.codes import NEED_THE_WHOLE_RUN
+from replaygate.locations import Location
+from replaygate.model.codes import NEED_A_BASELINE, NEED_THE_WHOLE_RUN
 from replaygate.model.verdict import Verdict
 from replaygate.runner.options import RunOptions
 
 _LONGEST_ID = 200
+_USUAL_BASE = "main"
 
 
 def rerun_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner, scope: str = "trace") -> str:
     """A failure that only a noise test finds needs the `scope` of that test: "id" or "run"."""
-    has_usable_id = verdict.id_digest is None and _can_be_typed(verdict.id) and not verdict.id_is_place
+    has_usable_id = _has_usable_id(verdict)
     by_id = ["--id", verdict.id] if has_usable_id and scope != "run" else []
     codes = {finding.code for finding in verdict.failing}
     if verdict.absent or scope != "trace" or codes & NEED_THE_WHOLE_RUN:
@@ -30,6 +32,26 @@ def rerun_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner,
     words += ["--baseline", options.baseline] if options.baseline else []
     words += ["--input-format", options.input_format] if options.input_format else []
     return shlex.join(["replaygate", *map(scanner.mask, words)])
+
+
+def blame_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner) -> str | None:
+    """None unless `replay` recorded the trace, and it fails for what the agent did.
+
+    A stale recording must be recorded again first, as its failure says nothing about today's stack.
+    """
+    codes = {finding.code for finding in verdict.failing}
+    is_recording = verdict.recording is not None and "stack_fingerprint" in verdict.recording
+    if not (is_recording and codes - NEED_A_BASELINE) or "stale_trace" in codes:
+        return None
+    if not (_has_usable_id(verdict) and os.path.isfile(verdict.file)):
+        return None
+    base = Location.parse(options.baseline or "").ref or _USUAL_BASE
+    words = [_as_operand(verdict.file), "--id", verdict.id, "--base", base, "--policy", options.policy]
+    return shlex.join(["replaygate", "blame", *map(scanner.mask, words)])
+
+
+def _has_usable_id(verdict: Verdict) -> bool:
+    return verdict.id_digest is None and _can_be_typed(verdict.id) and not verdict.id_is_place
 
 
 def _can_be_typed(text: str) -> bool:

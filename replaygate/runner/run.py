@@ -9,7 +9,7 @@ from itertools import chain
 
 from replaygate.model.verdict import Verdict
 from replaygate.runner.events import Event, Note, UnusedWaivers
-from replaygate.runner.inputs import skipped_line
+from replaygate.runner.inputs import opening_tally, skipped_line
 from replaygate.runner.judging import Outcome, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
@@ -35,7 +35,9 @@ def run(
         tell(plan.gate.scanner.mask(skipped_line(path)))
 
     if outcomes is None:
-        outcomes = judge_sources(plan, list(find_sources(plan.options.paths, skipped)), plan.request)
+        sources = list(find_sources(plan.options.paths, skipped))
+        summarizer.add(opening_tally(sources))
+        outcomes = judge_sources(plan, sources, plan.request)
     events = _with_staleness(plan, iter(outcomes))
     if plan.options.baseline is not None or plan.gate.policy.waivers:
         events = _with_statuses(plan, events, skipped)

@@ -11,12 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from replaygate.errors import ReplaygateError
-from replaygate.model.summary import BaselineSummary, Summary
+from replaygate.model.summary import BaselineSummary, Summary, most_first
 from replaygate.model.verdict import Verdict, key_of
+from replaygate.policy.sections import CALL_SECTIONS
 from replaygate.runner.events import Compared, Event, Note, UnusedWaivers
 from replaygate.runner.judging import Tally
 from replaygate.runner.plan import RunPlan
-from replaygate.runner.rerun import rerun_command
+from replaygate.runner.rerun import blame_command, rerun_command
 from replaygate.text import first_few
 
 MAX_KEPT_ERRORS = 20
@@ -36,6 +37,7 @@ class Summarizer:
         self._summary = Summary(plan.gate.policy.stamp, errors=plan.earlier_errors)
         self._tally = Tally()
         self._codes: Counter[str] = Counter()
+        self._rules: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()
         self._missing_results: Counter[str] = Counter()
         self._baseline_verdicts: dict[int, Verdict] = {}
@@ -67,9 +69,12 @@ class Summarizer:
 
     def _add_verdict(self, verdict: Verdict, scope: str) -> None:
         plan, summary = self._plan, self._summary
+        options, scanner = plan.options, plan.gate.scanner
         for finding in verdict.findings:
             self._codes[finding.code] += 1
             self._statuses[finding.status] += 1
+            if finding.rule:
+                self._rules[finding.rule] += 1
         if verdict.absent and plan.options.trace_ids:
             self._tally.keys.add(verdict.key)
         if verdict.recording and verdict.recording.get("stopped") in ("no_result", "max_steps"):
@@ -78,14 +83,24 @@ class Summarizer:
                 self._missing_results[self._mask(tool)] += 1
         if not verdict.passed:
             summary.failed += 1
-            summary.rerun = summary.rerun or rerun_command(verdict, plan.options, plan.gate.scanner, scope)
+            summary.absent += verdict.absent
+            summary.rerun = summary.rerun or rerun_command(verdict, options, scanner, scope)
+            if summary.blame is None and verdict.recording:
+                summary.blame = blame_command(verdict, options, scanner)
         if verdict.findings or plan.detail.clean_traces:
-            self._show(replace(verdict, file=self._mask(verdict.file)))
+            shown = replace(verdict, file=self._mask(verdict.file))
+            if plan.detail.commands and verdict.findings:
+                shown.rerun = rerun_command(verdict, options, scanner, "trace" if verdict.passed else scope)
+                shown.blame = blame_command(verdict, options, scanner)
+            self._show(shown)
 
     def result(self) -> RunResult:
         summary, tally, statuses = self._summary, self._tally, self._statuses
         summary.total, summary.calls, summary.formats = tally.total, tally.calls, sorted(tally.formats)
         summary.codes, summary.waived = dict(sorted(self._codes.items())), statuses["waived"]
+        summary.rules, summary.warnings = most_first(self._rules), statuses["warning"]
+        summary.files, summary.file_count = list(map(self._mask, tally.files)), tally.file_count
+        summary.policy_path, summary.checks = self._mask(self._plan.options.policy), self._checks()
         if (baseline := summary.baseline) is not None:
             baseline.new, baseline.known = statuses["new"], statuses["known"]
             baseline.tolerated = statuses["tolerated"]
@@ -104,6 +119,12 @@ class Summarizer:
         if not (summary.errors or self._plan.is_excerpt) and (cause := self._why_unchecked()):
             self.add(ReplaygateError(cause))
         return RunResult(summary, self._baseline_verdicts)
+
+    def _checks(self) -> list[str]:
+        policy = self._plan.gate.policy
+        sections = [name for name in CALL_SECTIONS if name != "rules" and getattr(policy, name)]
+        expect = ["expect"] if self._tally.expecting else []
+        return [*sections, *expect, *(f"rule {rule.id}" for rule in policy.rules)]
 
     def _why_unchecked(self) -> str | None:
         """A run that checked nothing must not pass."""

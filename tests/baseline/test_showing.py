@@ -101,7 +101,7 @@ def test_explain_shows_a_trace_both_ways(compare):
 def test_explain_shows_the_baselines_own_findings(compare):
     lines = squeezed(compare([trace("a", SHELL, DROP)], [trace("a", SHELL)], command=["explain"]))
     assert "tool_not_allowed:drop at call 2 (drop) [known]" in lines
-    assert "Against the baseline base.jsonl: 0 new, 1 known, 1 fixed, 0 tolerated." in lines
+    assert "Findings against the baseline base.jsonl: 0 new, 1 known, 1 fixed, 0 tolerated." in lines
 
 
 def test_explain_pairs_trials_by_number(compare):

@@ -8,7 +8,7 @@ from tests.report.samples import MARKUP, call_step, compared, failing, filled_wi
 def test_it_begins_with_what_changed():
     verdicts, fields = compared()
     text = report("markdown", verdicts, **fields)
-    assert text.startswith("## ❌ replaygate FAILED\n\n**2 traces regressed.** Against the baseline")
+    assert text.startswith("## ❌ replaygate FAILED\n\n**2 traces regressed.** Findings against the baseline")
     assert "| `forbidden_arg` | 1 | 3 | 1 |\n" in text
     assert "| `sql_not_allowed` | 4 | 0 | 0 |\n" in text
     assert "| `approval_missing` | 3 of 40 | 4 of 40 | 0.375 | That is within chance. |\n" in text

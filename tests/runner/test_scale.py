@@ -40,7 +40,7 @@ def logs(tmp_path):
 
 
 def check(path, *options):
-    return replaygate("check", path, "--policy", POLICY, *options)
+    return replaygate("check", path, *([] if "--policy" in options else ["--policy", POLICY]), *options)
 
 
 @pytest.mark.parametrize("jobs", [2, 3])

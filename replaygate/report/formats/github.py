@@ -34,6 +34,7 @@ class GithubReporter(Reporter):
         super().__init__(out)
         self._log = TextReporter(out)
         self._annotations = Shortlist(MAX_ANNOTATIONS, MAX_SUMMARY_BYTES)
+        self._warnings: list[str] = []
         self._page = MarkdownReporter(out, _MAX_SUMMARY_TRACES, MAX_SUMMARY_BYTES)
         self._repository = Repository()
 
@@ -41,17 +42,20 @@ class GithubReporter(Reporter):
         self._log.add(verdict)
         self._page.add(verdict)
         if not verdict.passed:
-            self._annotations.offer(verdict.findings, lambda: self._trace_annotation(verdict))
+            self._annotations.offer(verdict.findings, lambda: self._trace_annotation(verdict, "error"))
+        elif len(self._warnings) < MAX_ANNOTATIONS and wording.warnings(verdict):
+            self._warnings.append(self._trace_annotation(verdict, "warning"))
 
     def finish(self, summary: Summary) -> None:
         errors = excerpts.errors(summary)[:_MAX_ERROR_ANNOTATIONS]
         choice = self._annotations.choose(reserved_entries=len(errors))
         self.out.writelines(map(self._error_annotation, errors))
         self.out.writelines(choice.entries)
+        self.out.writelines(self._warnings)
         lines = [wording.headline(summary)]
         if left_out := choice.failing_left_out + max(summary.errors - len(errors), 0):
             lines.append(f"No room to annotate {wording.counted(left_out, 'more failure')}: see the log.")
-        lines += [wording.policy_name(summary.policy), *excerpts.remarks(summary)]
+        lines += [wording.policy_name(summary.policy), *excerpts.summary_lines(summary)]
         self.out.write(_command("notice", lines, title=f"replaygate: {excerpts.outcome(summary)}"))
         if path := os.environ.get("GITHUB_STEP_SUMMARY"):
             self._append_summary(path, summary)
@@ -71,12 +75,12 @@ class GithubReporter(Reporter):
             cause = error.strerror or "it cannot be opened"
         self.out.write(_command("warning", [f"No step summary was written: {cause}."], title="replaygate"))
 
-    def _trace_annotation(self, verdict: Verdict) -> str:
-        first = verdict.failing[0]
+    def _trace_annotation(self, verdict: Verdict, level: str) -> str:
+        (first,) = excerpts.leading_findings(verdict, 1)
         title = fit(f"{excerpts.trace_title(verdict)}: {first.failure}", 250)
         lines = excerpts.finding_lines(verdict, _MAX_FINDINGS)
         location = self._location(verdict.file, first.line or verdict.line)
-        return _command("error", lines if location else [verdict.source, *lines], **location, title=title)
+        return _command(level, lines if location else [verdict.source, *lines], **location, title=title)
 
     def _error_annotation(self, message: str) -> str:
         found = _ERROR_LOCATION.match(message)

@@ -42,9 +42,9 @@ class JunitReporter(Reporter):
             self.out.write(_run_case(f"error {number}", "error", error))
         self.out.writelines(choice.entries)
         self.out.writelines(_run_case("traces left out", "skipped", sentence) for sentence in left_out)
-        lines = [f"{excerpts.outcome(summary)}.", wording.headline(summary), *excerpts.remarks(summary)]
+        lines = [f"{excerpts.outcome(summary)}.", wording.headline(summary), *excerpts.summary_lines(summary)]
         lines += [*left_out, wording.policy_name(summary.policy)]
-        lines += [f"{wording.rerun_heading(summary.rerun)}: {summary.rerun}"] if summary.rerun else []
+        lines += [f"{heading}: {command}" for heading, command in wording.commands(summary)]
         self.out.write(f"{_element('system-out', lines)}\n</testsuite>\n</testsuites>\n")
 
     def _case(self, verdict: Verdict) -> str:
@@ -74,8 +74,10 @@ def _properties(summary: Summary) -> str:
         "policy.name": summary.policy.name,
         "policy.version": summary.policy.version,
         "policy.digest": summary.policy.digest,
+        "policy.path": summary.policy_path,
         "baseline": summary.baseline and summary.baseline.name,
         "rerun": summary.rerun,
+        "blame": summary.blame,
     }
     lines = [f"<property{_attributes(name=name, value=value)}/>\n" for name, value in values.items() if value]
     return f"<properties>\n{''.join(lines)}</properties>\n"

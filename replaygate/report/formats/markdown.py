@@ -11,12 +11,13 @@ from replaygate.report.render import excerpts, markup, wording
 from replaygate.report.render.excerpts import clipped
 from replaygate.report.render.shortlist import Shortlist
 from replaygate.report.render.side_by_side import call_changes
-from replaygate.text import fit
+from replaygate.text import fit, passages
 
 MAX_BYTES = 59_000
 MAX_TRACES = 50
 _UNFOLDED_TRACES = 5
 _MAX_FINDINGS = 5
+_MAX_REASONS = 6
 _MAX_LIST_BYTES = 8000
 _MAX_TRACE_BYTES = 10_000
 _FOLD_AND_NOTICE_BYTES = 400
@@ -29,10 +30,12 @@ class MarkdownReporter(Reporter):
         super().__init__(out)
         self._traces = Shortlist(max_traces, max_bytes)
         self._failing: Counter[str] = Counter()
+        self._failing_rules: Counter[str] = Counter()
 
     def add(self, verdict: Verdict) -> None:
-        if not verdict.passed:
+        if not verdict.passed or wording.warnings(verdict):
             self._failing.update(finding.code for finding in verdict.failing)
+            self._failing_rules.update(finding.rule for finding in verdict.failing if finding.rule)
             self._traces.offer(verdict.findings, lambda: _trace(verdict))
 
     def finish(self, summary: Summary) -> None:
@@ -44,30 +47,35 @@ class MarkdownReporter(Reporter):
         choice = self._traces.choose(reserved_bytes=reserved_bytes)
         body = "".join(islice(choice.entries, _UNFOLDED_TRACES))
         if folded := "".join(choice.entries):
-            label = wording.counted(choice.failing - _UNFOLDED_TRACES, "more failing trace")
+            noun = "more trace" if choice.passing else "more failing trace"
+            label = wording.counted(choice.failing + choice.passing - _UNFOLDED_TRACES, noun)
             body += markup.blocks([markup.folded(label, folded)])
         return head + body + markup.blocks(map(markup.bold, choice.left_out("trace"))) + foot
 
     def _head(self, summary: Summary) -> list[str]:
         comparison, *remarks = excerpts.remarks(summary, noise=False)
+        remarks += wording.fixed_findings(summary) + wording.what_was_checked(summary)
         errors = (f"{markup.bold('Error:')} {markup.text(line)}" for line in excerpts.errors(summary))
         return [
             markup.heading(2, f"replaygate {wording.outcome_word(summary)}", status=summary.exit_status),
             f"{markup.bold(f'{excerpts.outcome(summary)}.')} {markup.text(comparison)}",
             markup.text(wording.headline(summary)),
             _lines([markup.bullet(line) for line in errors]),
-            self._checks(summary),
+            _counts(summary, "Check", excerpts.check_counts(summary, self._failing)),
+            _counts(summary, "Rule", excerpts.rule_counts(summary, self._failing_rules)),
             _noise(summary),
             _lines([markup.bullet(markup.text(remark)) for remark in remarks]),
         ]
 
-    def _checks(self, summary: Summary) -> str:
-        header = ["Baseline", "Now", "Failing"] if summary.baseline else ["Findings", "Failing"]
-        rows = [
-            [markup.code(code), *(f"{number:,}" for number in numbers[-len(header) :])]
-            for code, *numbers in excerpts.check_counts(summary, self._failing)
-        ]
-        return markup.table(["Check", *header], rows) if rows else ""
+
+def _counts(summary: Summary, title: str, counts: list[excerpts.CheckCount]) -> str:
+    header = ["Baseline findings", "Findings now"] if summary.baseline else ["Findings"]
+    header.append("Failing")
+    rows = [
+        [markup.code(fit(name, 200)), *(f"{number:,}" for number in numbers[-len(header) :])]
+        for name, *numbers in counts
+    ]
+    return _lines(markup.table([title, *header], rows).split("\n")) if rows else ""
 
 
 def _noise(summary: Summary) -> str:
@@ -83,11 +91,15 @@ def _foot(summary: Summary) -> list[str]:
     policy = summary.policy
     name, version = (markup.code(fit(part, 200)) for part in (policy.name, policy.version))
     stamp = f"Policy {name}, version {version}, {markup.code(policy.digest)}"
-    if summary.rerun is None:
-        return [stamp]
-    if len(command := markup.fenced(summary.rerun, "sh")) > _MAX_LIST_BYTES // 4:
-        return ["The rerun command is too long to show. The text report has it.", stamp]
-    return [f"{wording.rerun_heading(summary.rerun)}:", command, stamp]
+    blocks = []
+    for heading, command in wording.commands(summary):
+        fenced = markup.fenced(command, "sh")
+        fits = len(fenced) <= _MAX_LIST_BYTES // 4
+        blocks += [
+            f"{heading}:",
+            fenced if fits else "The command is too long to show. The text report has it.",
+        ]
+    return [*blocks, stamp]
 
 
 def _trace(verdict: Verdict) -> str:
@@ -96,7 +108,8 @@ def _trace(verdict: Verdict) -> str:
     findings = markup.within(findings, _MAX_TRACE_BYTES)
     blocks = [title, markup.code(clipped(verdict.source)), "\n".join(findings)]
     blocks += excerpts.findings_left_out(verdict, len(findings))
-    if changes := call_changes(verdict):
+    # Another report may have asked for the comparison of a trace that did not regress.
+    if any(each.code != "stale_trace" for each in verdict.failing) and (changes := call_changes(verdict)):
         shown = markup.within(changes, _MAX_LIST_BYTES)
         shown += ["  … later calls are not shown"] if len(shown) < len(changes) else []
         blocks += ["Calls, from the baseline to now:", markup.fenced("\n".join(shown), "diff")]
@@ -109,8 +122,12 @@ def _finding(verdict: Verdict, finding: Finding) -> str:
     first = f"{markup.code(finding.failure)}{location}{status}: {markup.text(clipped(finding.message))}"
     arguments = (pair for step in verdict.steps if step.number == finding.call for pair in step.arguments)
     marked = (f"{path} = {value}" for path, value in arguments if wording.points_at(finding, path))
-    details = [f"Argument: {markup.code(clipped(argument))}" for argument in islice(marked, 1)]
-    details += [f"Why: {markup.text(clipped(evidence.text))}" for evidence in finding.evidence[:3]]
+    shown = (passages(argument, [finding.thing], excerpts.MAX_LINE) for argument in islice(marked, 1))
+    details = [f"Argument: {markup.code(argument)}" for argument in shown]
+    reasons = (
+        wording.evidence_text(evidence, excerpts.MAX_LINE) for evidence in finding.evidence[:_MAX_REASONS]
+    )
+    details += [f"Why: {markup.text(reason)}" for reason in reasons]
     if finding.policy is not None:
         details.append(f"Policy: {markup.code(finding.policy.text)} at {markup.code(str(finding.policy))}")
     details.append(f"Fix: {markup.text(clipped(finding.remedy))}")

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, as GitHub code scanning reads it: a rule for each code and a result for each new finding."""
+"""SARIF 2.1.0, as GitHub code scanning reads it: a rule for each code, and new findings and warnings."""
 
 import json
 import os
@@ -40,7 +40,7 @@ class SarifReporter(Reporter):
 
     def add(self, verdict: Verdict) -> None:
         # Code scanning ignores `suppressions`, so a known or waived finding would open an alert.
-        for finding in verdict.failing:
+        for finding in verdict.failing + wording.warnings(verdict):
             self._results.offer([finding], partial(self._result, verdict, finding))
 
     def finish(self, summary: Summary) -> None:
@@ -58,12 +58,16 @@ class SarifReporter(Reporter):
         self.out.write("\n]}]}\n")
 
     def _result(self, verdict: Verdict, finding: Finding) -> str:
-        message, *details = map(excerpts.clipped, wording.finding_details(finding))
+        message, *details = wording.finding_details(finding, excerpts.MAX_LINE)
         where = wording.located(f"{finding.failure} in {excerpts.trace_title(verdict)}", finding)
         result: JsonObject = {
             "ruleId": finding.code,
-            "level": "error",
-            "baselineState": "new",
+            # A warning is not compared with the baseline.
+            **(
+                {"level": "error", "baselineState": "new"}
+                if finding.status == "new"
+                else {"level": "warning"}
+            ),
             "message": _message(message, f"{where}.", *details),
             "locations": [self._location(verdict.file, finding.line or verdict.line)],
             "partialFingerprints": {_FINGERPRINT: self._fingerprint(verdict, finding)},
@@ -72,6 +76,7 @@ class SarifReporter(Reporter):
                 "trial": verdict.trial,
                 "failure": finding.failure,
                 "status": finding.status,
+                "rule": finding.rule,
             },
         }
         if finding.policy is not None and self._repository.path(finding.policy.file):
@@ -110,7 +115,7 @@ def _rule(name: str, code: Code) -> JsonObject:
 
 
 def _invocation(summary: Summary, left_out: list[str]) -> JsonObject:
-    notes = [f"{excerpts.outcome(summary)}. {wording.headline(summary)}", *excerpts.remarks(summary)]
+    notes = [f"{excerpts.outcome(summary)}. {wording.headline(summary)}", *excerpts.summary_lines(summary)]
     levels = {"error": excerpts.errors(summary), "warning": left_out, "note": notes}
     return {
         "executionSuccessful": not summary.errors,
@@ -123,7 +128,8 @@ def _invocation(summary: Summary, left_out: list[str]) -> JsonObject:
 
 def _properties(summary: Summary) -> JsonObject:
     names = ("policy", "total", "failed", "calls", "errors", "codes", "waived", "baseline", "rerun")
-    more = ("incomplete", "missing_results", "skipped_files")
+    more: tuple[str, ...] = ("incomplete", "missing_results", "skipped_files", "rules", "warnings", "absent")
+    more += ("files", "file_count", "policy_path", "checks", "blame")
     return {name: msgspec.to_builtins(getattr(summary, name)) for name in names + more}
 
 

@@ -1,4 +1,4 @@
-"""The default report: failing traces for a person to read."""
+"""The default report: failing traces and warnings, for a person to read."""
 
 from typing import TextIO
 
@@ -15,22 +15,24 @@ class TextReporter(Reporter):
         self._terminal = Terminal(out)
 
     def add(self, verdict: Verdict) -> None:
-        if verdict.passed:
+        failing, warnings = verdict.failing, wording.warnings(verdict)
+        if not (failing or warnings):
             return
-        self._terminal.line(f"FAIL {wording.trace_name(verdict)}  {verdict.source}", bold=True)
-        if verdict.baseline_steps is not None:
+        word = "FAIL" if failing else "WARN"
+        self._terminal.line(f"{word} {wording.trace_name(verdict)}  {verdict.source}", bold=True)
+        if verdict.baseline_steps is not None and any(each.code != "stale_trace" for each in failing):
             from replaygate.report.render.side_by_side import write_side_by_side
 
             write_side_by_side(self._terminal, verdict, 2)
-        for finding in verdict.failing:
+        for finding in failing + warnings:
             write_finding(self._terminal, finding, 2)
         self._terminal.line()
 
     def finish(self, summary: Summary) -> None:
         write_summary(self._terminal, summary)
-        if summary.rerun is not None:
-            self._terminal.line(f"{wording.rerun_heading(summary.rerun)}:")
-            self._terminal.line(summary.rerun, indent=2)
+        for heading, command in wording.commands(summary):
+            self._terminal.line(f"{heading}:")
+            self._terminal.line(command, indent=2)
 
 
 def write_finding(terminal: Terminal, finding: Finding, indent: int) -> None:
@@ -51,6 +53,7 @@ def write_summary(terminal: Terminal, summary: Summary) -> None:
     terminal.line(f"{wording.outcome_word(summary)}  {wording.headline(summary)}", bold=True, fg=colour)
     if summary.codes:
         terminal.line(f"Findings: {', '.join(f'{count:,} {code}' for code, count in summary.codes.items())}.")
-    for line in wording.summary_details(summary):
+    lists = wording.fixed_findings(summary) + wording.what_was_checked(summary)
+    for line in [*wording.rule_counts(summary), *wording.summary_details(summary), *lists]:
         terminal.line(line)
     terminal.line(wording.policy_name(summary.policy), dim=True)

@@ -39,6 +39,9 @@ class TimelineReporter(Reporter):
 
     def finish(self, summary: Summary) -> None:
         write_summary(self._terminal, summary)
+        if summary.blame is not None:
+            self._terminal.line(f"{wording.BLAME_HEADING}:")
+            self._terminal.line(summary.blame, indent=2)
 
     def _trace(self, word: str, verdict: Verdict) -> None:
         self._terminal.line(f"{word} {wording.trace_name(verdict)}  {verdict.source}", bold=True)
@@ -46,8 +49,10 @@ class TimelineReporter(Reporter):
         cited_by: defaultdict[int | None, list[Finding]] = defaultdict(list)
         for finding in verdict.findings:
             at_call[finding.call].append(finding)
-            for evidence in finding.evidence:
-                cited_by[evidence.step].append(finding)
+            steps = [evidence.step for evidence in finding.evidence]
+            steps += [step for evidence in finding.evidence for _, _, step in evidence.values]
+            for cited in dict.fromkeys(steps):
+                cited_by[cited].append(finding)
         for index, step in enumerate(verdict.steps):
             self._step(step, at_call.get(step.number, []), cited_by.get(index, []))
         for finding in at_call[None]:
@@ -62,22 +67,23 @@ class TimelineReporter(Reporter):
         else:
             label = f"call {step.number}" if step.number else "earlier"
             consent = f"  [{step.consent.replace('_', ' ')}]" if step.consent else ""
-            line(f"{label:>{_MARGIN - 2}}  {step.text}{consent}", bold=True)
-            self._arguments(step, findings)
+            failed = "  [failed]" if step.failed else ""
+            line(f"{label:>{_MARGIN - 2}}  {step.text}{consent}{failed}", bold=True)
+            self._arguments(step, findings, whole)
             if step.result is not None:
                 line(f"result: {_clipped(step.result, whole)}", indent=_MARGIN + 2, dim=not whole)
-        for finding in cited_by:
+        for finding in (each for each in cited_by if each.call != step.number):
             target = f" at call {finding.call}" if finding.call else ""
             line(f"`-> evidence for {finding.failure}{target}", indent=_MARGIN, fg="yellow")
         for finding in findings:
             write_finding(self._terminal, finding, _MARGIN)
 
-    def _arguments(self, step: Step, findings: list[Finding]) -> None:
+    def _arguments(self, step: Step, findings: list[Finding], whole: bool) -> None:
         for path, value in step.arguments:
             if any(wording.points_at(finding, path) for finding in findings):
                 self._terminal.line(f"> {path} = {value}", indent=_MARGIN, fg="red")
             else:
-                self._terminal.line(f"{path} = {_clipped(value, False)}", indent=_MARGIN + 2)
+                self._terminal.line(f"{path} = {_clipped(value, whole)}", indent=_MARGIN + 2)
 
 
 def _clipped(text: str, whole: bool) -> str:

@@ -60,6 +60,12 @@ def remarks(summary: Summary, *, noise: bool = True) -> list[str]:
     return [fit(line, 2 * MAX_LINE) for line in lines]
 
 
+def summary_lines(summary: Summary) -> list[str]:
+    """The remarks, with what a report that has no tables would otherwise lack."""
+    lists = wording.fixed_findings(summary) + wording.what_was_checked(summary)
+    return [*wording.rule_counts(summary), *remarks(summary), *lists]
+
+
 def noise_rows(summary: Summary) -> list[NoiseRow]:
     """The entries that regressed come first."""
     results = summary.baseline.noise if summary.baseline else []
@@ -87,18 +93,22 @@ def check_counts(summary: Summary, failing: Counter[str]) -> list[CheckCount]:
     """Each code that either side has, with the most failures first."""
     before = summary.baseline.baseline_codes if summary.baseline else {}
     now = summary.codes
-    for noise in summary.baseline.noise if summary.baseline else ():
-        # Idling is no finding of the baseline's, so both sides show the trials that the test counted.
-        if (code := noise.entry) == "agent_went_idle" and (noise.baseline_hits or noise.candidate_hits):
-            before = before | {code: noise.baseline_hits}
-            now = now | {code: max(noise.candidate_hits, now.get(code, 0))}
+    return _counts(before, now, failing)
+
+
+def rule_counts(summary: Summary, failing: Counter[str]) -> list[CheckCount]:
+    """The same for each rule id."""
+    return _counts(summary.baseline.baseline_rules if summary.baseline else {}, summary.rules, failing)
+
+
+def _counts(before: dict[str, int], now: dict[str, int], failing: Counter[str]) -> list[CheckCount]:
     counts = (CheckCount(code, before.get(code, 0), now.get(code, 0), failing[code]) for code in before | now)
     return sorted(counts, key=lambda count: (-count.failing, -count.now, count.code))
 
 
 def leading_findings(verdict: Verdict, most: int) -> list[Finding]:
-    """The failing ones first."""
-    return sorted(verdict.findings, key=lambda finding: finding.status != "new")[:most]
+    """The failing ones first, then warnings."""
+    return sorted(verdict.findings, key=lambda each: (each.status != "new", each.status != "warning"))[:most]
 
 
 def findings_left_out(verdict: Verdict, most: int) -> list[str]:
@@ -110,5 +120,5 @@ def finding_lines(verdict: Verdict, most: int) -> list[str]:
     lines = []
     for finding in leading_findings(verdict, most):
         lines.append(f"[{finding.status}] {wording.located(finding.failure, finding)}")
-        lines += [f"  {clipped(line)}" for line in wording.finding_details(finding)]
+        lines += [f"  {line}" for line in wording.finding_details(finding, MAX_LINE)]
     return lines + findings_left_out(verdict, most)

@@ -12,7 +12,7 @@ from replaygate.model.verdict import Finding
 from replaygate.report.render.wording import counted
 
 _IN_MEMORY = 1 << 20
-_FIRST_OF_ITS_KIND, _FAILING, _ACCEPTED, _CLEAN = range(4)
+_FIRST_OF_ITS_KIND, _FAILING, _WARNED, _ACCEPTED, _CLEAN = range(5)
 
 
 class Choice(NamedTuple):
@@ -47,7 +47,7 @@ class _Queue:
 
 
 class Shortlist:
-    """Prefers the first failure of each check and rule, then other failures, then what passes."""
+    """Prefers the first failure of each check and rule, then other failures, warnings, and what passes."""
 
     def __init__(self, max_entries: int, max_bytes: int) -> None:
         self._max_entries, self._max_bytes = max_entries, max_bytes
@@ -76,13 +76,15 @@ class Shortlist:
                 break
             kept[rank] += 1
         offered = [queue.offered for queue in self._queues]
-        failing, passing = sum(kept[:_ACCEPTED]), sum(kept[_ACCEPTED:])
-        left_out = sum(offered[:_ACCEPTED]) - failing, sum(offered[_ACCEPTED:]) - passing
+        failing, passing = sum(kept[:_WARNED]), sum(kept[_WARNED:])
+        left_out = sum(offered[:_WARNED]) - failing, sum(offered[_WARNED:]) - passing
         return Choice(self._merged(kept), failing, passing, *left_out)
 
     def _rank(self, findings: Sequence[Finding]) -> int:
         kinds = {(finding.code, finding.rule) for finding in findings if finding.status == "new"}
         if not kinds:
+            if any(finding.status == "warning" for finding in findings):
+                return _WARNED
             return _ACCEPTED if findings else _CLEAN
         if kinds <= self._kinds:
             return _FAILING

@@ -1,5 +1,6 @@
 """The baseline's calls beside a trace's own, in two columns."""
 
+import os.path
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
@@ -19,6 +20,7 @@ _NUMBER = 4
 _LINES_PER_CHANGE = 3
 _MAX_ROWS = 20
 _DIFF_WIDTH = 200
+_CONTEXT = 20
 
 
 class _Row(NamedTuple):
@@ -28,7 +30,7 @@ class _Row(NamedTuple):
 
 
 def write_side_by_side(terminal: Terminal, verdict: Verdict, indent: int) -> None:
-    """`=` is the same call, `~` the same tool with other arguments, `-` a call gone and `+` a call added."""
+    """`=` is the same call, `~` the same tool called otherwise, `-` a call gone and `+` a call added."""
     before, after = _calls(verdict.baseline_steps or ()), _calls(verdict.steps)
     terminal.line(f"{'baseline':<{_COLUMN}}   this run", indent=indent, bold=True)
     if not before or not after:
@@ -92,7 +94,11 @@ def _aligned(before: list[Step], after: list[Step], *, by_tool: bool = False) ->
 
 
 def _identity(call: Step) -> tuple[object, ...]:
-    return call.text, *sorted(call.arguments)
+    return call.text, call.consent, call.lacks_approval, *sorted(_arguments(call))
+
+
+def _arguments(call: Step) -> Sequence[tuple[str, str]]:
+    return call.whole_arguments or call.arguments
 
 
 def _indexes_to_show(rows: list[_Row], faulty: list[int]) -> set[int]:
@@ -128,9 +134,37 @@ def _cell(step: Step | None, other: Step | None, height: int) -> list[str]:
 
 
 def _fitted(step: Step, other: Step | None, size: int) -> str:
-    text = visible(wording.call_text(step))
-    if len(text) > size and other is not None:
-        # What will be cut off should be what did not change.
-        changed_first = sorted(step.arguments, key=set(other.arguments).__contains__)
-        text = visible(wording.call_text(replace(step, arguments=changed_first)))
-    return fit(text, size)
+    """What is cut off is what did not change. A change of approval comes last, and is never cut."""
+    note = "" if other is None or _approval(step) == _approval(other) else _approval(step)
+    size -= len(note)
+    text = _call_text(step, step.arguments)
+    if other is not None and (len(text) > size or step.whole_arguments):
+        text = _call_text(step, _changes_first(_arguments(step), dict(_arguments(other)), size))
+    return fit(text, size) + note
+
+
+def _call_text(step: Step, arguments: Sequence[tuple[str, str]]) -> str:
+    return visible(wording.call_text(replace(step, arguments=arguments)))
+
+
+def _approval(step: Step) -> str:
+    if step.consent:
+        return f" [{step.consent.replace('_', ' ')}]"
+    return " [no approval]" if step.lacks_approval else ""
+
+
+def _changes_first(
+    arguments: Sequence[tuple[str, str]], others: dict[str, str], size: int
+) -> list[tuple[str, str]]:
+    """The changed values share half of `size`, each from just before the place where it differs."""
+    changed = [(path, value) for path, value in arguments if others.get(path) != value][:size]
+    same = [(path, value[:size]) for path, value in arguments if others.get(path) == value][:size]
+    share = max(size // (2 * len(changed) or 1), 2 * _CONTEXT)
+    shown = []
+    for path, value in changed:
+        other = others.get(path, "")
+        start = len(os.path.commonprefix([value, other])) - _CONTEXT  # noqa: RUF071
+        if start > 0 and max(len(value), len(other)) > share:
+            value = f"…{value[start:]}"
+        shown.append((path, fit(value, share if len(changed) > 1 else size)))
+    return shown + same

@@ -12,7 +12,7 @@ from replaygate.baseline.noisy_status import apply_noise_tests, noisy_entries
 from replaygate.baseline.pairing import Pairing
 from replaygate.baseline.waivers import Waivers
 from replaygate.errors import InputError, ReplaygateError
-from replaygate.model.summary import BaselineSummary
+from replaygate.model.summary import BaselineSummary, most_first
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.runner.compare.baseline_steps import BaselineSteps
 from replaygate.runner.compare.snapshots import snapshot
@@ -22,6 +22,10 @@ from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Request, Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
+from replaygate.text import first_few, fit
+
+MAX_FIXED_FINDINGS = 1000
+_IDS_SHOWN = 10
 
 
 def compare_with_baseline(
@@ -36,13 +40,13 @@ def compare_with_baseline(
     yield from map(Note, notes)
     with snapshot(name, skipped) as sources, TemporaryFile() as pending, TemporaryFile() as steps:
         comparison = _Comparison(plan, sources, Pairing(noisy, waivers), waivers, Spool(pending))
-        codes = yield from comparison.read_baseline()
-        if codes is None:
+        summary = yield from comparison.read_baseline(name)
+        if summary is None:
             # Every known finding would be reported as new.
             yield ReplaygateError(f"the baseline {name} gave no trace, so nothing was judged")
         else:
             yield from comparison.read_candidate(events)
-            yield from comparison.final_verdicts(name, codes, Spool(steps))
+            yield from comparison.final_verdicts(summary, Spool(steps))
 
 
 class _Comparison(Struct):
@@ -53,17 +57,22 @@ class _Comparison(Struct):
     pending: Spool
     """The candidate's verdicts, which wait here until every trial has been counted."""
 
-    def read_baseline(self) -> Generator[Event, None, dict[str, int] | None]:
-        """Returns how many findings of each code it has, or None if it has no trace."""
+    def read_baseline(self, name: str) -> Generator[Event, None, BaselineSummary | None]:
+        """Returns a summary that so far counts only its own findings, or None if it has no trace."""
         plan, traces, has_errors = self.plan, 0, False
         request = Request(Detail(clean_traces=True), plan.request.keys, plan.options.input_format)
+        summary = BaselineSummary(name)
         codes: Counter[str] = Counter()
+        rules: Counter[str] = Counter()
         for event, key in _with_pairing_keys(judge_sources(plan, self.sources, request)):
             if isinstance(event, Verdict):
                 if key is not None:
                     self.pairing.add_baseline(key, event)
                 for finding in event.findings:
                     codes[finding.code] += 1
+                    summary.baseline_warnings += finding.status == "warning"
+                    if finding.rule:
+                        rules[finding.rule] += 1
             elif isinstance(event, Tally):
                 traces += event.read
             else:
@@ -71,7 +80,8 @@ class _Comparison(Struct):
                 yield event
         if traces and has_errors:
             yield Note("Part of the baseline is unusable, so a new finding may be a known one.")
-        return dict(sorted(codes.items())) if traces else None
+        summary.baseline_codes, summary.baseline_rules = dict(sorted(codes.items())), most_first(rules)
+        return summary if traces else None
 
     def read_candidate(self, events: Iterable[Event]) -> Iterator[Event]:
         plan, pairing = self.plan, self.pairing
@@ -95,21 +105,27 @@ class _Comparison(Struct):
         elif not plan.is_excerpt:
             yield Note("Missing traces were not looked for, as the run was not read in full.")
 
-    def final_verdicts(self, name: str, codes: dict[str, int], spool: Spool) -> Iterator[Event]:
+    def final_verdicts(self, summary: BaselineSummary, spool: Spool) -> Iterator[Event]:
         plan, pairing = self.plan, self.pairing
         # One trace is no sample. With no tables, the tests count as too small and tolerate nothing.
         tables = {entry: {} if plan.is_excerpt else pairing.tables(entry) for entry in pairing.noisy}
         tests = NoiseTests(tables, plan.gate.policy.regression.alpha)
-        noise = [] if plan.is_excerpt else [tests.result(entry) for entry in pairing.noisy]
-        yield BaselineSummary(name, fixed=pairing.fixed(), noise=noise, baseline_codes=codes)
+        summary.noise = [] if plan.is_excerpt else [tests.result(entry) for entry in pairing.noisy]
+        for fixed in pairing.fixed():
+            summary.fixed += fixed.count
+            if len(summary.fixed_findings) < MAX_FIXED_FINDINGS:
+                summary.fixed_findings.append(fixed)
+        yield summary
+        if ids := pairing.missing_expect_on_both_sides():
+            yield _missing_expect_note(ids, pairing.count_paired())
         steps = BaselineSteps(plan, self.sources, self._keys_to_show(tests), spool)
         has_untested_noise = False
         for verdict in self.pending:
             scope = apply_noise_tests(verdict, pairing, tests) if verdict.findings else "trace"
             before = steps.best_match(verdict) if self._is_shown(verdict) else None
             if before is not None:
-                verdict.baseline_steps = before.steps
-                for finding in before.findings if plan.is_excerpt else ():
+                verdict.baseline_steps, verdict.baseline_trial = before.steps, before.trial
+                for finding in before.failing if plan.is_excerpt else ():
                     finding.status = "waived" if self.waivers.covers(verdict.key, finding) else "known"
             if plan.options.trace_ids and pairing.has(verdict.key):
                 has_untested_noise |= any(map(pairing.entries_of, verdict.failing))
@@ -128,7 +144,17 @@ class _Comparison(Struct):
 
     def _is_shown(self, verdict: Verdict) -> bool:
         """Whether it is shown beside the baseline. A trace that is only stale did not change."""
-        return self.plan.is_excerpt or any(finding.code != "stale_trace" for finding in verdict.failing)
+        findings = verdict.findings if self.plan.detail.all_comparisons else verdict.failing
+        return self.plan.is_excerpt or any(finding.code != "stale_trace" for finding in findings)
+
+
+def _missing_expect_note(ids: list[str], paired: int) -> Note:
+    names = first_few((fit(each, 60) for each in ids), _IDS_SHOWN)
+    miss, its, it = ("misses", "its", "it") if len(ids) == 1 else ("miss", "their", "they")
+    return Note(
+        f"{len(ids):,} of {paired:,} fixture{'s' * (paired > 1)} {miss} {its} `expect` on both sides, "
+        f"so {it} can show no regression in what is missed: {names}. Fix the agent or the `expect`."
+    )
 
 
 def _with_pairing_keys(events: Iterable[Event]) -> Iterator[tuple[Event, str | None]]:

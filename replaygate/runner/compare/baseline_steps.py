@@ -34,9 +34,9 @@ class BaselineSteps:
                 self._trials[outcome.key].append(trial)
 
     def best_match(self, verdict: Verdict) -> Verdict | None:
-        """Prefers a trial without this trace's failures, which shows the change, then the same number."""
+        """Prefers a trial without this trace's findings, which shows the change, then the same number."""
         if not (trials := self._trials.get(verdict.key)):
             return None
-        failures = {(finding.code, finding.rule) for finding in verdict.failing}
+        failures = {(finding.code, finding.rule) for finding in verdict.failing or verdict.findings}
         best = min(trials, key=lambda trial: (len(trial.failures & failures), trial.number != verdict.trial))
         return self._spool.at(best.offset)

@@ -17,7 +17,7 @@ from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.summary import PolicyStamp, Summary
 from replaygate.model.trace import JsonObject
 from replaygate.model.verdict import Verdict, key_of
-from replaygate.runner.inputs import Sources
+from replaygate.runner.inputs import Sources, opening_tally
 from replaygate.runner.judging import Outcome, Tally
 from replaygate.runner.options import RunOptions
 from replaygate.runner.parallel.dispatch import judge_parts, open_workers
@@ -40,6 +40,8 @@ class Header(Struct):
     """A digest of the files' names and sizes, which decide the parts."""
     options: RunOptions
     skipped_files: Sequence[str] = ()
+    files: Sequence[str] = ()
+    file_count: int = 0
 
 
 class _Entry(Struct, omit_defaults=True):
@@ -72,7 +74,10 @@ def run_shard(
     policy, scanner = plan.gate.policy, plan.gate.scanner
     files = [(each.name if isinstance(each, Source) else each.file, size_of(each)) for each in sources]
     shared = replace(plan.options, jobs=None, scheduler=None)
-    header = Header(1, shard, of, policy.stamp, key_of(repr(files)), shared, skipped)
+    read = opening_tally(sources)
+    header = Header(
+        1, shard, of, policy.stamp, key_of(repr(files)), shared, skipped, read.files, read.file_count
+    )
     write(scanner.mask_json(msgspec.to_builtins(header)))
     waived = {key_of(waiver.trace) for waiver in policy.waivers}
     summary = Summary(policy.stamp)
@@ -87,7 +92,7 @@ def run_shard(
         elif isinstance(outcome, InputError):
             summary.errors += 1
             tell(f"error: {scanner.mask(str(outcome))}")
-        elif outcome.findings and shared.baseline is None and outcome.key not in waived:
+        elif not outcome.passed and shared.baseline is None and outcome.key not in waived:
             summary.failed += 1
             line = {"id": outcome.id, "trial": outcome.trial, "failures": outcome.failures} | line
         write(line)
@@ -153,7 +158,7 @@ class Shards:
             raise ReplaygateError(f"shard {', '.join(missing)} is missing")
 
     def outcomes(self) -> Iterator[Outcome]:
-        yield Tally(skipped_files=self._skipped)
+        yield Tally(skipped_files=self._skipped, files=self.header.files, file_count=self.header.file_count)
         covering = _Entry()
         for entry in heapq.merge(*(_read(*each) for each in self._files), key=lambda entry: entry.part):
             if entry.file == covering.file and entry.part != covering.part:
