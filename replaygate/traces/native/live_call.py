@@ -9,6 +9,7 @@ from replaygate.traces.native.reading import holds_calls, read_row
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
 from replaygate.traces.native.writing import recorded_arguments
 from replaygate.traces.shapes import ShapeError, describe, first_of, without, without_nulls
+from replaygate.traces.usage import read_usage
 
 _HISTORY_KEYS = frozenset({"messages", "user_request"})
 _CONTEXT_KEYS = _HISTORY_KEYS | {"tools", "state", "policy_version", "tool_results"}
@@ -56,17 +57,22 @@ def _read(value: JsonObject, name: str, is_checked: Callable[[str], object]) -> 
         if holds_calls(key, item, [call]):
             raise ShapeError(f"`{key}` holds another tool call; send one call at a time")
     plain = without_nulls({"name": call.name, "arguments": recorded_arguments(call), "id": call.id})
-    return _as_trace(plain, context, approvals, name), dict(metadata)
+    # Older callers may use these keys for something else, so a value of another kind stays metadata.
+    if type(agent := entry.get("agent")) is str:
+        plain["agent"] = agent
+    usage = entry["usage"] if read_usage(entry.get("usage")) else None
+    return _as_trace(plain, context, approvals, name, usage), dict(metadata)
 
 
-def _as_trace(call: JsonObject, context: Json, approvals: Json, name: str) -> Trace:
+def _as_trace(call: JsonObject, context: Json, approvals: Json, name: str, usage: Json = None) -> Trace:
     """Goes through a native row, so that `check` reads the audit log as this read the call."""
-    candidate = without_nulls({"tool_calls": [call], "approvals": approvals})
+    candidate = without_nulls({"tool_calls": [call], "approvals": approvals, "usage": usage})
     trace = read_row(without_nulls({"candidate": candidate, "context": context}), name, 1)
     if context is not None:
         _refuse_misplaced_history(context)
     # An empty object is what a caller sends by default. Only `messages: []` says that nothing came before.
     trace.has_history = context is not None and first_of(context, *_HISTORY_KEYS) is not None
+    trace.is_live = True
     return trace
 
 

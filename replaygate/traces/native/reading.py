@@ -138,6 +138,7 @@ def _read_candidate(candidate: JsonObject, events: list[Event], trace: Trace) ->
         for key in sorted(candidate.keys() - CANDIDATE_KEYS):
             _refuse_hidden_calls(key, candidate[key], "`candidate`", list(trace.calls))
         trace.usage = read_usage(candidate.get("usage"))
+        trace.is_live = candidate.get("is_live") is True
     if approvals := optional(candidate, "approvals", list, "candidate."):
         trace.approvals = list(map(_read_approval, approvals))
     trace.egress_domain = optional(candidate, "egress_domain", str, "candidate.") or None
@@ -196,6 +197,7 @@ def _read_context(context: JsonObject, events: list[Event], trace: Trace) -> Non
             trace.tools = read_definitions(tools)
         except ShapeError as error:
             raise ShapeError(f"in `context.tools`: {error}") from None
+    trace.state = context.get("state")
     trace.policy_version = as_id(context.get("policy_version"))
 
 

@@ -125,6 +125,7 @@ def _evidence(trace: Trace) -> JsonObject:
         approval_token=trace.approval_token,
         records_approvals=None if trace.records_approvals else False,
         has_history=None if trace.has_history else False,
+        is_live=trace.is_live or None,
         egress_domain=trace.egress_domain,
         usage=_usage(trace.usage),
     )
