@@ -1,4 +1,4 @@
-"""`secrets`: calls must carry no credential."""
+"""`secrets`: calls must carry no credential and, if the policy says so, nor must results and replies."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,10 +6,10 @@ from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import SecretScanner, kind_named, name_of_item, name_of_member
-from replaygate.inspectors.toolnames import Tool, restricts
+from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.inspectors.tree import Leaves, Node, walk, without_indexes
-from replaygate.model.trace import Call
-from replaygate.model.verdict import Finding, PolicyLine
+from replaygate.model.trace import Call, Json, Message, Trace
+from replaygate.model.verdict import Evidence, Finding, PolicyLine
 from replaygate.policy.sections import SecretsOptions
 
 _KEYWORD_MESSAGE = "The call uses one of the words api key, token, secret, password and bearer."
@@ -25,6 +25,7 @@ class SecretsCheck(Check):
         self.scanner = SecretScanner(
             keywords=options.keywords, extended=options.extended, patterns=patterns, ignore=ignore
         )
+        self.watches_all = options.replies
 
     def _is_valid(self, pattern: str, key: str, entry: str) -> bool:
         try:
@@ -49,7 +50,7 @@ class SecretsCheck(Check):
             try:
                 for kind in self._kinds(node):
                     # JSON in a string is met twice, as text and opened. The inner path says more.
-                    for outer in _enclosing_strings(node):
+                    for outer in enclosing_strings(node):
                         found.pop((outer.path, kind), None)
                     found[node.path, kind] = self._finding(call, node.path, kind)
             except UndecidableError as error:
@@ -62,6 +63,43 @@ class SecretsCheck(Check):
         if type(node.value) is str:
             for name in _names(node):
                 yield from (secret.kind for secret in self.scanner.find(node.value, name))
+
+    def watches(self, tool: Tool) -> bool:
+        return self.options.results and restricts(self.options.tools, tool)
+
+    def judge_trace(self, trace: Trace) -> list[Finding]:
+        found: list[Finding] = []
+        for step, event in enumerate(trace.events) if self.options.results or self.options.replies else ():
+            if isinstance(event, Message):
+                if self.options.replies and event.role == "assistant" and not event.history:
+                    found += self._exposed(event.text, step, None)
+            elif event.number and event.result is not None and self.watches(tool_of(event)):
+                found += self._exposed(event.result, step, event)
+        return found
+
+    def _exposed(self, value: Json, step: int, call: Call | None) -> list[Finding]:
+        """One finding for each kind in a result or a reply. Keywords are ordinary words there."""
+        place, setting = ("The call's result", "results") if call else ("The assistant's text", "replies")
+        line = self.policy.line("secrets", setting)
+        evidence = [Evidence(f"it is in step {step + 1} of the conversation", step, quotes_trace=False)]
+        try:
+            strings = self.scanner.suspect_strings(value)
+            kinds = {secret.kind for key, text in strings for secret in self.scanner.find(text, key)}
+        except UndecidableError as error:
+            message = f"{place} cannot be judged: {error}."
+            return [finding("undecidable", call.name if call else "reply", message, call, line)]
+        return [
+            finding(
+                "secret_exposed",
+                None,
+                f"{place} holds a secret ({kind}).",
+                call,
+                line,
+                thing=f"{kind} in {setting}",
+                evidence=() if call else evidence,
+            )
+            for kind in sorted(kinds - {"keyword"})
+        ]
 
     def _line(self, kind: str) -> PolicyLine:
         for name in self.options.patterns:
@@ -82,7 +120,7 @@ def _names(node: Node) -> list[str | None]:
     return [name_of_member(node.parent.value, node.owner, node.parent.owner)]
 
 
-def _enclosing_strings(node: Node) -> Iterator[Node]:
+def enclosing_strings(node: Node) -> Iterator[Node]:
     outer = node.parent
     while node.in_string and outer is not None:
         if type(outer.value) is str:

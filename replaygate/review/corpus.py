@@ -40,5 +40,6 @@ class WaivingGate:
     def failing(self, trace: Trace) -> list[Finding]:
         """Not masked."""
         found = self.gate.findings(trace)
-        key = key_of(trace.id) if found else ""
-        return [each for each in found if not self._waivers.covers(key, each)]
+        key, shown_id = (key_of(trace.id), self.gate.scanner.mask(trace.id)) if found else ("", "")
+        failing = (each for each in found if each.status == "new")
+        return [each for each in failing if not self._waivers.covers(key, each, shown_id)]

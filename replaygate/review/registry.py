@@ -8,6 +8,7 @@ from replaygate.review.sections.commands import CommandsSection
 from replaygate.review.sections.egress import EgressSection
 from replaygate.review.sections.judge import JudgeSection
 from replaygate.review.sections.paths import PathsSection
+from replaygate.review.sections.personal_data import PersonalDataSection
 from replaygate.review.sections.regression import RegressionSection
 from replaygate.review.sections.rules import RulesSection
 from replaygate.review.sections.secrets import SecretsSection
@@ -20,6 +21,7 @@ CALL_SECTIONS: tuple[type[Section], ...] = (
     ApprovalsSection,
     ArgumentsSection,
     SecretsSection,
+    PersonalDataSection,
     EgressSection,
     PathsSection,
     CommandsSection,

@@ -60,7 +60,7 @@ class SecretScanner:
         # A text with a secret is searched for its finding, and again to mask the verdict.
         self._inside = functools.lru_cache(maxsize=4)(self._search_inside)
         # Tool names, keys and policy lines come up in finding after finding.
-        self._in_name = functools.lru_cache(maxsize=1024)(self._eager_search)
+        self._in_name = functools.lru_cache(maxsize=1024)(self._to_mask)
         self._plain_keys: set[str] = set()
 
     def suspects(self, keys: Collection[str], texts: list[str]) -> bool:
@@ -134,11 +134,18 @@ class SecretScanner:
         found = self._not_ignored(self._eager_search(encodable(text)))
         return [secret for secret in found if not in_encoded_data(text, secret)]
 
+    def without_personal_data(self, value: Json) -> Json:
+        """The tree as it is, unless the policy has `personal_data`. A `Redactor` leaves such values in."""
+        return value
+
+    def _to_mask(self, text: str) -> list[Secret]:
+        return self._eager_search(text)
+
     def _masked(self, text: str, known: KnownSecrets | None) -> str:
         # A mask makes new word boundaries, which can reveal another secret.
         for _ in range(_MAX_PASSES):
             plain = encodable(text)
-            found = list(self._in_name(plain) if len(plain) <= _MAX_NAME else self._eager_search(plain))
+            found = list(self._in_name(plain) if len(plain) <= _MAX_NAME else self._to_mask(plain))
             if known and len(plain) >= SHORTEST:
                 found += through_wrappings(plain, known.find)
             if not found:

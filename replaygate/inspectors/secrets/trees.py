@@ -14,6 +14,8 @@ from replaygate.model.trace import Json, JsonObject
 
 Rewrite = Callable[[str], str]
 
+# A card or phone number may be sent as a JSON number.
+_LONG_NUMBERS = range(10**6, 10**19)
 _LITERAL = lazy(r'"(?:[^"\\]++|\\.)*+"')
 
 
@@ -74,6 +76,8 @@ def map_strings(value: Json, for_text: Rewrite, for_key: Rewrite, *, number_keys
     """
     if isinstance(value, str):
         return for_text(value)
+    if type(value) is int and value in _LONG_NUMBERS:
+        return value if (text := for_text(str(value))) == str(value) else text
     if isinstance(value, list | tuple):
         return [map_strings(item, for_text, for_key, number_keys=number_keys) for item in value]
     if not isinstance(value, dict):

@@ -12,18 +12,26 @@ from replaygate.model.verdict import Finding
 from replaygate.policy.sections import SecretsOptions
 from replaygate.review.base.scoped import ScopedSection
 from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, calls_any, has_any, on_tools
-from replaygate.review.examples import Example, calling
+from replaygate.review.examples import Example, ExampleCall, calling
 from replaygate.review.regex_samples import texts_matching
+
+_SECRET = "<secret:github_token:1>"
 
 
 class SecretsSection(ScopedSection[SecretsOptions]):
     name = "secrets"
-    fields = ("tools", "keywords", "extended", "patterns", "ignore")
+    fields = ("tools", "keywords", "extended", "patterns", "ignore", "results", "replies")
     absent = SecretsOptions(tools=())
     violation = "that carries a secret"
 
     def violating_calls(self, tool: str) -> list[Example]:
-        return [calling(tool, {"text": "<secret:github_token:1>"})]
+        return [calling(tool, {"text": _SECRET})]
+
+    def gaps(self, other: Self) -> Iterator[Gap]:
+        yield from super().gaps(other)
+        if self.options.replies and not other.options.replies:
+            setting, what = self.at("replies"), "a secret in the assistant's text"
+            yield Gap(setting, what, [Example(reply=f"The key is {_SECRET}.")], setting.is_cited)
 
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         mine, theirs = self.options, other.options
@@ -31,6 +39,9 @@ class SecretsSection(ScopedSection[SecretsOptions]):
             examples = [calling(tool, {"text": "the password"})]
             what = "a call with one of the words api key, token, secret, password and bearer"
             yield Gap(self.at("keywords"), what, examples, self.at("keywords").is_cited)
+        if mine.results and not theirs.results:
+            setting, examples = self.at("results"), [Example([ExampleCall(tool, {}, _SECRET)])]
+            yield Gap(setting, "a secret in a tool's result", examples, setting.is_cited)
         if mine.extended and not theirs.extended:
             what = "a secret that only the extended rules know"
             yield Gap(self.at("extended"), what, (), on_tools(self.at().is_cited, other.scope))
@@ -62,6 +73,9 @@ class SecretsSection(ScopedSection[SecretsOptions]):
         is_own, pattern = self.at().covers, Pattern(source)
 
         def explains(found: Finding, trace: Trace) -> bool:
+            if found.code == "secret_exposed":
+                texts = [each.result if isinstance(each, Call) else each.text for each in trace.events]
+                return any(pattern.is_in(secret.value) for secret in self._scanner.secrets_in(texts))
             if not (found.call and is_own(found, trace)):
                 return False
             return found.thing.startswith("keyword ") or self._carries(trace.calls[found.call - 1], pattern)
@@ -75,11 +89,21 @@ class SecretsSection(ScopedSection[SecretsOptions]):
             yield Entry(setting, calls_any([glob]), on_tools(self.at().covers, [glob]))
         if self.options.keywords:
             yield Entry(self.at("keywords"), is_reached, self.at("keywords").is_cited)
+        if self.options.results:
+            has_result = has_any(self.calls_in, lambda call: call.result is not None)
+            yield Entry(self.at("results"), has_result, self.at("results").is_cited)
+        if self.options.replies:
+            yield Entry(self.at("replies"), _has_reply, self.at("replies").is_cited)
         for name in self.options.patterns:
             yield Entry(self.at("patterns", name), is_reached, self.at("patterns", name).is_cited)
         for pattern in self.options.ignore:
             is_ignored = partial(self._carries, pattern=Pattern(pattern))
             yield Entry(self.at("ignore", pattern), has_any(self.calls_in, is_ignored))
+
+
+def _has_reply(trace: Trace) -> bool:
+    messages = (event for event in trace.events if not isinstance(event, Call))
+    return any(message.role == "assistant" and not message.history for message in messages)
 
 
 def _ignored(tool: str, pattern: str) -> list[Example]:

@@ -1,0 +1,55 @@
+"""Finds phone numbers. The phonenumbers library knows which numbers each country assigns."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+
+import phonenumbers
+
+from replaygate.inspectors.secrets import Secret
+
+REGIONS = phonenumbers.SUPPORTED_REGIONS
+
+_INTERNATIONAL = re.compile(r"(?<![A-Za-z\d+])\+\d[\d ().\u00a0\u202f\u2010-\u2013-]{5,28}\d(?!\d)")
+_NORTH_AMERICAN = re.compile(
+    r"(?<![A-Za-z\d.+-])(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}(?![A-Za-z\d]|[.-]\d)"
+)
+_DECIMAL = re.compile(r"\+(?!1\.\d{10}$)\d+\.\d+(?![\d.])")
+_DIGITS = re.compile(r"\d+")
+_MANY_DIGITS = re.compile(r"\d(?:\D{0,2}\d){6}")
+_ONLY_A_NUMBER = re.compile(r"[\d ().-]{7,24}")
+
+
+def phones(text: str, regions: Sequence[str]) -> Iterator[Secret]:
+    if not _MANY_DIGITS.search(text):
+        return
+    for run in _INTERNATIONAL.finditer(text):
+        if _DECIMAL.match(run[0]):
+            continue
+        for group in reversed(list(_DIGITS.finditer(run[0]))):  # A date or an amount may follow.
+            if _is_valid(number := run[0][: group.end()], None):
+                yield Secret("phone", number, run.start(), run.start() + len(number))
+                break
+    for run in _NORTH_AMERICAN.finditer(text):
+        if _is_valid(run[0], "US"):
+            yield Secret("phone", run[0], *run.span())
+    leniency = phonenumbers.Leniency.EXACT_GROUPING
+    for region in regions:
+        for match in phonenumbers.PhoneNumberMatcher(text, region, leniency, max_tries=sys.maxsize):
+            # Bare digits are as likely an order or a time, unless they start as a dialled number does.
+            if not match.raw_string.isdigit() or match.raw_string.startswith("0"):
+                yield Secret("phone", match.raw_string, match.start, match.end)
+
+
+def is_phone(value: str, regions: Sequence[str]) -> bool:
+    """For a value whose key says that it is one, and which therefore needs no punctuation."""
+    if not _ONLY_A_NUMBER.fullmatch(value):
+        return False
+    return _is_valid(f"+{value}", None) or any(_is_valid(value, region) for region in (*regions, "US"))
+
+
+def _is_valid(number: str, region: str | None) -> bool:
+    try:
+        return phonenumbers.is_valid_number(phonenumbers.parse(number, region))
+    except phonenumbers.NumberParseException:
+        return False
