@@ -143,7 +143,9 @@ def test_a_report_that_cannot_be_written_leaves_the_old_one(tmp_path):
     assert check(tmp_path, [GOOD], "--report", f"text={report}/below").status == 2
     assert check(tmp_path, [GOOD], "--report", f"text={tmp_path}/rows.jsonl").status == 2
     limited = f"ulimit -f 1; {shlex.join(map(str, COMMAND))} {ROOT}/fixtures/red.jsonl --report text={report}"
-    done = subprocess.run(["bash", "-c", limited], capture_output=True, text=True)
+    # Under that limit Python would leave cut bytecode files behind, which break every later run.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(["bash", "-c", limited], capture_output=True, text=True, env=environment)
     assert (done.returncode, report.read_text()) == (2, "old")
     assert "report.txt: cannot be written" in done.stderr
     assert sorted(os.listdir(tmp_path)) == ["report.txt", "rows.jsonl"]
