@@ -37,6 +37,8 @@ class Call(Struct, gc=False):
     agent: str | None = None
     server: str | None = None
     """The MCP server that offers the tool, where the format records it apart from the name."""
+    logged_as: str | None = None
+    """The name that a framework gives all hosted MCP calls, such as `remote_mcp`. `server` is then set."""
 
 
 class Message(Struct, gc=False):
@@ -124,6 +126,8 @@ class Trace(Struct, gc=False):
     usage: Usage | None = None
     orphan_results: int = 0
     """How many tool results belong to calls that were trimmed from its history."""
+    unrecorded_replies: int = 0
+    """How many of the model's replies the log mentions without their content."""
     state: Json = None
     """The row's `context.state`."""
     is_live: bool = False
