@@ -54,6 +54,10 @@ class Gate:
     @cached_property
     def scanner(self) -> SecretScanner:
         """For masking, which does not depend on whether the policy checks secrets."""
+        if self.policy.personal_data is not None:
+            from replaygate.checks.personal_data import masking_scanner
+
+            return masking_scanner(self.policy)
         return next((c.scanner for c in self.checks if isinstance(c, SecretsCheck)), None) or SecretScanner()
 
     def judge(self, trace: Trace, *, steps: bool = False) -> Verdict:

@@ -17,6 +17,7 @@ IS_NEEDED: dict[str, Callable[[ResolvedPolicy], bool]] = {
     "cel": lambda policy: any(rule.deny_when or rule.when for rule in policy.rules),
     "sql": lambda policy: policy.sql is not None,
     "secrets": lambda policy: policy.secrets is not None and policy.secrets.extended,
+    "personal": lambda policy: policy.personal_data is not None,
 }
 
 

@@ -32,7 +32,7 @@ def stored_row(proposal: Proposal, gate: Gate) -> str:
         # The token approves nothing here, but it may be a credential elsewhere.
         if "approval_token" in row.get(key, ()):
             row[key] = row[key] | {"approval_token": "<secret:token>"}
-    stored = Redactor(gate.scanner).redact(row)
+    stored = gate.scanner.without_personal_data(Redactor(gate.scanner).redact(row))
     text = json_line(stored)
     if "<secret:" in text:
         calls, (call,) = row["candidate"]["tool_calls"], stored["candidate"]["tool_calls"]
