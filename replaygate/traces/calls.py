@@ -1,12 +1,10 @@
 """A call's name and arguments, however a log spells them."""
 
-from typing import Any
-
-from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
+from replaygate.inspectors.jsontext import parse_json
+from replaygate.inspectors.pyliteral import python_literal
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.shapes import ShapeError, as_id, describe, first_of
 
-MAX_LITERAL = 1 << 20
 UNIQUE_ID_LENGTH = 16
 
 NAME_KEYS = ("name", "tool", "tool_name", "toolName", "function_name", "function")
@@ -28,6 +26,13 @@ def make_call(name: Json, arguments: Json, call_id: Json = None) -> Call:
     if parsed is None:
         return Call(name, {"input": arguments}, 0, as_id(call_id), None, True)
     return Call(name, parsed, 0, as_id(call_id))
+
+
+def keep_generic_name(call: Call, logged: Json) -> Call:
+    """A framework may log all hosted MCP calls under one name, and a policy may restrict them by it."""
+    if type(logged) is str and logged and logged != call.name:
+        call.logged_as, call.server = logged, call.server or ""
+    return call
 
 
 def read_call(entry: Json) -> Call:
@@ -62,47 +67,9 @@ def parse_arguments(value: Json) -> JsonObject | None:
         try:
             return parse_arguments(parse_json(value.encode()))
         except ValueError:
-            return _python_literal(value) if value.strip() else {}
+            literal = python_literal(value) if value.strip() else {}
+            return literal if type(literal) is dict else None
     if isinstance(value, dict):
         return value
     # PHP and Lua write an empty object as an empty array.
     return {} if value is None or value == [] else None
-
-
-def _python_literal(text: str) -> JsonObject | None:
-    if len(text) > MAX_LITERAL or not text.lstrip().startswith("{"):
-        return None
-    import ast
-    import warnings
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval")
-        value = ast.literal_eval(tree)
-        for node in ast.walk(tree):
-            keys = node.keys if isinstance(node, ast.Dict) else []
-            if len({_as_text(ast.literal_eval(key)) for key in keys if key}) < len(keys):
-                return None
-        return _as_json(value, 1) if isinstance(value, dict) else None
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return None
-
-
-def _as_text(value: object) -> str:
-    """Joins the halves of a surrogate pair, and replaces a lone half."""
-    return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _as_json(value: Any, depth: int) -> Json:
-    if depth > MAX_DEPTH:
-        raise ValueError("too deep")
-    if isinstance(value, dict):
-        return {_as_text(key): _as_json(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_as_json(item, depth + 1) for item in value]
-    if isinstance(value, str):
-        return _as_text(value)
-    if value is None or isinstance(value, int | float):
-        str(value)  # Raises for a hexadecimal integer too long to print.
-        return value
-    raise ValueError("not a JSON type")

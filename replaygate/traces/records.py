@@ -10,7 +10,7 @@ from replaygate.errors import InputError
 from replaygate.inspectors.patternset import matcher
 from replaygate.model.trace import Json, JsonObject, Trace
 from replaygate.traces.assemble.conversation import Conversation
-from replaygate.traces.assemble.dialect import Log, reply_dialects
+from replaygate.traces.assemble.dialect import Log, dialect, reply_dialects
 from replaygate.traces.assemble.grouping import MAX_OPEN, OpenConversations, join
 from replaygate.traces.assemble.items import read_messages
 from replaygate.traces.assemble.merge_history import identity
@@ -32,6 +32,7 @@ Outcome: TypeAlias = Trace | InputError
 _KEY_STARTS = (*sorted(MARK_KEYS), "type", "arg", "input", "par", "tool", "candidate", "conte", "expect")
 _FINISH_OR_SPAN = (
     r'(?i)(?:finish|stop|done)_?reason|tool\.name|(?:kind|type|operation.name)[\\": ]+(?:execute.?)?tool'
+    r"|web_?search_?queries|executed_?tools"
 )
 _MAY_HOLD_CALLS = matcher(
     [
@@ -141,8 +142,10 @@ class RecordReader:
     def _is_bookkeeping(self, record: Json) -> bool:
         if type(record) is not dict:
             return False
-        if record.get("type") in ("error", "raw") and self._conversations.latest:
-            return True  # An event of the stream that is being read.
+        if latest := self._conversations.latest:
+            is_event = record.get("type") in ("error", "raw")
+            if is_event or dialect(latest.conversation.format).is_filler(record):
+                return True  # It is part of the stream that is being read.
         is_empty_reply = any(each.is_empty_reply(record) for each in reply_dialects(record))
         return is_empty_reply or any(log.tolerates(record) for log in self._logs.values())
 

@@ -47,7 +47,8 @@ class Format(Struct, frozen=True):
     """Patterns for the tags around text that the harness adds to the user's turn, in a log of any format."""
     harness_openings: tuple[str, ...] = ()
     """How a user's turn starts when the harness wrote all of it."""
-
+    not_resent: str = ""
+    """Hosted tools whose calls a client may leave out when it sends the history again."""
     refusals: tuple[str, ...] = ()
     """The fixed text that it gives the model in place of a refused call's result, in a log of any format."""
 
@@ -145,7 +146,8 @@ FORMATS = (
         "gemini",
         "parts author eval_cases evalCases functionCall function_call functionResponse function_response "
         "executableCode executable_code codeExecutionResult code_execution_result "
-        "toolCall tool_call toolResponse tool_response",
+        "toolCall tool_call toolResponse tool_response "
+        "groundingMetadata grounding_metadata urlContextMetadata url_context_metadata",
         "user_input model_output function_result code_execution_ file_search_result google_ mcp_server_tool_"
         " processing_ retrieval_ url_context_",
         reply_keys="candidates usageMetadata",
@@ -154,6 +156,7 @@ FORMATS = (
         system_keys="systemInstruction system_instruction",
         system_part_keys="parts",
         schema_type="OBJECT",
+        not_resent="google_search_call google_maps_call retrieval_call url_context_call",
         part_call_keys="functionCall function_call",
         duplicates={
             "eval_metric_result_per_invocation": "session_details",
@@ -182,9 +185,10 @@ FORMATS = (
         "call_id callId turn_id",
         "response. function_call custom_tool mcp_ web_search file_search code_interpreter image_gen"
         " tool_search hosted_tool local_shell reasoning additional_tools conversation. agent.session."
-        " session. input_audio_buffer. output_audio_buffer. rate_limits.",
+        " session. input_audio_buffer. output_audio_buffer. rate_limits. keepalive",
         reply_keys="object",
         link_keys="previous_response_id conversation",
+        not_resent="web_search_call file_search_call",
         refusals=("Tool execution was not approved.",),
         records_approvals=True,
     ),
@@ -203,4 +207,5 @@ NATIVE = "native"
 DEFAULT_FORMAT = FORMATS[-1].name
 FORMAT_NAMES = (NATIVE, *sorted(each.name for each in FORMATS if not each.is_wrapper))
 REFUSALS = tuple(text for each in FORMATS for text in each.refusals)
+NOT_RESENT = frozenset(name for each in FORMATS for name in each.not_resent.split())
 BY_NAME = {each.name: each for each in FORMATS}

@@ -165,7 +165,8 @@ def outcome_of(read, messages):
         read(copy.deepcopy(messages), conversation)
     except ShapeError as error:
         return repr(error)
-    return conversation.events, conversation.calls, conversation.unclaimed, conversation.format
+    read = conversation.events, conversation.calls, conversation.unclaimed, conversation.format
+    return *read, conversation.turn, conversation.causes()
 
 
 @settings(max_examples=200)

@@ -1,29 +1,28 @@
 """Collects what a dialect reads, and pairs results and decisions with their calls."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import takewhile
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace, Usage
-from replaygate.traces.calls import UNIQUE_ID_LENGTH, make_call
+from replaygate.model.trace import Call, Event, Expectation, Json, Message, ToolDefinition, Trace
+from replaygate.traces.assemble.outcomes import ran
+from replaygate.traces.assemble.turns import Turns
+from replaygate.traces.calls import make_call
 from replaygate.traces.detect.harness_text import is_pasted_result, may_hold_harness_text, split_harness_text
 from replaygate.traces.detect.prose import prose_calls, written_call
 from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs
 from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
-from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT, REFUSALS
+from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
 from replaygate.traces.shapes import as_id
-from replaygate.traces.usage import read_usage
 
 Role: TypeAlias = Literal["user", "assistant", "system"]
 
 
-class Conversation(Struct):
-    events: list[Event] = []
-    calls: list[Call] = []
+class Conversation(Turns, Struct):
     unanswered: dict[str | None, list[Call]] = {}
     format: str = DEFAULT_FORMAT
     id: str | None = None
@@ -49,31 +48,19 @@ class Conversation(Struct):
     """Results for calls that are not here, by call id. An earlier segment may have the call."""
     trimmed: list[StrayResult] = []
     """The results with which it opens, whose calls came before the log began."""
+    unrecorded_replies: int = 0
+    plain_events: int = 0
+    """How many of its first events are known to hold no call written as text, and no pasted result."""
     announced: Announcement | None = None
     """A finish reason among `unclaimed` whose call may still follow."""
     agent: str | None = None
     """The agent that is speaking. A call that names none is given this one."""
-    turn: int = 0
-    """How many turns the model has begun."""
-    in_turn: bool = False
-    """What the model says or asks for next belongs to the latest turn."""
-    usages: dict[Hashable, Usage] = {}
-    """The tokens of each response."""
-    total_usage: Usage | None = None
-    """The log's own total, which stands in place of the sum of `usages`."""
     edits: dict[Hashable, Call] = {}
     """What a reviewer put in a call's place. It is applied last: resent history has the model's call."""
-    _held_turn: int | None = None
-    _turn_key: Json = None
     _by_name: dict[str | None, deque[Call]] = {}
     _free_text: set[int] = set()
     _indexed: int = 0
     _streams: dict[int, tuple[Event, list[str]]] = {}
-
-    @property
-    def awaits_result(self) -> bool:
-        """Whether the model's latest turn has a call, and nothing has answered it."""
-        return self.in_turn and (call := self._latest_of_turn()) is not None and call.result is None
 
     def say(self, role: Role, text: str) -> None:
         if role == "user" and self.delegated:
@@ -99,40 +86,6 @@ class Conversation(Struct):
             else:
                 self.end_turn()
             self.events.append(message)
-
-    def begin_turn(self, key: Json = None) -> None:
-        """For a format that marks the model's turns, so that a result among the calls does not end one.
-
-        Giving the latest `key` again continues that turn.
-        """
-        if key is None or key != self._turn_key:
-            # Text that the model has just said opened this turn, unless that text had a turn marked for it.
-            is_opened = self.in_turn and self._held_turn != self.turn and not self._latest_of_turn()
-            self.in_turn = is_opened
-            self._held_turn = self.turn if is_opened else self.turn + 1
-        elif self._held_turn == self.turn:
-            self.in_turn = True
-        self._turn_key = key
-
-    def release_turn(self) -> None:
-        """Undoes `begin_turn`, for a log that does not mark the turns that follow."""
-        self._held_turn = self._turn_key = None
-
-    def end_turn(self) -> None:
-        """A result, or a message that is not the model's, also ends a turn."""
-        self.in_turn = False
-
-    def add_usage(self, usage: Json, response_id: Json = None) -> None:
-        """Takes a `Usage` or an API's own object, after the response's content. A repeat counts once."""
-        if (counted := usage if type(usage) is Usage else read_usage(usage)) is None:
-            return
-        name = as_id(response_id) or ""
-        key = name if len(name) >= UNIQUE_ID_LENGTH else (name, self.turn)
-        # A stream gives running counts, and may give the two in different events.
-        known = self.usages.get(key, counted)
-        self.usages[key] = Usage(
-            max(known.input_tokens, counted.input_tokens), max(known.output_tokens, counted.output_tokens)
-        )
 
     def call(self, name: Json, arguments: Json, call_id: Json = None, *, server: Json = None) -> Call:
         call = make_call(name, arguments, call_id)
@@ -262,7 +215,10 @@ class Conversation(Struct):
 
     def lines_of_causes(self) -> dict[str, int | None]:
         """Each reason, with the first line that shows it, where that is known."""
-        signs = [*prose_calls(self.events), *self.unclaimed]
+        is_plain = self.plain_events == len(self.events)
+        signs = self.unclaimed if is_plain else [*prose_calls(self.events), *self.unclaimed]
+        if not (signs or self.faults):
+            return {}
         causes: dict[str, int | None] = dict.fromkeys(self.faults)
         for sign in unexplained(signs, [*self.calls, *self.edits.values()]) if signs else ():
             causes.setdefault(sign.cause, sign.line)
@@ -287,8 +243,9 @@ class Conversation(Struct):
             format=self.format,
             records_approvals=BY_NAME[self.format].records_approvals,
             tools=self.tools,
-            usage=self.total_usage or (_total(self.usages.values()) if self.usages else None),
+            usage=self.usage() if self.usages else self.total_usage,
             orphan_results=len(unexplained(self.trimmed, self.calls)) if self.trimmed else 0,
+            unrecorded_replies=self.unrecorded_replies,
         )
 
     def define(self, tools: Iterable[ToolDefinition]) -> None:
@@ -324,16 +281,6 @@ class Conversation(Struct):
                 return True
         return False
 
-    def _latest_of_turn(self) -> Call | None:
-        return self.calls[-1] if self.calls and self.calls[-1].turn == self.turn else None
-
-    def _enter_turn(self) -> int:
-        has_result = (last := self._latest_of_turn()) is not None and last.result is not None
-        if not self.in_turn or (has_result and self._held_turn != self.turn):
-            self.turn += 1
-            self.in_turn = True
-        return self.turn
-
     def _pieces(self, event: Event) -> list[str]:
         return self._streams.setdefault(id(event), (event, []))[1]
 
@@ -346,36 +293,3 @@ class Conversation(Struct):
         while queue and queue[0].result is not None:
             queue.popleft()
         return queue.popleft() if queue else None
-
-
-def _total(usages: Collection[Usage]) -> Usage:
-    return Usage(sum(each.input_tokens for each in usages), sum(each.output_tokens for each in usages))
-
-
-def ran(call: Call, result: Any, *, error: bool = False) -> None:
-    """Records a result. It ends a wait without approving, and shows that a refusal was ignored."""
-    call.result = "" if result is None else result
-    call.error = call.error or error
-    if result in REFUSALS:
-        call.consent = "refused"
-    elif call.consent == "waiting":
-        call.consent = None
-    elif call.consent == "refused":
-        call.consent = "ran_after_refusal"
-
-
-def decide(call: Call | None, approved: Json) -> None:
-    """Records a person's answer. Only a literal true approves."""
-    if call is not None and call.consent != "ran_after_refusal":
-        call.consent = "approved" if approved is True else "refused"
-
-
-def refuse(call: Call | None) -> None:
-    """For a result that is the format's own record that the call never ran."""
-    if call is not None:
-        call.consent = "refused"
-
-
-def wait(call: Call | None) -> None:
-    if call is not None and call.consent is None and call.result is None:
-        call.consent = "waiting"

@@ -52,12 +52,16 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """The default format's fast path for a list of items."""
     log: type[Log] | None = None
     """For a format whose entries say which conversation they belong to."""
+    is_filler: Callable[[JsonObject], bool] = _never
+    """Whether a record among this format's messages holds nothing, and is passed over."""
     is_reply: Callable[[JsonObject], bool] = _never
     """Whether an object that holds items is the API's response. This and the rest need `reply_keys`."""
     is_reply_item: Callable[[JsonObject], bool] = _never
     """Whether an item is itself the API's response."""
     is_empty_reply: Callable[[JsonObject], bool] = _never
     """Whether the API wrote a record without messages to end a response, or in place of one."""
+    join_chunks: Callable[[list[Json]], list[Json]] = lambda values: values
+    """Puts together a response that was streamed as a list of whole ones."""
     step_usage: Callable[[JsonObject], tuple[Json, Json] | None] = lambda node: None
     """The token counts and the response's id, for a framework's step that is not itself a response."""
     reply_links: Callable[[list[Json]], tuple[list[Json], Json]] = lambda items: ([], None)

@@ -1,5 +1,6 @@
 """Joins segments into conversations, so that a call which is written many times counts once."""
 
+import itertools
 from collections.abc import Hashable, Iterator
 
 from replaygate.model.trace import Call
@@ -98,8 +99,12 @@ class OpenConversations:
             is_request = last.result is not None or has_unique_id(last)
         else:
             is_request = last.role != "assistant"
+        # Conversations that run side by side can agree word for word, but not in the ids of their calls.
+        first = next(filter(has_unique_id, resent.calls), None)
+        quoted = self._linked.get((first.id, first.name), []) if first else []
         for digest in reversed(digests[1:]):
-            for history in reversed(self._by_digest.get(digest, {})):
+            peers = self._by_digest.get(digest, {})
+            for history in itertools.chain(filter(peers.__contains__, reversed(quoted)), reversed(peers)):
                 # The same finished conversation in another record is another trial; a request is a retry.
                 has_grown = digest != digests[-1] or len(segment.items) > history.size
                 is_resend = not segment.is_reply and (has_grown or is_request)

@@ -1,18 +1,22 @@
 """Merges repeated copies of a history into one conversation, so that each event counts once."""
 
 from collections import Counter
-from collections.abc import Container, Hashable
+from collections.abc import Callable, Container, Hashable
+from itertools import accumulate
+from zlib import crc32
 
 from replaygate.model.trace import Call, Event, Message
-from replaygate.traces.assemble.conversation import Conversation, ran, wait
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.items import read_items
+from replaygate.traces.assemble.outcomes import ran, wait
 from replaygate.traces.assemble.segments import Segment
-from replaygate.traces.calls import has_unique_id
+from replaygate.traces.calls import has_unique_id, keep_generic_name
 from replaygate.traces.detect.unclaimed import fingerprint
-from replaygate.traces.registry import DEFAULT_FORMAT
+from replaygate.traces.registry import DEFAULT_FORMAT, NOT_RESENT
 from replaygate.traces.shapes import without_nulls
 
 _RESULT_START = 40
+_CHECKSUM = 0xFFFFFFFF
 
 
 def identity(event: Event) -> tuple[Hashable, ...]:
@@ -23,9 +27,13 @@ def identity(event: Event) -> tuple[Hashable, ...]:
 
 def chain(digest: int, event: Event) -> int:
     """Prompts are left out, since they often carry the time of day."""
-    if isinstance(event, Message):
-        return digest if event.role == "system" else hash((digest, event.role, event.text.strip()))
-    return hash((digest, fingerprint(event)))
+    if isinstance(event, Call):
+        return digest if event.name in NOT_RESENT else hash((digest, fingerprint(event)))
+    if event.role == "assistant":
+        # A running checksum is the same however a client splits or joins the pieces of a reply.
+        text = "".join(event.text.split()).encode(errors="replace")
+        return digest & ~_CHECKSUM | crc32(text, digest & _CHECKSUM)
+    return digest if event.role == "system" else hash((digest, event.text.strip()))
 
 
 class History:
@@ -126,21 +134,32 @@ class History:
         taken: set[int] = set()
         passed: Counter[Hashable] = Counter()
 
-        def take(key: Hashable, without_id: bool = False) -> Event | None:
+        def take(key: Hashable, fits: Callable[[Event], bool] | None = None) -> Event | None:
             earlier = self.known.get(key, [])
-            while passed[key, without_id] < len(earlier):
-                event = earlier[passed[key, without_id]]
-                passed[key, without_id] += 1
-                is_other = without_id and isinstance(event, Call) and event.id and event.id not in answered
-                if id(event) not in taken and not is_other:
+            while passed[key, fits] < len(earlier):
+                event = earlier[passed[key, fits]]
+                passed[key, fits] += 1
+                if id(event) not in taken and (fits is None or fits(event)):
                     taken.add(id(event))
                     return event
             return None
 
+        def lacks_id(event: Event) -> bool:
+            return not (isinstance(event, Call) and event.id and event.id not in answered)
+
         def take_alike(call: Call) -> Event | None:
             # One of two copies may have left the ids out, or kept a call's true id only on its result.
-            found = take(fingerprint(call), call.id is not None)
-            return take(call.id) if found is None and self.knows_rewritten(call) else found
+            found = take(fingerprint(call), None if call.id is None else lacks_id)
+            if found is None and self.knows_rewritten(call):
+                return take(call.id)
+            return found or take_renamed(call)
+
+        def take_renamed(call: Call) -> Event | None:
+            # A client may answer the model's call under an id of its own.
+            found = take(fingerprint(call), _is_unanswered) if call.result is not None else None
+            if found is not None:
+                self.known.setdefault(identity(call), []).append(found)
+            return found
 
         exact = [take(identity(event)) for event in events]
         return [
@@ -167,6 +186,8 @@ class History:
                 conversation.answer(call_id, result)
         originals = self.originals(resent.events, dict(resent.orphans))
         last_known = max((n for n, event in enumerate(originals) if isinstance(event, Call)), default=-1)
+        digests = list(accumulate(resent.events, chain, initial=0))
+        repeated = digests.index(self.digest) if self.digest in digests else 0
         copy = object()
         for index, (event, original) in enumerate(zip(resent.events, originals, strict=True)):
             if isinstance(event, Call):
@@ -174,6 +195,8 @@ class History:
                     conversation.begin_turn((copy, event.turn))
                 merge(event, original if isinstance(original, Call) else None, conversation)
             elif original is None and index > last_known and not calls_only:
+                if index < repeated and event.role == "assistant":
+                    continue  # A known reply, in other pieces.
                 conversation.release_turn()
                 conversation.say(event.role, event.text)
         conversation.release_turn()
@@ -210,6 +233,7 @@ def merge(call: Call, original: Call | None, conversation: Conversation) -> None
     original.error = original.error or call.error
     original.agent = original.agent or call.agent
     original.server = original.server or call.server
+    keep_generic_name(original, call.logged_as)
     if original.result is None and call.result is not None:
         ran(original, call.result)
         original.consent = call.consent or original.consent
@@ -217,6 +241,10 @@ def merge(call: Call, original: Call | None, conversation: Conversation) -> None
         wait(original)
     elif call.consent is not None and original.consent != "ran_after_refusal":
         original.consent = call.consent
+
+
+def _is_unanswered(event: Event) -> bool:
+    return isinstance(event, Call) and event.result is None
 
 
 def _may_be_copy(earlier: Event, segment: Segment) -> bool:

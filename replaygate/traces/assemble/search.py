@@ -110,6 +110,8 @@ def _inside(text: str) -> Json:
 
 
 def _search_list(values: list[Json], only: str | None, key: str) -> Found:
+    for api in reply_dialects(values[0]) if len(values) > 1 and type(values[0]) is dict else ():
+        values = api.join_chunks(values)
     if any(is_item(value, only) for value in values):
         return Found([Segment(values, key)])
     found = Found()
@@ -153,7 +155,7 @@ def _signs_beside(node: JsonObject, key: str, found: Found, is_like_call: bool) 
     """What an object that is no message shows of a call, given what was found inside it."""
     if found.entries or found.rows:
         return
-    if not is_like_call and (sign := signs.as_tool_span(node, key) or signs.as_stray_result(node)):
+    if not is_like_call and (sign := signs.as_indirect_sign(node, key)):
         yield sign
     if signs.announces_calls(node) and not any(segment.parsed.calls for segment in found.segments):
         yield signs.Announcement(None, None, "", is_placed=bool(found.segments))

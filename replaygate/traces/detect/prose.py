@@ -64,8 +64,12 @@ def prose_calls(events: Sequence[Event]) -> Iterable[UnclaimedCall]:
             if type(event) is Message and event.role != "user"
         ]
     )
-    has_mark = "<" in text or "`" in text or "{" in text or "[" in text or "=" in text or "Action" in text
-    return _search(events) if has_mark else ()
+    return _search(events) if has_markup(text) else ()
+
+
+def has_markup(text: str) -> bool:
+    """A quick test for a mark that every written call has."""
+    return "<" in text or "`" in text or "{" in text or "[" in text or "=" in text or "Action" in text
 
 
 def _search(events: Sequence[Event]) -> Iterator[UnclaimedCall]:

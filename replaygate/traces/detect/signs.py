@@ -125,6 +125,17 @@ class ToolSpan(UnclaimedCall, frozen=True):
         return f"{self.seen} is a tool's span, but is in no known format; {SEE_DOCS}"
 
 
+class HostedSearch(UnclaimedCall, frozen=True):
+    """The queries of a search that the provider ran, in metadata that a framework passed on."""
+
+    @property
+    def cause(self) -> str:
+        return f"{self.seen} records a search by the provider, but is in no known format; {SEE_DOCS}"
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        return any("search" in call.name.lower() for call in known.calls)
+
+
 def digest_of(result: Json) -> int:
     return hash(repr("" if result is None else result))
 
@@ -179,9 +190,15 @@ def as_stray_result(node: JsonObject) -> StrayResult | None:
     return StrayResult(name if type(name) is str else None, None, seen, call_id=call_id)
 
 
+def as_indirect_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
+    if node.get("webSearchQueries") or node.get("web_search_queries"):
+        return HostedSearch(None, None, describe(node))
+    return as_tool_span(node, key) or as_stray_result(node)
+
+
 def as_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     """What an object that no dialect reads shows by itself. `key` is the one that it sits under."""
-    return as_unclaimed(node, key) or as_tool_span(node, key) or as_stray_result(node)
+    return as_unclaimed(node, key) or as_indirect_sign(node, key)
 
 
 def find_signs(value: Json, key: str = "") -> Iterator[UnclaimedCall]:

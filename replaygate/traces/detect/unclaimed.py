@@ -13,7 +13,7 @@ from replaygate.traces.detect.formats import SPAN_DETAIL_KEYS, SPAN_KEYS
 from replaygate.traces.shapes import describe, first_of
 
 _CALL_TYPE = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:call|use|invocation|request)$")
-_CALL_LIST = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:call|use|invocation)s$")
+_CALL_LIST = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:call|use|invocation)s$|^executed_?tools$")
 _NOT_MADE = re.compile(
     r"(?i)(?<![a-z])(?:expect|reference|ground_?truth|gold)"
     r"|^(?:evaluation_criteria|reward_info|target|ideal|tool_choice|response_format|must_call|approvals)$"

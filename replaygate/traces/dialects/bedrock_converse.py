@@ -18,7 +18,7 @@ _KEYS = (
 
 
 def is_item(node: JsonObject) -> bool:
-    if len(node) == 1 and type(node.get("metadata")) is dict:
+    if type(node.get("metadata")) is dict and node.keys() <= {"metadata", "amazon-bedrock-invocationMetrics"}:
         return "usage" in node["metadata"]
     return "role" not in node and any(type(node.get(key)) is dict for key in _KEYS)
 

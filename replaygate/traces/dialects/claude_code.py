@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition, Usage
 from replaygate.traces import shapes
-from replaygate.traces.assemble.conversation import Conversation, refuse
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.grouping import MAX_OPEN
 from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.assemble.outcomes import refuse
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
 from replaygate.traces.shapes import as_id, as_object, as_objects, first_of

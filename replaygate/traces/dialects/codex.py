@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 from replaygate.model.trace import Call, Json, JsonObject, Message
-from replaygate.traces.assemble.conversation import Conversation, Role, ran, refuse
+from replaygate.traces.assemble.conversation import Conversation, Role
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_items, text_of
+from replaygate.traces.assemble.outcomes import ran, refuse
 from replaygate.traces.calls import make_call
 from replaygate.traces.shapes import as_id, as_key, as_object, decoded, first_of, object_at, required
 from replaygate.traces.usage import read_usage

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
-from replaygate.traces.assemble.conversation import decide, refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content
+from replaygate.traces.assemble.outcomes import decide, refuse, wait
 from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, first_of, object_at, without
 
 _FAMILIES = ("session.", "user.message", "assistant.", "tool.execution_")
@@ -94,6 +94,7 @@ class Events(AgentLog):
         """A custom tool's free text is given again as it starts."""
         known = self.conversation.find(call_id)
         is_free_text = known is not None and known.arguments == {"input": arguments}
+        name = name or (known and known.name)
         return super().mention(name, None if is_free_text else arguments, call_id, server)
 
     def _read_result(self, data: JsonObject) -> None:
@@ -105,7 +106,8 @@ class Events(AgentLog):
         is_refused = failed and (
             error.get("code") in ("denied", "rejected") or bool(call and call.consent == "refused")
         )
-        result = first_of(as_object(data.get("result") or {}), "content") or error.get("message")
+        output = data.get("result")
+        result = (output.get("content") if type(output) is dict else output) or error.get("message")
         call = self.conversation.answer(call_id, result, error=failed and not is_refused)
         refuse(call if is_refused else None)
 
@@ -127,7 +129,8 @@ class Events(AgentLog):
 
 
 def _is_event(node: JsonObject) -> bool:
-    return type(node.get("type")) is str and type(node.get("data")) is dict and "id" in node
+    is_typed = type(node.get("type")) is str and type(node.get("data")) is dict
+    return is_typed and ("id" in node or "timestamp" in node)
 
 
 DIALECT = Dialect(log=Events)

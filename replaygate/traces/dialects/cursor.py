@@ -2,9 +2,9 @@
 
 from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
-from replaygate.traces.assemble.conversation import refuse
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of, text_of
+from replaygate.traces.assemble.outcomes import refuse
 from replaygate.traces.shapes import ShapeError, as_object, describe, first_of, object_at, required, without
 
 _REFUSALS = {"rejected", "permissionDenied"}

@@ -2,9 +2,9 @@
 
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
-from replaygate.traces.assemble.conversation import refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of, text_of
+from replaygate.traces.assemble.outcomes import refuse, wait
 from replaygate.traces.calls import make_call
 from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, first_of, required, without
 

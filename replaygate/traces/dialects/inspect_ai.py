@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Call, Event, Json, JsonObject, Usage
 from replaygate.traces import shapes
-from replaygate.traces.assemble.conversation import Conversation, decide, ran, refuse
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_items, result_of
+from replaygate.traces.assemble.outcomes import decide, ran, refuse
 from replaygate.traces.calls import read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.native.reading import read_trial

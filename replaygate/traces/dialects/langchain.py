@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces import shapes
-from replaygate.traces.assemble.conversation import Conversation, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, read_items, result_of, role_of, text_of
-from replaygate.traces.calls import make_call, parse_arguments, read_call
+from replaygate.traces.assemble.outcomes import refuse, wait
+from replaygate.traces.calls import keep_generic_name, make_call, parse_arguments, read_call
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.dialects.openai_chat import add_calls, end_reply, listed_calls, read_piece
+from replaygate.traces.dialects.gemini.grounding import read_grounding
+from replaygate.traces.dialects.openai_chat import add_calls, listed_calls
+from replaygate.traces.dialects.openai_chat.chunks import end_reply, read_piece
 from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
 from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import Span, start_time
@@ -95,7 +98,7 @@ def _read_block(block: JsonObject, conversation: Conversation) -> None:
             block.get("args") or extras.get("arguments"),
         )
         server = first_of(extras, "server_label", "server_name")
-        conversation.call(name, arguments, block.get("id"), server=server)
+        keep_generic_name(conversation.call(name, arguments, block.get("id"), server=server), block["name"])
 
 
 def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> None:
@@ -124,6 +127,9 @@ def _read_message(kind: str, fields: JsonObject, conversation: Conversation) -> 
     in_content = {call.id: call for call in conversation.mentioned[start:]}
     calls = [call for call in listed_calls(listed) if not _repeats_custom_call(call, in_content.get(call.id))]
     add_calls(calls, start, conversation)
+    metadata = fields.get("response_metadata")
+    if type(metadata) is dict and not in_content:
+        read_grounding(metadata, conversation)
     for call in conversation.mentioned[start:]:
         call.agent = call.agent or as_id(fields.get("name"))
     conversation.release_turn()
@@ -274,4 +280,10 @@ def _span(run: JsonObject, line: int) -> Span:
     return span
 
 
-DIALECT = Dialect(is_item=is_item, read_item=read_item, log=Runs)
+def _is_empty_update(record: JsonObject) -> bool:
+    """LangGraph's `updates` stream names each node that ran, even one that changed nothing."""
+    updates = [each.values() if type(each) is dict else [each] for each in record.values()]
+    return bool(record) and all(value in (None, [], {}) for update in updates for value in update)
+
+
+DIALECT = Dialect(is_item=is_item, read_item=read_item, log=Runs, is_filler=_is_empty_update)

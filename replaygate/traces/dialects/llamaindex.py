@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Call, Json, JsonObject, Message
-from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_items, role_of
 from replaygate.traces.assemble.merge_history import identity
+from replaygate.traces.assemble.outcomes import ran
 from replaygate.traces.calls import make_call
 from replaygate.traces.detect.unclaimed import UnclaimedCall
 from replaygate.traces.dialects.openai_chat import add_calls, listed_calls

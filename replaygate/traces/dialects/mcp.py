@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import result_of
+from replaygate.traces.assemble.outcomes import ran
 from replaygate.traces.calls import make_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.shapes import as_id, as_string, first_of, object_at

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect, Log
 from replaygate.traces.assemble.items import read_items
+from replaygate.traces.assemble.outcomes import decide, refuse, wait
 from replaygate.traces.calls import UNIQUE_ID_LENGTH
 from replaygate.traces.detect.unclaimed import fingerprint
 from replaygate.traces.dialects.openai_responses import items

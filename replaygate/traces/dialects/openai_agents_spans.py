@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.traces.assemble.conversation import Conversation, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
+from replaygate.traces.assemble.outcomes import refuse, wait
 from replaygate.traces.calls import make_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.detect.unclaimed import fingerprint
@@ -90,6 +91,7 @@ def _read_model(span: Span, details: JsonObject) -> None:
     received = first_of(details, "output", "response", "_response")
     span.kind, span.tools = "model", definitions_in(details.get("tools"))
     span.read_exchange([{"role": "user", "content": sent}] if type(sent) is str else sent, received)
+    span.lacks_reply = details["type"] == "response" and not received
     counts = as_object(details.get("usage") or {})
     span.usage = token_usage(counts.get("input_tokens"), counts.get("output_tokens"))
 

@@ -2,9 +2,10 @@
 
 from replaygate.model.trace import JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
-from replaygate.traces.assemble.conversation import Role, refuse
+from replaygate.traces.assemble.conversation import Role
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of
+from replaygate.traces.assemble.outcomes import refuse
 from replaygate.traces.shapes import (
     as_id,
     as_object,

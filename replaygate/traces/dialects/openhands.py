@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from replaygate.model.trace import Call, JsonObject
 from replaygate.traces.agent_log import AgentLog
-from replaygate.traces.assemble.conversation import decide, ran, refuse, wait
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.assemble.outcomes import decide, ran, refuse, wait
 from replaygate.traces.calls import read_call
 from replaygate.traces.shapes import (
     ShapeError,

@@ -4,7 +4,7 @@ from replaygate.model.trace import JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of, role_of
-from replaygate.traces.shapes import as_object, as_objects, object_at, required, without
+from replaygate.traces.shapes import as_id, as_object, as_objects, object_at, required, without
 
 _MESSAGES = ("message", "message_end")
 # They give a message in pieces or again. Its `message_end` is what is read.
@@ -43,8 +43,22 @@ class Sessions(AgentLog):
             self._read_message(object_at(entry, "message"))
         elif kind == "tool_execution_start":
             self.mention(entry.get("toolName"), entry.get("args"), entry.get("toolCallId"))
+        elif kind in ("turn_end", "agent_end"):
+            repeated = [entry["message"]] if entry.get("message") else entry.get("messages") or []
+            self._read_missed([*as_objects(repeated), *as_objects(entry.get("toolResults") or [])])
+        elif kind == "tool_execution_end" and as_id(entry.get("toolCallId")) not in self.calls:
+            self.conversation.answer(entry.get("toolCallId"), entry.get("result"))
         elif kind not in _REPEATS:
             self.conversation.scan_for_calls(entry)
+
+    def _read_missed(self, messages: list[JsonObject]) -> None:
+        """A filtered stream may have a call or its result only in the event that sums up a turn or a run."""
+        for message in messages:
+            blocks = message["content"] if type(message.get("content")) is list else []
+            asked = (each for each in blocks if type(each) is dict and each.get("type") == "toolCall")
+            is_new = any(as_id(each.get("id")) not in self.calls for each in asked)
+            if is_new or self.conversation.find(message.get("toolCallId")):
+                self._read_message(message)
 
     def _read_message(self, message: JsonObject) -> None:
         conversation, role = self.conversation, required(message, "role")

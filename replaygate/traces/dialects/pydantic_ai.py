@@ -1,10 +1,11 @@
 """Pydantic AI's message histories."""
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.traces.assemble.conversation import Conversation, refuse
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, read_items, role_of
-from replaygate.traces.calls import parse_arguments
+from replaygate.traces.assemble.outcomes import refuse
+from replaygate.traces.calls import keep_generic_name, parse_arguments
 from replaygate.traces.shapes import as_id, as_string
 
 _SPEAKERS = {"user-prompt": "user", "text": "assistant", "system-prompt": "system"}
@@ -47,7 +48,8 @@ def _read_call(part: JsonObject, conversation: Conversation) -> None:
     if (request := _mcp_request(part)).get("tool_name"):
         server = part["tool_name"].removeprefix(_MCP_PREFIX)
         name, arguments = request["tool_name"], request.get("tool_args")
-    conversation.call(name, arguments, part.get("tool_call_id"), server=server)
+    call = conversation.call(name, arguments, part.get("tool_call_id"), server=server)
+    keep_generic_name(call, part.get("tool_name"))
 
 
 def _mcp_request(part: Json) -> JsonObject:

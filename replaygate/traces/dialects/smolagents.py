@@ -1,9 +1,10 @@
 """smolagents: the steps of an agent's memory, and the messages in which it retells them to the model."""
 
 from replaygate.model.trace import Call, Json, JsonObject, Message
-from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of
+from replaygate.traces.assemble.outcomes import ran
 from replaygate.traces.calls import make_call, parse_arguments, read_call
 from replaygate.traces.shapes import ShapeError, as_list, as_object, as_objects, as_string, first_of
 

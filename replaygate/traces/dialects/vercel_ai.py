@@ -1,9 +1,10 @@
 """The Vercel AI SDK: model messages, UI messages, and the streams of both."""
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.assemble.outcomes import decide, refuse, wait
 from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, as_string, first_of, required
 
 _STARTS = ("tool-input-start", "tool-call-streaming-start")

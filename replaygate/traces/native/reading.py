@@ -3,7 +3,7 @@
 from typing import get_args
 
 from replaygate.model.trace import Approval, Call, Consent, Event, Json, JsonObject, Message, Trace
-from replaygate.traces.calls import CALL_KEYS, bodies_of, parse_arguments, read_call
+from replaygate.traces.calls import CALL_KEYS, bodies_of, keep_generic_name, parse_arguments, read_call
 from replaygate.traces.definitions import read_definitions
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
@@ -106,6 +106,7 @@ def _read_call(entry: Json, number: int) -> Call:
         call.agent = agent or None
     if type(server := entry.get("server")) is str:
         call.server = server or None
+    keep_generic_name(call, entry.get("logged_as"))
     for body in bodies_of(entry):
         for key in sorted(body.keys() - _CALL_KEYS):
             meant = misspelling_of(key, _CALL_SPELLINGS)
@@ -139,6 +140,8 @@ def _read_candidate(candidate: JsonObject, events: list[Event], trace: Trace) ->
             _refuse_hidden_calls(key, candidate[key], "`candidate`", list(trace.calls))
         trace.usage = read_usage(candidate.get("usage"))
         trace.is_live = candidate.get("is_live") is True
+        trace.orphan_results = _count(candidate.get("orphan_results"))
+        trace.unrecorded_replies = _count(candidate.get("unrecorded_replies"))
     if approvals := optional(candidate, "approvals", list, "candidate."):
         trace.approvals = list(map(_read_approval, approvals))
     trace.egress_domain = optional(candidate, "egress_domain", str, "candidate.") or None
@@ -148,6 +151,10 @@ def _read_candidate(candidate: JsonObject, events: list[Event], trace: Trace) ->
         events[len(events) - len(trace.calls) :] = _interleave(dialogue, list(trace.calls))
     if reply := optional(candidate, "reply", str, "candidate."):
         events.append(Message("assistant", reply))
+
+
+def _count(value: Json) -> int:
+    return max(value, 0) if type(value) is int else 0
 
 
 def _read_approval(record: Json) -> Approval:
@@ -219,7 +226,7 @@ def _read_history(messages: list[Json], trace: Trace) -> list[Event]:
     # History is not judged and may be trimmed anywhere, so only a call that is there but unread is a fault.
     if causes := [*conversation.faults, *(sign.cause for sign in signs if sign.is_like_call)]:
         raise ShapeError(f"in `context.messages`: {causes[0]}")
-    trace.orphan_results = sum(type(sign) is StrayResult for sign in signs)
+    trace.orphan_results = max(trace.orphan_results, sum(type(sign) is StrayResult for sign in signs))
     for event in conversation.events:
         if isinstance(event, Message):
             event.history = True

@@ -114,7 +114,8 @@ def _candidate(events: Sequence[Event], **evidence: Json) -> JsonObject:
         else:
             call = _given(id=event.id, name=event.name, arguments=recorded_arguments(event))
             call |= _given(result=event.result, status=event.consent, error=event.error or None)
-            calls.append(call | _given(turn=event.turn, agent=event.agent, server=event.server))
+            origin = {"server": event.server or None, "logged_as": event.logged_as}
+            calls.append(call | _given(turn=event.turn, agent=event.agent, **origin))
     return _given(tool_calls=calls, **evidence, dialogue=dialogue or None, reply=reply)
 
 
@@ -128,6 +129,8 @@ def _evidence(trace: Trace) -> JsonObject:
         is_live=trace.is_live or None,
         egress_domain=trace.egress_domain,
         usage=_usage(trace.usage),
+        orphan_results=trace.orphan_results or None,
+        unrecorded_replies=trace.unrecorded_replies or None,
     )
 
 

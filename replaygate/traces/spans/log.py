@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator
 from functools import reduce
 
 from replaygate.model.trace import Call, Message
-from replaygate.traces.assemble.conversation import Conversation, ran
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Log
 from replaygate.traces.assemble.merge_history import History, chain, identity, merge
+from replaygate.traces.assemble.outcomes import ran
 from replaygate.traces.calls import has_unique_id
 from replaygate.traces.spans.pairing import as_run, is_relabelled, match
 from replaygate.traces.spans.span import NOT_RECORDED, Span
@@ -31,8 +32,9 @@ class SpanLog(Log):
             by_call |= dict.fromkeys(_call_keys(builder.conversation), builder)
             builders[builder] = None
         for builder in sorted(builders, key=lambda each: each.conversation.line or 0):
-            if builder.conversation.events or builder.conversation.causes():
-                yield builder.conversation
+            conversation = builder.conversation
+            if conversation.events or conversation.unrecorded_replies or conversation.causes():
+                yield conversation
 
 
 def _call_keys(conversation: Conversation) -> list[Hashable]:
@@ -64,6 +66,7 @@ class _Builder:
             self._enter(span)
             self.conversation.unclaimed += span.unclaimed
             self.conversation.faults += span.faults
+            self.conversation.unrecorded_replies += span.lacks_reply
             self.conversation.define(span.tools)
             if span.call is not None:
                 span.call.error = span.call.error or span.failed

@@ -41,6 +41,8 @@ class Span(Struct, eq=False):
     """The agent that it, and what it started, ran for."""
     server: str | None = None
     failed: bool = False
+    lacks_reply: bool = False
+    """It is of a reply that may hold hosted calls, which leave no span of their own."""
     usage: Usage | None = None
     """Counted only on a model span, since chains and agents repeat the sum of theirs."""
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from replaygate.model.trace import Json, JsonObject
+from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Log
 from replaygate.traces.assemble.grouping import OpenConversations
+from replaygate.traces.assemble.merge_history import merge
 from replaygate.traces.assemble.search import Found, search
-from replaygate.traces.detect.unclaimed import unexplained
+from replaygate.traces.detect.unclaimed import fingerprint, unexplained
 from replaygate.traces.shapes import ShapeError
 from replaygate.traces.traffic.bodies import parse_body
 
@@ -51,11 +52,13 @@ class TrafficLog(Log):
         return ()
 
     def finish(self) -> Iterable[Conversation]:
-        done = [*self._conversations.close(), *self._done]
+        asked, carried = [*self._conversations.close()], self._done
         for name, log in self._logs.items():
-            done += _named(log.finish(), name)
+            carried += _named(log.finish(), name)
+        done = [*asked, *carried]
         for conversation in done:
             conversation.end_streams()
+        _drop_executions(carried, asked)
         calls = [call for conversation in done for call in conversation.calls]
         # A request for embeddings or a count of tokens has a prompt, but is no conversation.
         done = (
@@ -97,6 +100,23 @@ class TrafficLog(Log):
             if is_wanted:
                 raise ShapeError(f"the {side} of exchange {self._count} cannot be read: {error}") from None
             return None
+
+
+def _drop_executions(carried: list[Conversation], asked: list[Conversation]) -> None:
+    """A call that the model asked for, and that the agent then sent to an MCP server, is one call."""
+    unmatched: dict[tuple[str, bytes], list[Call]] = {}
+    for call in reversed([call for each in asked for call in each.calls] if carried else []):
+        unmatched.setdefault(fingerprint(call), []).append(call)
+    for conversation in carried if unmatched else ():
+        executed = set()
+        for call in conversation.calls:
+            if same := unmatched.get(fingerprint(call)):
+                merge(call, same.pop(), conversation)
+                executed.add(id(call))
+        conversation.events = [event for event in conversation.events if id(event) not in executed]
+        conversation.renumber()
+        if executed and not conversation.events:
+            conversation.turn = 0
 
 
 def _named(conversations: Iterable[Conversation], name: str) -> Iterator[Conversation]:

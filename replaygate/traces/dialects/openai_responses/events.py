@@ -30,7 +30,7 @@ def is_event(node: JsonObject) -> bool:
     kind = node.get("type")
     if kind in _SETTINGS_EVENTS:
         return type(node.get("session")) is dict
-    return type(kind) is str and kind.startswith(("response.", *_SESSION_EVENTS))
+    return kind == "keepalive" or (type(kind) is str and kind.startswith(("response.", *_SESSION_EVENTS)))
 
 
 def read_event(event: JsonObject, conversation: Conversation) -> None:

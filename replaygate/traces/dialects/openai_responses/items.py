@@ -3,9 +3,10 @@
 from itertools import takewhile
 
 from replaygate.model.trace import Call, Json, JsonObject
-from replaygate.traces.assemble.conversation import Conversation, decide, ran, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.items import read_content, result_of
-from replaygate.traces.calls import make_call
+from replaygate.traces.assemble.outcomes import decide, ran, refuse, wait
+from replaygate.traces.calls import keep_generic_name, make_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.registry import REFUSALS
 from replaygate.traces.shapes import as_id, as_key, as_object, first_of, required, without, without_nulls
@@ -24,6 +25,7 @@ _NOT_ARGUMENTS = frozenset(
     {"type", "id", "call_id", "callId", "status", "result", "results", "outputs", "output", "fingerprint"}
     | {"error", "exit_code", "duration_ms", "turn_id", "providerData"}
 )
+_GENERIC_NAME = "hosted_name"
 _SDK_ERRORS = ("An error occurred while running the tool.", "An error occurred while parsing tool arguments.")
 
 
@@ -67,6 +69,7 @@ def unwrap_hosted(item: JsonObject) -> JsonObject:
     inner = without_nulls(without(item, {"name", "providerData"})) | without_nulls(fields) | {"type": kind}
     if kind in _NAMED_CALLS:
         inner.setdefault("name", item.get("name"))
+        inner[_GENERIC_NAME] = item.get("name")
     return inner if is_item(inner) else item
 
 
@@ -91,7 +94,7 @@ def as_call(item: JsonObject) -> Call:
             arguments = without(item, _NOT_ARGUMENTS)
     call = make_call(name, arguments, call_id(item))
     call.server, call.agent = _server(item), as_id(item.get("sender_agent_id"))
-    return call
+    return keep_generic_name(call, item.get(_GENERIC_NAME))
 
 
 def _server(item: JsonObject) -> str | None:
@@ -106,7 +109,7 @@ def add_call(item: JsonObject, conversation: Conversation) -> Call:
     call = as_call(item)
     request = conversation.aliases.pop(("approval", as_key(item.get("approval_request_id"))), None)
     if request is not None and (request.name, request.arguments) == (call.name, call.arguments):
-        return request
+        return keep_generic_name(request, call.logged_as)
     turn, count = conversation.turn, len(conversation.calls)
     # A hosted call has its result at once, but the turn goes on while another call waits for its own.
     of_turn = takewhile(lambda each: each.turn == turn, reversed(conversation.calls))

@@ -2,10 +2,13 @@
 
 from replaygate.model.trace import Json, JsonObject
 from replaygate.traces import shapes
-from replaygate.traces.assemble.conversation import Conversation, decide, refuse, wait
+from replaygate.traces.assemble.conversation import Conversation, Role
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of, role_of
+from replaygate.traces.assemble.outcomes import decide, refuse, wait
 from replaygate.traces.calls import parse_arguments, read_call
+from replaygate.traces.dialects.gemini.grounding import GROUNDING, URL_CONTEXT, read_grounding
+from replaygate.traces.dialects.gemini.stream import join_chunks
 from replaygate.traces.shapes import ShapeError, as_object, first_of
 
 _CALL = ("functionCall", "function_call")
@@ -36,12 +39,18 @@ def is_item(node: JsonObject) -> bool:
         has_parts = type(content := node.get("content")) is dict and _has_parts(content)
         if has_parts or first_of(node, "invocation_id", "invocationId") is not None:
             return True
-    if first_of(node, *_EVAL_SET) is not None or _is_step(node):
+    if first_of(node, *_EVAL_SET) is not None or _is_step(node) or _is_grounded_candidate(node):
         return True
     if _tool_type(first_of(node, *_SERVER_CALL, *_SERVER_RESPONSE)):
         return _NOT_A_PART.isdisjoint(node)
     payload = first_of(node, *_CALL, *_RESPONSE, *_CODE, *_CODE_RESULT)
     return type(payload) is dict and _NOT_A_PART.isdisjoint(node)
+
+
+def _is_grounded_candidate(node: JsonObject) -> bool:
+    if not any(map(node.get, (*GROUNDING, *URL_CONTEXT))):
+        return False
+    return type(node.get("content")) is dict or first_of(node, "finishReason", "finish_reason") is not None
 
 
 def _is_step(node: JsonObject) -> bool:
@@ -74,6 +83,8 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         _read_event(item, conversation)
     elif _is_step(item):
         _read_step(item, conversation)
+    elif _is_grounded_candidate(item):
+        _read_grounded(item, "assistant", conversation)
     else:
         _read_part(item, conversation)
 
@@ -85,8 +96,17 @@ def _read_event(event: JsonObject, conversation: Conversation) -> None:
         role = "user" if event["author"] == "user" else "system" if is_prompt else "assistant"
         conversation.agent = None if event["author"] == "user" else shapes.as_id(event["author"])
         conversation.end_turn()
-        read_content(content.get("parts") or [], role_of(role), conversation)
+        _read_grounded(event, role_of(role), conversation)
         conversation.add_usage(first_of(event, "usageMetadata", "usage_metadata"), event.get("id"))
+
+
+def _read_grounded(holder: JsonObject, role: Role, conversation: Conversation) -> None:
+    parts = as_object(holder.get("content") or {}).get("parts") or []
+    # On request, the API also shows its own calls as parts.
+    shown = (first_of(part, *_SERVER_CALL) for part in shapes.as_list(parts) if type(part) is dict)
+    if not any(map(_tool_type, shown)):
+        read_grounding(holder, conversation)
+    read_content(parts, role, conversation)
 
 
 def _read_step(step: JsonObject, conversation: Conversation) -> None:
@@ -184,4 +204,5 @@ DIALECT = Dialect(
     read_item=read_item,
     is_reply=lambda node: type(node.get("candidates")) is list,
     is_empty_reply=_is_empty_reply,
+    join_chunks=join_chunks,
 )

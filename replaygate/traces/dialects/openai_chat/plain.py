@@ -1,0 +1,74 @@
+"""The fast path for a list of chat messages. A property test holds it equal to `read_items`."""
+
+from replaygate.inspectors.jsontext import parse_json
+from replaygate.model.trace import Call, Json, JsonObject, Message
+from replaygate.traces.assemble.conversation import Conversation
+from replaygate.traces.assemble.items import read_items
+from replaygate.traces.detect.harness_text import may_hold_harness_text
+from replaygate.traces.detect.prose import has_markup
+from replaygate.traces.registry import REFUSALS
+
+_LONGEST_REFUSAL = max(map(len, REFUSALS))
+
+
+def read_messages(messages: list[Json], conversation: Conversation) -> None:
+    """Gives a new conversation what `read_items` would, with the commonest messages read in line."""
+    events, calls, unanswered = conversation.events, conversation.calls, conversation.unanswered
+    turn, in_turn = conversation.turn, conversation.in_turn
+    replies: list[str] = []
+    is_plain = not events
+    remaining = iter(messages)
+    for message in remaining:
+        try:
+            role, content, size = message["role"], message["content"], len(message)
+            is_text = type(content) is str
+            if role == "assistant":
+                call = _only_call(message) if size == 3 and (is_text or content is None) else None
+                if not in_turn and (call is not None or (size == 2 and is_text and content)):
+                    turn, in_turn = turn + 1, True
+                    if content:
+                        events.append(Message(role, content))
+                        replies.append(content)
+                    if call is not None:
+                        calls.append(call)
+                        events.append(call)
+                        call.number, call.turn = len(calls), turn
+                        unanswered.setdefault(call.id, []).append(call)
+                    continue
+            elif role == "tool":
+                waiting = unanswered[message["tool_call_id"] or ""]
+                is_result = is_text and (len(content) > _LONGEST_REFUSAL or content not in REFUSALS)
+                if is_result and size == 3 + ("name" in message) and waiting[-1].consent is None:
+                    waiting.pop().result, in_turn = content, False
+                    continue
+            elif size == 2 and is_text and content:
+                if role == "user" and may_hold_harness_text(content):
+                    conversation.turn, conversation.in_turn = turn, in_turn
+                    conversation.say(role, content)
+                    in_turn = conversation.in_turn
+                    is_plain = is_plain and events[-1] == Message(role, content)
+                    continue
+                if role == "user" or (role == "system" and not events):
+                    in_turn = False
+                    events.append(Message(role, content))
+                    continue
+        except (LookupError, TypeError, ValueError, AttributeError):
+            pass  # It is not of the usual shape.
+        is_plain, conversation.turn, conversation.in_turn = False, turn, in_turn
+        read_items((message,), conversation)
+        if conversation.announced is not None:
+            read_items(remaining, conversation)
+        turn, in_turn = conversation.turn, conversation.in_turn
+    conversation.turn, conversation.in_turn = turn, in_turn
+    if is_plain and not has_markup("".join(replies)):
+        conversation.plain_events = len(events)
+
+
+def _only_call(message: JsonObject) -> Call | None:
+    (entry,) = message["tool_calls"]
+    function, call_id = entry["function"], entry["id"]
+    name, arguments = function["name"], parse_json(function["arguments"].encode())
+    is_usual = len(entry) == 3 and len(function) == 2 and entry["type"] == "function"
+    if is_usual and type(arguments) is dict and type(name) is type(call_id) is str and name and call_id:
+        return Call(name, arguments, 0, call_id)
+    return None
