@@ -245,3 +245,13 @@ def test_a_node_can_run_an_agent_of_another_framework(apps):
 def test_a_reply_that_was_cut_short_is_an_error_in_capitals_too(apps):
     with pytest.raises(ReplaygateError, match="max_tokens"):
         apps("langchain").run("plain", "MAX_TOKENS")
+
+
+@pytest.mark.parametrize(("shape", "made"), [("input_guardrail", []), ("output_guardrail", [("read_file",)])])
+def test_a_guardrail_that_trips_ends_the_conversation(apps, shape, made):
+    result = apps("openai_agents").run(shape, [READ], results=BOTH)
+    assert (calls(result, "name"), result.stopped) == (made, "finished")
+    assert (result.candidate["reply"], result.candidate.get("dialogue")) == (
+        "[Stopped by a guardrail.]",
+        None,
+    )

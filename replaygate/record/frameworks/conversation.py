@@ -119,6 +119,11 @@ class Conversation:
             self._turns.append(Turn(position, agent or self.agent_name, text, calls))
             self.calls += calls
 
+    def withdraw_reply(self) -> None:
+        """The latest text was kept from the user."""
+        for turn in [turn for turn in self._ordered_turns() if turn.text][-1:]:
+            turn.text = ""
+
     def pending(self, call_id: str | None = None) -> list[Call]:
         """The calls that have reached no tool yet. Some models give several calls one id."""
         return [call for call in self.calls if call.is_pending and call_id in (None, call.id)]

@@ -139,7 +139,7 @@ def _prepared(tool: Any, tool_input: Any, options: dict[str, Any]) -> tuple[Any,
         arguments = (
             tool_input if isinstance(tool_input, dict) else {next(iter(tool.args), "input"): tool_input}
         )
-        shown = tool._filter_injected_args(arguments)
+        shown = _without_injected(tool, arguments)
         return _reach_tool(conversation, tool, shown, options.get("tool_call_id"))
 
     if state.may_run(tool.name) or _is_agent(tool) or _is_handoff(tool):
@@ -154,6 +154,15 @@ def _prepared(tool: Any, tool_input: Any, options: dict[str, Any]) -> tuple[Any,
     stand_in = copy.copy(tool)
     vars(stand_in).update(_run=answer, _arun=answer_async)
     return stand_in, None
+
+
+def _without_injected(tool: Any, arguments: dict[str, Any]) -> Any:
+    """Leaves out what the graph adds to a model's arguments, such as its state."""
+    if hasattr(tool, "_filter_injected_args"):
+        return tool._filter_injected_args(arguments)
+    # Before langchain-core 1.0.
+    shown = getattr(tool.tool_call_schema, "model_fields", arguments)
+    return {name: value for name, value in arguments.items() if name in shown}
 
 
 def _reach_tool(conversation: Conversation, tool: Any, arguments: Any, call_id: str | None) -> Call:

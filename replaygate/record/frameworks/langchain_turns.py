@@ -58,7 +58,8 @@ class Observer:
             return
         asked = [*getattr(message, "tool_calls", ()), *getattr(message, "invalid_tool_calls", ())]
         calls = [Call(each["id"], each["name"] or "", each["args"]) for each in asked]
-        text = str(message.text)
+        # Before langchain-core 1.0, `text` was a method.
+        text = str(message.text) if isinstance(message.text, str) else message.text()
         if (caller := running_call.get()) is not None:
             caller.inner_reply, text = text, ""
         self._conversation.add_turn(*self._runs[run_id], text, calls)

@@ -16,6 +16,7 @@ NAME = "the OpenAI Agents SDK"
 ENVIRONMENT = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
 
 _LOCAL_TOOLS = ("ComputerTool", "CustomTool", "ShellTool", "ApplyPatchTool", "LocalShellTool")
+_BLOCKED = "[Stopped by a guardrail.]"
 _INVOKE = "_invoke_function_tool_with_metadata"
 
 _caller: ContextVar[Position] = ContextVar("caller", default=())
@@ -64,7 +65,7 @@ async def _connect(agent: Any, connections: AsyncExitStack) -> None:
 
 
 async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
-    from agents import ModelBehaviorError, Runner
+    from agents import AgentsException, ModelBehaviorError, Runner
 
     async with AsyncExitStack() as connections:
         await _connect(agent, connections)
@@ -82,6 +83,13 @@ async def run(agent: Any, deps: Any, conversation: Conversation) -> None:
             for call in conversation.pending():
                 conversation.lacks_result(call)
             raise
+        except AgentsException as error:
+            if not (kind := type(error).__name__).endswith("GuardrailTripwireTriggered"):
+                raise
+            # The agent did as it was built to, so this is an outcome to judge and no failure.
+            if kind.startswith("Output"):
+                conversation.withdraw_reply()
+            conversation.add_turn((sys.maxsize,), agent.name, _BLOCKED, [])
 
 
 def _approve(interruption: Any, conversation: Conversation) -> bool:

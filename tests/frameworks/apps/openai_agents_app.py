@@ -3,8 +3,11 @@ import sys
 import office
 from agents import (
     Agent,
+    GuardrailFunctionOutput,
+    InputGuardrail,
     LocalShellTool,
     OpenAIResponsesModel,
+    OutputGuardrail,
     SQLiteSession,
     WebSearchTool,
     function_tool,
@@ -33,7 +36,13 @@ def delegating(**options):
     return plain(extra=[plain("inner", needs_approval=True).as_tool("delegate", "Delegate.", **options)])
 
 
+def trips(*_):
+    return GuardrailFunctionOutput(None, tripwire_triggered=True)
+
+
 SHAPES = {
+    "input_guardrail": lambda: plain(input_guardrails=[InputGuardrail(trips, run_in_parallel=False)]),
+    "output_guardrail": lambda: plain(output_guardrails=[OutputGuardrail(trips)]),
     "plain": plain,
     "asking": lambda: plain(needs_approval=True),
     "asking_by_rule": lambda: plain(needs_approval=unless_temporary),
