@@ -68,14 +68,14 @@ class Pairing:
         case = self._cases.get(key)
         if case is None:
             case = _Case(verdict.id, verdict.id_digest, verdict.file, verdict.line, _Trials(), _Trials())
-            case.may_idle = self._waivers.covers(key, self._any_idle)
+            case.may_idle = self._waivers.covers(key, self._any_idle, verdict.id)
             self._cases[key] = case
         # A warning is no fault, so it is never known or fixed, and a call with one still counts as work.
         findings = [each for each in verdict.findings if each.status != "warning"]
         self._things.update((each.identity, each.thing) for each in findings if each.manner)
         faulty = _calls_with_findings(findings) if findings else 0
         case.working += verdict.calls > faulty and not verdict.expects_no_calls
-        unwaived = [each for each in findings if not self._waivers.covers(key, each)]
+        unwaived = [each for each in findings if not self._waivers.covers(key, each, verdict.id)]
         self._count(case.baseline, verdict, unwaived)
 
     def add_candidate(self, key: str, verdict: Verdict) -> None:

@@ -126,7 +126,8 @@ class _Comparison(Struct):
             if before is not None:
                 verdict.baseline_steps, verdict.baseline_trial = before.steps, before.trial
                 for finding in before.failing if plan.is_excerpt else ():
-                    finding.status = "waived" if self.waivers.covers(verdict.key, finding) else "known"
+                    is_waived = self.waivers.covers(verdict.key, finding, verdict.id)
+                    finding.status = "waived" if is_waived else "known"
             if plan.options.trace_ids and pairing.has(verdict.key):
                 has_untested_noise |= any(map(pairing.entries_of, verdict.failing))
             yield Compared(verdict, scope, before if plan.is_excerpt else None)

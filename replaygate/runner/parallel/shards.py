@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from replaygate.baseline.waivers import Waivers
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.summary import PolicyStamp, Summary
@@ -79,7 +80,7 @@ def run_shard(
         1, shard, of, policy.stamp, key_of(repr(files)), shared, skipped, read.files, read.file_count
     )
     write(scanner.mask_json(msgspec.to_builtins(header)))
-    waived = {key_of(waiver.trace) for waiver in policy.waivers}
+    waivers = Waivers(policy, scanner.mask)
     summary = Summary(policy.stamp)
     for position, outcome in _outcomes(plan, sources, shard, of):
         entry = _masked_entry(position, outcome, scanner)
@@ -92,7 +93,7 @@ def run_shard(
         elif isinstance(outcome, InputError):
             summary.errors += 1
             tell(f"error: {scanner.mask(str(outcome))}")
-        elif not outcome.passed and shared.baseline is None and outcome.key not in waived:
+        elif not outcome.passed and shared.baseline is None and not waivers.names_trace(outcome):
             summary.failed += 1
             line = {"id": outcome.id, "trial": outcome.trial, "failures": outcome.failures} | line
         write(line)
