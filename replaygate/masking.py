@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -27,8 +27,9 @@ _Mask = Callable[[str], str]
 class _Citations:
     """What a trace's masked findings point at, and so what its steps must keep."""
 
-    def __init__(self, findings: list[Finding]) -> None:
+    def __init__(self, findings: list[Finding], needing_approval: Iterable[int]) -> None:
         self.unapproved = {each.call for each in findings if each.code == "approval_missing"}
+        self.approved = set(needing_approval) - self.unapproved
         self.by_call: defaultdict[int | None, list[Finding]] = defaultdict(list)
         self.by_step: defaultdict[int | None, list[str]] = defaultdict(list)
         """The words to keep in view in each step that is cited."""
@@ -41,8 +42,14 @@ class _Citations:
 
 
 def masked_verdict(
-    trace: Trace, findings: list[Finding], scanner: SecretScanner, *, steps: bool = False
+    trace: Trace,
+    findings: list[Finding],
+    scanner: SecretScanner,
+    *,
+    steps: bool = False,
+    needing_approval: Iterable[int] = (),
 ) -> Verdict:
+    """The calls numbered in `needing_approval` are shown as approved, unless a finding says otherwise."""
     mask = scanner.masker(_secrets_behind(findings, trace, scanner)) if findings else scanner.mask
     shown_id = mask(trace.id)
     verdict = Verdict(
@@ -60,7 +67,7 @@ def masked_verdict(
     if steps:
         parts = [{"": part} for part in _arguments_and_texts(trace)]
         mask = scanner.masker(scanner.secrets_in(parts) + _approval_tokens(trace))
-        cited = _Citations(verdict.findings)
+        cited = _Citations(verdict.findings, needing_approval)
         verdict.steps = [_step(index, event, cited, mask) for index, event in enumerate(trace.events)]
     return verdict
 
@@ -164,7 +171,7 @@ def _step(index: int, event: Event, cited: _Citations, mask: _Mask) -> Step:
         event.number,
         arguments,
         result,
-        event.consent,
+        event.consent or ("approved" if event.number in cited.approved else None),
         history=not event.number,
         failed=event.error,
         lacks_approval=event.number in cited.unapproved,

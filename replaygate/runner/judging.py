@@ -6,11 +6,13 @@ from typing import TypeAlias
 
 from msgspec import Struct, field
 
+from replaygate.checks.approvals import ApprovalsCheck
 from replaygate.engine import Gate
 from replaygate.errors import InputError
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.masking import masked_verdict
 from replaygate.model.trace import Trace
-from replaygate.model.verdict import Detail, Verdict, key_of
+from replaygate.model.verdict import Detail, Finding, Verdict, key_of
 
 MAX_VERSIONS = 5
 _TRACES_PER_TALLY = 4096
@@ -19,6 +21,7 @@ _TRACES_PER_BATCH = 96
 _BYTES_PER_BATCH = 1 << 20
 _CALLS, _EXPECT, _FORMAT, _POLICY_VERSION = map(attrgetter, ("calls", "expect", "format", "policy_version"))
 _ORPHAN_RESULTS = attrgetter("orphan_results")
+_UNRECORDED_REPLIES = attrgetter("unrecorded_replies")
 
 
 class Request(Struct, frozen=True):
@@ -40,6 +43,7 @@ class Tally(Struct):
     formats: set[str] = field(default_factory=set)
     policy_versions: set[str] = field(default_factory=set)
     orphan_results: int = 0
+    unrecorded_replies: int = 0
     keys: set[str] = field(default_factory=set)
     """Those of the request's keys that a trace has."""
     skipped_files: set[str] = field(default_factory=set)
@@ -59,6 +63,7 @@ class Tally(Struct):
         self.expecting += other.expecting
         self.files = self.files or other.files
         self.file_count += other.file_count
+        self.unrecorded_replies += other.unrecorded_replies
         self.formats |= other.formats
         self.keys |= other.keys
         self.skipped_files |= other.skipped_files
@@ -101,6 +106,7 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
         calls = sum(map(len, map(_CALLS, traces)))
         tally.keys.update(key_of(trace.id) for trace in traces)
     tally.orphan_results += sum(map(_ORPHAN_RESULTS, traces))
+    tally.unrecorded_replies += sum(map(_UNRECORDED_REPLIES, traces))
     tally.total += len(traces)
     tally.expecting += sum(map(bool, map(_EXPECT, traces)))
     tally.calls += calls
@@ -111,4 +117,12 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
     recordings = [index for index, trace in enumerate(traces) if trace.recording is not None]
     kept = range(len(traces)) if request.detail.clean_traces else sorted({*found, *recordings})
     with_steps = {"always": range(len(traces)), "with_findings": found, "never": ()}[request.detail.steps]
-    return [masked_verdict(traces[i], found.get(i, []), gate.scanner, steps=i in with_steps) for i in kept]
+    return [_verdict(gate, traces[i], found.get(i, []), steps=i in with_steps) for i in kept]
+
+
+def _verdict(gate: Gate, trace: Trace, findings: list[Finding], *, steps: bool) -> Verdict:
+    if not steps:
+        return masked_verdict(trace, findings, gate.scanner)
+    approvals = next(check for check in gate.checks if isinstance(check, ApprovalsCheck))
+    needing = [call.number for call in trace.calls if approvals.watches(tool_of(call))]
+    return masked_verdict(trace, findings, gate.scanner, steps=True, needing_approval=needing)

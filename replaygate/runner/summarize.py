@@ -113,6 +113,9 @@ class Summarizer:
             self.add(
                 Note(f"{results} that the trimmed history no longer holds. Such calls were not checked.")
             )
+        if count := tally.unrecorded_replies:
+            lack = f"The spans lack the content of {count:,} of the model's replies"
+            self.add(Note(f"{lack}. Any calls of hosted tools in them were not checked."))
         version = summary.policy.version
         if others := sorted(tally.policy_versions - {version}):
             self.add(Note(f"Some traces name policy version {', '.join(others)}; this one is {version}."))

@@ -34,13 +34,18 @@ def test_the_part_that_differs_is_shown(compare, command, arguments):
 def test_a_lost_approval_is_a_change(compare):
     base = [trace("a", PAY, approvals=[{"tool": "pay"}])]
     text = compare(base, [trace("a", PAY)], command=MARKDOWN, approvals={"tools": ["pay"]}).out
-    assert "- pay()\n+ pay() [no approval]\n" in text
+    assert "- pay() [approved]\n+ pay() [no approval]\n" in text
 
 
 def test_fixed_findings_are_listed(compare):
     base, new = [trace("a", SHELL, SHELL, SEARCH)], [trace("a", SEARCH)]
     (fixed,) = compare(base, new).summary["baseline"]["fixed_findings"]
-    assert (fixed["id"], fixed["code"], fixed["tool"], fixed["count"]) == ("a", "tool_not_allowed", "shell", 2)
+    assert (fixed["id"], fixed["code"], fixed["tool"], fixed["count"]) == (
+        "a",
+        "tool_not_allowed",
+        "shell",
+        2,
+    )
     assert "Fixed: 2 tool_not_allowed (shell) in a." in compare(base, new, command=TEXT).out
 
 

@@ -110,10 +110,11 @@ def test_ids_that_stopped_idling_weigh_against_those_that_began(compare):
     assert compare(ids(6, hit=[]), new, regression=IDLE).status == 0
 
 
-def test_the_table_of_checks_counts_idling_as_the_noise_test_does(compare):
+def test_the_table_of_checks_counts_findings_and_the_noise_table_trials(compare):
     options = {"command": ("check", "--format", "markdown"), "regression": IDLE}
     report = compare(ids(11, hit=[]), ids(12, hit=[]), **options).out
-    assert "| `agent_went_idle` | 11 | 12 | 0 |" in report
+    assert "| `agent_went_idle` | 0 | 1 | 0 |" in report
+    assert "| `agent_went_idle` | 11 of 20 | 12 of 20 |" in report
 
 
 def test_dropping_the_call_behind_a_denied_egress_domain_is_not_idling(compare):

@@ -149,7 +149,7 @@ def test_a_cited_result_keeps_its_value(padding):
 
 def test_a_long_argument_keeps_its_offending_thing(check, tmp_path):
     write_policy(tmp_path / "p.json", commands={"arguments": ["cmd"], "deny": ["shred"]})
-    rows = [row(call("run", {"cmd": f"echo {'x ' * 15_000}; shred disk"}))]
+    rows = [row(call("run", {"cmd": f"echo {'x' * 30_000}; shred disk"}))]
     assert "; shred disk" in check(rows, "--format", "markdown").out
     assert "; shred disk" in check(rows, command="explain").out
 

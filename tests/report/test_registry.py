@@ -16,7 +16,8 @@ def test_every_reporter_but_that_of_explain_is_registered_under_its_module_name(
         and issubclass(value, Reporter)
         and value.__module__.endswith(f".{module.name}")
     }
-    assert written == {name: reporter_class(name) for name in FORMATS} | {"timeline": TimelineReporter}
+    others = {"timeline": TimelineReporter, "causes": reporter_class("text", group_by="rule")}
+    assert written == {name: reporter_class(name) for name in FORMATS} | others
 
 
 def test_every_reporter_defines_add_and_finish():
