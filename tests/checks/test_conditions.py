@@ -296,9 +296,16 @@ def test_evidence_repeats_no_secret():
     password = "Zq8" + "vN3xT7pLw2"
     record = with_state({"password": password}, call("pay", {"note": github_token("evidence")}))
     (finding,) = judged(record, rules=rule(deny_when="args.note != state.password")).findings
-    assert len(finding.evidence[0].values) == 2
+    assert len(finding.evidence[1].values) == 2
     assert password not in repr(finding)
     assert github_token("evidence") not in repr(finding)
+
+
+@pytest.mark.parametrize("write", [json.dumps, repr, dict])
+def test_evidence_hides_a_password_in_a_result(write):
+    password = "Zq8" + "vN3xT7pLw2"
+    record = row(look(result=write({"password": password})), pay())
+    assert password not in repr(values(record, deny_when="history.exists(c, c.result.password != '')"))
 
 
 def test_a_batch_gives_what_single_traces_give():

@@ -25,11 +25,14 @@ _Values: TypeAlias = Iterator[tuple[str, Json]]
 
 
 def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list[Evidence]:
-    """The expression with the call's own values, then each earlier call that mattered with its values."""
+    """The expression, the call's own values, then each earlier call that mattered with its values."""
     reads, data = expression.program.reads, outcome.data
     holds = partial(_holds, expression.program, data)
     own = _fields({name: value for name, value in data.items() if name != "history"}, reads, holds)
-    evidence = [_citing(f"{lead}: {expression.text}", None, own, outcome.step)]
+    one_line = " ".join(map(str.strip, expression.text.splitlines()))
+    evidence = [Evidence(f"{lead}: {one_line}", quotes_trace=False)]
+    if (cited := _citing("It read these values.", None, own, outcome.step)).values:
+        evidence.append(cited)
     if entries := data.get("history"):
         item = reads["history"].items or Reads()
         deciding = _deciding_items(entries, holds)

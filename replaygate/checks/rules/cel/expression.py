@@ -56,7 +56,8 @@ class CallExpression:
         """For each of the wanted calls, in order. Without `with_history`, only for those that are judged."""
         if not with_history and calls and not calls[0][1].number:
             wanted = partial(_is_judged, wanted)
-        is_approved = self._approvals and self._approval_test(trace, calls, wanted, self._approvals)
+        approvals = self._approvals
+        is_approved = self._approval_test(trace, calls, wanted, approvals) if approvals else None
         return self._outcomes(trace, calls, wanted, is_approved)
 
     def at_end(self, trace: Trace, calls: NumberedCalls) -> Outcome:
