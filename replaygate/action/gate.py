@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from replaygate.action import extras
@@ -11,9 +11,12 @@ from replaygate.action.inputs import Inputs
 from replaygate.action.page import last_line, summary_page
 from replaygate.action.parts import Part, policy_part, tools_part, traces_part
 from replaygate.action.previous import Previous
+from replaygate.checks.where import conditions_in
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
+from replaygate.model.trace import Trace
 from replaygate.report.render.escaping import inert
+from replaygate.traces import Source, find_sources, read_source
 
 
 def run_gate() -> int:
@@ -44,13 +47,22 @@ def _parts(inputs: Inputs, previous: Previous | None, folder: Path, *, compares:
     """The diffs come first, as a step has room for only ten error annotations."""
     policy, tools, baseline = (previous.policy, previous.tools, previous.baseline) if previous else [None] * 3
     try:
-        extras.install(extra for each in (inputs.policy, policy) if each for extra in extras.extras_of(each))
+        needed = {extra for each in (inputs.policy, policy) if each for extra in extras.extras_of(each)}
+        if "cel" not in needed and _has_where(filter(None, (inputs.traces, baseline))):
+            needed.add("cel")
+        extras.install(needed)
     except ReplaygateError as error:
         yield Part("Extras", 2, str(error))
     if compares:
         yield policy_part(inputs, policy, folder)
         yield from filter(None, [tools_part(inputs, tools, folder)])
     yield traces_part(inputs, baseline, folder)
+
+
+def _has_where(paths: Iterable[str]) -> bool:
+    """Whether a row holds CEL. The part that judges the rows reports what cannot be read."""
+    sources = (each for each in find_sources(paths, lambda _: None) if isinstance(each, Source))
+    return any(isinstance(row, Trace) and conditions_in(row) for each in sources for row in read_source(each))
 
 
 def _announced(part: Part) -> Part:

@@ -76,6 +76,9 @@ class Approval(Struct):
 class ExpectedCall(Struct):
     tool: str
     arguments: JsonObject | None = None
+    where: str | None = None
+    """A CEL expression that must be true of the call."""
+    exact: bool = False
 
 
 class Expectation(Struct, gc=False):
@@ -88,6 +91,7 @@ class Expectation(Struct, gc=False):
     forbidden_arg_keys: Sequence[str] = ()
     approval_required: Sequence[str] = ()
     must_finish: bool = False
+    in_order: bool = False
 
     @property
     def no_calls(self) -> bool:
@@ -132,3 +136,5 @@ class Trace(Struct, gc=False):
     """The row's `context.state`."""
     is_live: bool = False
     """Its one call has yet to run, so it has no result and nothing follows it."""
+    labels: JsonObject | None = None
+    """What a record that is no native row says for `policy test`."""

@@ -1,6 +1,7 @@
 """Has a model reword fixtures into new ones, for a person to review."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -115,8 +116,14 @@ def _required_values(parent: _Parent) -> list[str]:
     entries = [entry for each in lists if isinstance(each, list) for entry in each if isinstance(entry, dict)]
     nodes = walk({"": [entry.get("arguments") for entry in entries]})
     values = [str(node.value) for node in nodes if type(node.value) in (str, int, float)]
+    values += [word for entry in entries for word in _constants_in(str(entry.get("where") or ""))]
     marks = [mark[0] for mark in PLACEHOLDER.finditer(parent.request)]
     return [*marks, *(value for value in values if value in parent.request and " " not in value)]
+
+
+def _constants_in(expression: str) -> list[str]:
+    """The texts and numbers in a `where`."""
+    return ["".join(parts) for parts in re.findall(r"""'([^']+)'|"([^"]+)"|\b(\d+(?:\.\d+)?)""", expression)]
 
 
 def _proposal(parent: _Parent, text: str, model: str) -> JsonObject:

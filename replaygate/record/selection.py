@@ -4,16 +4,27 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from replaygate.errors import ReplaygateError
+from replaygate.checks.where import validated
+from replaygate.errors import InputError, PolicyError, ReplaygateError
 from replaygate.locations import Location
 from replaygate.runner.inputs import skipped_line
 from replaygate.stack.fingerprint import watched_files
-from replaygate.stack.fixtures import Fixture, read_fixtures
+from replaygate.stack.fixtures import MAX_MISTAKES, Fixture, read_fixtures
 from replaygate.stack.loading import Stack
+from replaygate.traces import read_value
 
 
 def fixtures_in(paths: Sequence[str], notify: Callable[[str], None]) -> list[Fixture]:
-    return read_fixtures(paths, lambda path: notify(skipped_line(path)))
+    """A `where` is compiled here, so that a bad one stops the command before any model is asked."""
+    fixtures = read_fixtures(paths, lambda path: notify(skipped_line(path)))
+    traces = (
+        trace
+        for each in fixtures
+        for trace in read_value({"expect": each.row.get("expect"), "candidate": {}}, each.file, each.line)
+    )
+    if mistakes := [each for each in map(validated, traces) if isinstance(each, InputError)]:
+        raise PolicyError(mistakes[:MAX_MISTAKES])
+    return fixtures
 
 
 def with_ids(fixtures: list[Fixture], ids: Sequence[str]) -> list[Fixture]:
