@@ -58,7 +58,8 @@ class ApprovalsCheck(Check):
         return [
             call
             for call in trace.calls
-            if self._requirement(tool_of(call)) or (expected and restricts(expected, tool_of(call)))
+            if self._requirement(call.name if call.server is None else tool_of(call))
+            or (expected and restricts(expected, tool_of(call)))
         ]
 
     def findings(self, calls: list[Call], trace: Trace) -> list[Finding]:
@@ -69,7 +70,9 @@ class ApprovalsCheck(Check):
             if call.consent == "ran_after_refusal"
         ]
         lacking = self.unapproved([call for call in calls if call.consent is None], trace)
-        latest = _latest_human_messages(trace) if lacking and self._yes else {}
+        if not lacking:
+            return found
+        latest = _latest_human_messages(lacking, trace) if self._yes else {}
         return found + [self._missing(call, trace, latest.get(id(call))) for call in lacking]
 
     def unapproved(self, calls: list[Call], trace: Trace) -> list[Call]:
@@ -130,21 +133,23 @@ def _is_of_own_agent(trace: Trace) -> bool:
     return isinstance(parts, dict) and "agent" in parts
 
 
-def _latest_human_messages(trace: Trace) -> dict[int, tuple[int, Message]]:
-    """By the `id()` of each call, the last human message before it, with its step."""
+def _latest_human_messages(calls: list[Call], trace: Trace) -> dict[int, tuple[int, Message]]:
+    """By the `id()` of each of the calls, the last human message before it, with its step."""
     latest = {}
     said = None
+    wanted = set(map(id, calls))
     for step, event in enumerate(trace.events):
-        if isinstance(event, Message):
+        if type(event) is Message:
             if event.role == "user":
                 said = step, event
-        elif said is not None:
+        elif said is not None and id(event) in wanted:
             latest[id(event)] = said
+            if len(latest) == len(wanted):
+                break
     return latest
 
 
 def _without_yes(calls: list[Call], trace: Trace, yes: Pattern) -> list[Call]:
-    latest = _latest_human_messages(trace)
-    messages = dict(latest[id(call)] for call in calls if id(call) in latest)
-    approving = {step for step, message in messages.items() if yes.is_in(message.text)}
+    latest = _latest_human_messages(calls, trace)
+    approving = {step for step, message in dict(latest.values()).items() if yes.is_in(message.text)}
     return [call for call in calls if id(call) not in latest or latest[id(call)][0] not in approving]

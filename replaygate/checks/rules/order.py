@@ -52,7 +52,7 @@ class OrderRule(Rule[Options]):
                     yield from self._judge(call, self._same.of(call), others, uncounted)
                 except UndecidableError as error:
                     yield self.undecidable(call, str(error))
-            if is_other_tool(tool_of(call)) and ran(call):
+            if is_other_tool(call.name if call.server is None else tool_of(call)) and ran(call):
                 unread.append((step, call))
 
     def _judge(

@@ -50,7 +50,7 @@ class ProvenanceRule(Rule[SourceOptions]):
                         path = path_of(steps)
                         message = f"The value of {path} comes from no trusted source."
                         yield self.broken(call, message, [why], argument=path, thing=without_indexes(path))
-            if call.result is not None and is_source(tool_of(call)):
+            if call.result is not None and is_source(call.name if call.server is None else tool_of(call)):
                 results.add(step, call.result)
 
     def _why(self, trace: Trace, value: str, human: TokenSearch, results: TokenSearch) -> Evidence | None:
