@@ -39,7 +39,7 @@ class Evidence(Struct, frozen=True):
     """The index of the event meant, in `Trace.events` and `Verdict.steps`."""
     quotes_trace: bool = True
     values: Sequence[tuple[str, str, int | None]] = ()
-    """What decided, as a name, its value as JSON, and its event's index. Masking adds them to `text`."""
+    """What decided, as a name, its value as JSON, and its event's index. `text` does not repeat them."""
 
 
 class Finding(Struct, kw_only=True):
