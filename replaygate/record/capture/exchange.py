@@ -7,7 +7,6 @@ from msgspec import Struct
 from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Json, JsonObject
-from replaygate.record.capture.gemini_stream import joined_contents, joined_response
 from replaygate.record.capture.request import Request
 
 # Other parts of a request, such as `tool_choice` and `metadata`, can look like calls.
@@ -37,8 +36,6 @@ class Exchange(Struct):
 
     def sent(self) -> JsonObject:
         body = self.request.json()
-        if isinstance(contents := body.get("contents"), list):
-            body["contents"] = joined_contents(contents)
         return {key: body[key] for key in _CONVERSATION_KEYS if body.get(key) is not None}
 
     def received(self) -> Json:
@@ -60,8 +57,6 @@ class Exchange(Struct):
                 raise ReplaygateError("a response was left to run in the background, which is not recorded")
             case {"error": error} if error:
                 return None
-            case list() if self.request.api == "gemini":
-                return joined_response(value)
         return value
 
     def why_unanswered(self) -> str:
