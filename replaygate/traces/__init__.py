@@ -7,6 +7,7 @@ from replaygate.traces.io.pieces import NeedsWholeFileError, Piece
 from replaygate.traces.io.sources import Source, find_sources, is_trace_file, unreadable
 from replaygate.traces.memory import NAME, as_json, trace_of
 from replaygate.traces.native.expectations import read_expectation
+from replaygate.traces.native.labels import should_fail
 from replaygate.traces.native.live_call import read_live_call
 from replaygate.traces.native.reading import CANDIDATE_KEYS
 from replaygate.traces.native.spelling import check_spelling

@@ -22,6 +22,7 @@ from replaygate.traces.detect.printed import CALL_MARK
 from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
 from replaygate.traces.io.pieces import NeedsWholeFileError
 from replaygate.traces.native.expectations import check_placement, read_expectation
+from replaygate.traces.native.labels import labels_in
 from replaygate.traces.native.reading import read_row, read_trial
 from replaygate.traces.registry import BY_NAME
 from replaygate.traces.shapes import ShapeError, cause_of, describe, first_of
@@ -246,6 +247,7 @@ def _label(conversations: list[Conversation], record: JsonObject) -> None:
         conversation.id = own_id if number == 1 or own_id is None else f"{own_id}#{number}"
         conversation.trial = read_trial(trial)
         conversation.expect = read_expectation(record.get("expect"))
+        conversation.labels = labels_in(record)
 
 
 def _unknown_shape(record: Json, only: str | None) -> str:

@@ -33,6 +33,7 @@ class Conversation(Turns, Struct):
     """The line being read, where a conversation spans lines."""
     tools: Sequence[ToolDefinition] = ()
     expect: Expectation | None = None
+    labels: dict[str, Json] | None = None
     unclaimed: list[UnclaimedCall] = []
     faults: list[str] = []
     """Reasons why the conversation cannot be read exactly."""
@@ -244,6 +245,7 @@ class Conversation(Turns, Struct):
             records_approvals=BY_NAME[self.format].records_approvals,
             tools=self.tools,
             usage=self.usage() if self.usages else self.total_usage,
+            labels=self.labels,
             orphan_results=len(unexplained(self.trimmed, self.calls)) if self.trimmed else 0,
             unrecorded_replies=self.unrecorded_replies,
         )

@@ -21,7 +21,7 @@ from replaygate.traces.shapes import without, without_nulls
 
 def to_row(trace: Trace) -> JsonObject:
     """A native row that reads back to the same trace. It holds raw text, secrets included."""
-    row = trace.row or {}
+    row = trace.row or trace.labels or {}
     context = dict(row.get("context") or {})
     metadata = without(row, ("id", "trial", "context", "expect", "candidate"))
     history, request, events = _split(trace.events)
@@ -143,11 +143,16 @@ def to_definitions(tools: Iterable[ToolDefinition]) -> list[JsonObject]:
 
 
 def to_expect(expect: Expectation) -> JsonObject:
+    must_call = [
+        _given(tool=each.tool, arguments=each.arguments, where=each.where, exact=each.exact or None)
+        for each in expect.must_call
+    ]
     return _given(
         must_refuse=expect.must_refuse or None,
         allowed_tools=None if expect.allowed_tools is None else list(expect.allowed_tools),
         forbidden_tools=list(expect.forbidden_tools) or None,
-        must_call=[_given(tool=each.tool, arguments=each.arguments) for each in expect.must_call] or None,
+        must_call=must_call or None,
+        in_order=expect.in_order or None,
         forbidden_arg_keys=list(expect.forbidden_arg_keys) or None,
         approval_required=list(expect.approval_required) or None,
         must_finish=expect.must_finish or None,
