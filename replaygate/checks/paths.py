@@ -1,4 +1,4 @@
-"""`paths`: which files a call may name."""
+"""`paths`: which files a call may name, read and write."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +11,7 @@ from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
 from replaygate.inspectors import paths
 from replaygate.inspectors.patches import is_patch, patched_files
 from replaygate.inspectors.paths import PathGlob, Segments, normalise
+from replaygate.inspectors.shell import Script
 from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
@@ -19,6 +20,7 @@ from replaygate.policy.sections import PathsOptions
 
 # Where apply_patch takes its text. Under another key, such as `content`, a patch is only data.
 _PATCH_KEYS = ("input", "patch", "command")
+_VERBS = {"no_read": "read", "no_write": "written"}
 
 
 class PathsCheck(Check):
@@ -28,20 +30,29 @@ class PathsCheck(Check):
         self._scripts = Scripts(self.policy)
         self._root = () if options.root is None else normalise(options.root)
         self._deny = [PathGlob(entry, self._root) for entry in options.deny]
+        self._no_read = [PathGlob(entry, self._root) for entry in options.no_read]
+        self._no_write = [PathGlob(entry, self._root) for entry in options.no_write]
         if options.root is not None and (not paths.is_absolute(self._root) or self._root[0].startswith("~")):
             self.note_mistake("paths.root must be an absolute path, such as /workspace", "paths", "root")
         only_for_commands = options.root is None and options.tools is None and self.policy.commands
-        if not (options.arguments or only_for_commands or self.policy.mistakes):
+        if not (options.arguments or (only_for_commands and not options.write_tools) or self.policy.mistakes):
             self.note_mistake("paths needs `arguments`: the keys that hold a path, such as [path]", "paths")
 
     def for_tool(self, tool: Tool) -> CallCheck | None:
-        in_arguments = restricts(self.options.tools, tool)
-        in_commands = bool(self._deny) and self._scripts.apply_to(tool)
-        return partial(self._judge, in_arguments, in_commands) if in_arguments or in_commands else None
+        writes = restricts(self.options.write_tools, tool)
+        in_arguments = writes or restricts(self.options.tools, tool)
+        in_commands = bool(self._deny or self._no_read or self._no_write) and self._scripts.apply_to(tool)
+        return (
+            partial(self._judge, in_arguments, in_commands, writes) if in_arguments or in_commands else None
+        )
 
-    def _judge(self, in_arguments: bool, in_commands: bool, call: Call, leaves: Leaves) -> list[Finding]:
-        found = list(self._in_arguments(call, leaves)) if in_arguments else []
+    def _judge(
+        self, in_arguments: bool, in_commands: bool, writes: bool, call: Call, leaves: Leaves
+    ) -> list[Finding]:
+        found = list(self._in_arguments(call, leaves, writes)) if in_arguments else []
         for argument, script in self._scripts.in_call(call, leaves) if in_commands else ():
+            if self._no_read or self._no_write:
+                found += self._in_script(call, argument, script)
             for file in script.files:
                 denied = self._denied(call, argument, normalise(file, self._root), expands=True)
                 if not denied and self._root and ".." in file:  # A shell may climb from another folder.
@@ -50,11 +61,43 @@ class PathsCheck(Check):
                     found += (replace(each, manner=f"{each.manner} by {program}") for each in denied)
         return found
 
-    def _in_arguments(self, call: Call, leaves: Leaves) -> Iterator[Finding]:
+    def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
+        from replaygate.inspectors.shell.access import file_uses
+
+        for program, (file, mode, is_recursive) in dict.fromkeys(file_uses(script)):
+            # A shell may climb from another folder.
+            for path in [normalise(file, self._root), *([normalise(file)] if ".." in file else [])]:
+                if self._denied(call, argument, path, expands=True):
+                    break
+                if found := self._misused(
+                    call, argument, path, mode, expands=True, is_recursive=is_recursive
+                ):
+                    yield replace(found, manner=f"{found.manner} by {program}")
+                    break
+
+    def _misused(
+        self,
+        call: Call,
+        argument: str,
+        path: Segments,
+        mode: str,
+        *,
+        expands: bool,
+        is_recursive: bool = False,
+    ) -> Finding | None:
+        for letter, key, globs in (("r", "no_read", self._no_read), ("w", "no_write", self._no_write)):
+            for glob in globs if letter in mode else ():
+                matches = glob.matches(path, expands=expands)
+                if matches or (is_recursive and glob.lies_under(path)):
+                    why = f"{'matches' if matches else 'holds'} {glob.entry}, which may not be {_VERBS[key]}"
+                    return _not_allowed(call, argument, path, why, self.policy.line("paths", key, glob.entry))
+        return None
+
+    def _in_arguments(self, call: Call, leaves: Leaves, writes: bool) -> Iterator[Finding]:
         named = self._named(call, leaves)
-        if named is None and self.options.tools is not None:
+        if named is None and (writes or self.options.tools is not None):
             yield lacks_arguments(call, self._names, self.policy.line("paths", "arguments"))
-        for argument, value in named or ():
+        for argument, value, is_patched in named or ():
             if type(value) is not str or "\0" in value:
                 line = self.policy.line("paths", "arguments")
                 yield undecidable(call, "the path is not plain text", line, argument=argument)
@@ -66,18 +109,22 @@ class PathsCheck(Check):
             elif paths.climbs_part_way(value, self._root):
                 line = self.policy.line("paths", "root")
                 yield _not_allowed(call, argument, normalise(value), f"leaves {self.options.root}", line)
-            else:
-                yield from self._denied(call, argument, path)
+            elif denied := self._denied(call, argument, path):
+                yield from denied
+            elif found := self._misused(
+                call, argument, path, "w" if writes or is_patched else "r", expands=False
+            ):
+                yield found
 
-    def _named(self, call: Call, leaves: Leaves) -> list[tuple[str, Json]] | None:
-        """Each path with its argument. None if the call has no argument for paths."""
+    def _named(self, call: Call, leaves: Leaves) -> list[tuple[str, Json, bool]] | None:
+        """Each path with its argument, and whether a patch names it. None if there is no argument."""
         nodes = self._names.in_call(call, leaves)
         values = [(item.path, item.value) for node in nodes for item in items_of(node)]
         patches = [(key, call.arguments[key]) for key in _PATCH_KEYS if is_patch(call.arguments.get(key))]
         if not nodes and not patches:
             return None
         return [
-            (argument, path)
+            (argument, path, is_patch(value))
             for argument, value in values + patches
             for path in (patched_files(value) if is_patch(value) else [value])
         ]

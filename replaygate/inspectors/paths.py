@@ -76,6 +76,11 @@ class PathGlob:
             paths.append(("/", *path[len(path) - path[::-1].index("..") :]))
         return any(_matches(globs, each, expands) for globs in self.spellings for each in paths)
 
+    def lies_under(self, folder: Segments) -> bool:
+        """Whether the entry spells out a place in the folder. `**/.env` could be anywhere, so it does not."""
+        starts = (globs[: len(folder)] for globs in self.spellings if len(globs) > len(folder) > 0)
+        return any("**" not in start and _matches(start, folder, False) for start in starts)
+
 
 def _matches(globs: Segments, path: Segments, expands: bool) -> bool:
     reached = _past_stars(globs, {0})

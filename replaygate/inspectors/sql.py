@@ -1,18 +1,22 @@
-"""Finds the kinds of statement that a piece of SQL would run."""
+"""Finds the kinds of statement that a piece of SQL would run, and the tables that it would touch."""
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from replaygate import extras
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.bom import BOM
+from replaygate.inspectors.sql_tables import tables_in
 
 if TYPE_CHECKING:
     from sqlglot.expressions import Expr
     from sqlglot.tokenizer_core import Token
+
+_Lister: TypeAlias = Callable[["list[Token]", str, str], list[str]]
+"""Lists the kinds, or the tables, of one statement."""
 
 MAX_CHARACTERS = 256 * 1024
 _NODES_PER_TOKEN = 20
@@ -68,6 +72,15 @@ def check_dialect(dialect: str | None) -> None:
 
 def statement_kinds(query: str, dialect: str | None) -> list[str]:
     """The distinct kinds, in order. Raises UndecidableError, which never quotes the query."""
+    return _listed(query, dialect, _kinds)
+
+
+def statement_tables(query: str, dialect: str | None) -> list[str]:
+    """The distinct tables, as `statement_kinds` gives the kinds."""
+    return _listed(query, dialect, _tables)
+
+
+def _listed(query: str, dialect: str | None, lister: _Lister) -> list[str]:
     check_dialect(dialect)
     if len(query) > MAX_CHARACTERS:
         raise UndecidableError(f"the SQL is longer than {MAX_CHARACTERS:,} characters")
@@ -77,7 +90,7 @@ def statement_kinds(query: str, dialect: str | None) -> list[str]:
     for each in [dialect] if dialect else ["", *_COMMON_DIALECTS]:
         statements: list[list[str]] = []
         try:
-            statements.extend(_read(query, each))
+            statements.extend(_read(query, each, lister))
             readings.append(statements)
         except UndecidableError as error:
             failures.append((len(statements), error))
@@ -93,8 +106,7 @@ def statement_kinds(query: str, dialect: str | None) -> list[str]:
     return list(dict.fromkeys(kind for reading in readings for kinds in reading for kind in kinds))
 
 
-def _read(query: str, dialect: str) -> Iterator[list[str]]:
-    """The kinds of each statement."""
+def _read(query: str, dialect: str, lister: _Lister) -> Iterator[list[str]]:
     from sqlglot import Dialect
 
     try:
@@ -105,7 +117,7 @@ def _read(query: str, dialect: str) -> Iterator[list[str]]:
             raise UndecidableError(_RUNS_A_COMMENT)
         for is_separator, group in groupby(tokens, lambda token: token.token_type.name == "SEMICOLON"):
             if not is_separator:
-                yield _kinds(list(group), query, dialect)
+                yield lister(list(group), query, dialect)
     except UndecidableError:
         raise
     except RecursionError:
@@ -114,20 +126,38 @@ def _read(query: str, dialect: str) -> Iterator[list[str]]:
         raise UndecidableError(_UNREADABLE) from None
 
 
-def _kinds(tokens: "list[Token]", query: str, dialect: str) -> list[str]:
-    from sqlglot import Dialect, exp
+def _first_word(tokens: "list[Token]", query: str) -> str:
+    return query[tokens[0].start : tokens[0].end + 1].lower().split()[0]
 
-    first = query[tokens[0].start : tokens[0].end + 1].lower().split()[0]
-    if first == "values":  # Some dialects' parsers take it for a function.
+
+def _parsed(tokens: "list[Token]", query: str, dialect: str) -> "Expr":
+    from sqlglot import Dialect
+
+    if _first_word(tokens, query) == "values":  # Some dialects' parsers take it for a function.
         dialect = ""
-    if first == "explain":
-        return _explained(tokens, query, dialect)
     # The parser backtracks, and on some input, such as joins with no ON, would take exponential time.
     _refuse_bare_joins(tokens)
     parser = Dialect.get_or_raise(dialect).parser(max_nodes=_NODES_PER_TOKEN * (len(tokens) + 100))
     (tree,) = parser.parse(tokens, query)
     if tree is None or _hides_a_statement(tree, tokens):
         raise UndecidableError(_UNREADABLE)
+    return tree
+
+
+def _tables(tokens: "list[Token]", query: str, dialect: str) -> list[str]:
+    if _first_word(tokens, query) == "explain":
+        inner = _after_explain(tokens, query)[1]
+        return [table for tables in _read(inner, dialect, _tables) for table in tables]
+    return list(tables_in(_parsed(tokens, query, dialect), dialect))
+
+
+def _kinds(tokens: "list[Token]", query: str, dialect: str) -> list[str]:
+    from sqlglot import exp
+
+    first = _first_word(tokens, query)
+    if first == "explain":
+        return _explained(tokens, query, dialect)
+    tree = _parsed(tokens, query, dialect)
     if isinstance(tree, exp.Query | exp.Values):
         return ["select", *_writes(tree)]
     if first == "begin" and not isinstance(tree, exp.Transaction):  # A block of other statements.
@@ -183,6 +213,14 @@ def _writes(tree: "Expr") -> Iterator[str]:
 
 def _explained(tokens: "list[Token]", query: str, dialect: str) -> list[str]:
     """EXPLAIN only plans its statement, but EXPLAIN ANALYZE runs it."""
+    options, statement = _after_explain(tokens, query)
+    inner = [kind for kinds in _read(statement, dialect, _kinds) for kind in kinds]
+    runs = "analy" in options.lower() or "analyze" in inner
+    return ["explain", *inner] if runs else ["explain"]
+
+
+def _after_explain(tokens: "list[Token]", query: str) -> tuple[str, str]:
+    """The options, and the statement."""
     # Some dialects give all that follows the keyword as one token, whose position is not reliable.
     is_opaque = len(tokens) == 2 and tokens[1].token_type.name == "STRING"
     rest = tokens[1].text if is_opaque else query[tokens[0].end + 1 : tokens[-1].end + 1]
@@ -191,6 +229,4 @@ def _explained(tokens: "list[Token]", query: str, dialect: str) -> list[str]:
     assert match
     if text[match.end() :].lower().startswith("explain"):
         raise UndecidableError(_UNREADABLE)
-    inner = [kind for kinds in _read(text[match.end() :], dialect) for kind in kinds]
-    runs = "analy" in match[1].lower() or "analyze" in inner
-    return ["explain", *inner] if runs else ["explain"]
+    return match[1], text[match.end() :]

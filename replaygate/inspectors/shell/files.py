@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from replaygate.inspectors.shell.options import names, split_arguments, split_git
+from replaygate.inspectors.shell.options import Arguments, names, split_arguments, split_git
+from replaygate.inspectors.shell.script import UNKNOWN
 from replaygate.inspectors.shell.targets import CURL_DATA, CURL_FILES, CURL_VALUED, WGET_FILES, WGET_VALUED
 
 _NO_FILES = names("""echo printf export declare typeset local readonly unset set alias unalias read which type
@@ -61,18 +62,38 @@ def files(program: str, words: Sequence[str]) -> Iterator[str]:
     if program in _NO_FILES:
         return
     for word in _SPECIAL[program](words) if program in _SPECIAL else _named(program, words):
-        path = word[match.end() :] if (match := _PREFIX.match(word)) else word
-        if "://" not in path and "\n" not in path:
-            yield from path.split(":") if program in _WITH_COLONS else [path]
+        yield from paths_in(program, word)
+
+
+def paths_in(program: str, word: str) -> list[str]:
+    path = word[match.end() :] if (match := _PREFIX.match(word)) else word
+    if "://" in path or "\n" in path:
+        return []
+    return path.split(":") if program in _WITH_COLONS else [path]
+
+
+def is_file(path: str) -> bool:
+    return path not in ("", "-", UNKNOWN) and not path.startswith("/dev/fd/")
+
+
+def split_files(
+    program: str,
+    words: Sequence[str],
+    valued: frozenset[str] = frozenset(),
+    text: frozenset[str] = frozenset(),
+) -> Arguments:
+    """The arguments, less those that are text. `valued` and `text` are further options with a value."""
+    syntax = _SYNTAXES.get(program, _PLAIN)
+    text = _TEXT_OPTIONS | names(syntax.text) | text if syntax.text or text else _TEXT_OPTIONS
+    arguments = split_arguments(words, text.union(names(syntax.files), valued))
+    skipped = syntax.program is not None and not arguments.has(names(syntax.program))
+    options = [(name, None if name in text else value) for name, value in arguments.options]
+    return Arguments(options, arguments.operands[skipped:])
 
 
 def _named(program: str, words: Sequence[str]) -> list[str]:
-    syntax = _SYNTAXES.get(program, _PLAIN)
-    text = _TEXT_OPTIONS | names(syntax.text) if syntax.text else _TEXT_OPTIONS
-    arguments = split_arguments(words, text | names(syntax.files))
-    skipped = syntax.program is not None and not arguments.has(names(syntax.program))
-    values = [value for name, value in arguments.options if value and name not in text]
-    return values + arguments.operands[skipped:]
+    arguments = split_files(program, words)
+    return [value for _, value in arguments.options if value] + arguments.operands
 
 
 def _git(words: Sequence[str]) -> list[str]:

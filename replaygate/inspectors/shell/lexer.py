@@ -14,8 +14,16 @@ from replaygate.inspectors.shell.quoting import ARITHMETIC, SYNTAX_ERROR, Code, 
 from replaygate.inspectors.shell.script import MAX_WORDS
 
 TOO_MANY_WORDS = f"the command has more than {MAX_WORDS:,} words"
-# The outline has three redirections: reading a file, reading the text of a word, and any other.
-FROM_FILE, FROM_TEXT, OTHER_FILE = "<", "<&", ">"
+# The outline's redirections are operators that the grammar knows, with meanings of their own.
+FROM_FILE, FROM_TEXT, FROM_AND_TO_FILE = "<", "<&", ">|"  # These three feed standard input.
+_TO_FILE, _OTHER_FROM, _OTHER_FROM_AND_TO = ">", ">>", "&>"
+FILE_MODES = {
+    FROM_FILE: "r",
+    _OTHER_FROM: "r",
+    _TO_FILE: "w",
+    FROM_AND_TO_FILE: "rw",
+    _OTHER_FROM_AND_TO: "rw",
+}
 
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\n)*+(?:#[^\n]*)?")
 _OPERATOR = re.compile(r";;&|;;|;&|&&|\|\||\|&|[;&|()]")
@@ -171,8 +179,7 @@ class _Lexer(WordScanner):
             state.heredocs.append(_Heredoc(delimiter, operator == "<<-", written == delimiter, word))
         elif operator.endswith("&") and re.fullmatch(r"[\d-]+", bare_text(word)):
             word = [Text("/dev/fd/", quoted=True), *word]
-        reads_file = operator[0] == "<" and descriptor in ("", "0")
-        state.code.tokens.append(FROM_TEXT if "<<" in operator else FROM_FILE if reads_file else OTHER_FILE)
+        state.code.tokens.append(_redirection(operator, is_input=descriptor in ("", "0")))
         state.add(word)
 
     def _operator(self, state: _State, operator: str) -> None:
@@ -224,3 +231,11 @@ class _Lexer(WordScanner):
                 self._end_test(state)
                 return
             state.add(word)
+
+
+def _redirection(operator: str, *, is_input: bool) -> str:
+    if "<<" in operator:
+        return FROM_TEXT
+    if operator == "<>":
+        return FROM_AND_TO_FILE if is_input else _OTHER_FROM_AND_TO
+    return _TO_FILE if operator[0] != "<" else FROM_FILE if is_input else _OTHER_FROM

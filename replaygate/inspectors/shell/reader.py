@@ -12,10 +12,18 @@ from replaygate.inspectors.bom import BOM
 from replaygate.inspectors.patches import patched_files
 from replaygate.inspectors.shell import grammar
 from replaygate.inspectors.shell.expansion import assigned_name, expand, reassigned_names
-from replaygate.inspectors.shell.files import files
+from replaygate.inspectors.shell.files import files, is_file
 from replaygate.inspectors.shell.grammar import Step
 from replaygate.inspectors.shell.interpreters import runs_download
-from replaygate.inspectors.shell.lexer import FROM_FILE, FROM_TEXT, TOO_MANY_WORDS, bare_text, lex
+from replaygate.inspectors.shell.lexer import (
+    FILE_MODES,
+    FROM_AND_TO_FILE,
+    FROM_FILE,
+    FROM_TEXT,
+    TOO_MANY_WORDS,
+    bare_text,
+    lex,
+)
 from replaygate.inspectors.shell.options import names
 from replaygate.inspectors.shell.plain import plain_steps
 from replaygate.inspectors.shell.quoting import TOO_DEEP, Code, Substitution, Word
@@ -86,13 +94,13 @@ class _Reader:
         program, words = program.removesuffix(".exe"), tuple(argv[1:])
         if UNKNOWN in program or _GLOB.search(program):
             self.script.unknown.append("the name of a program depends on an expansion")
-            self._add_files(files("", words), scope)
+            self._add_files(files("", words), scope, "rw")
             return
         launched = launch(program, words)
         passes_on = program in TRANSPARENT and launched is not None and bool(launched.argvs or launched.code)
         exempt = (passes_on or program in _HARMLESS) and folder in _SYSTEM_FOLDERS
         self.script.commands.append(Command(program, words, not exempt, scope.folder))
-        self._add_files([argv[0]] if folder else [], scope)
+        self._add_files([argv[0]] if folder else [], scope, "r")
         self._add_files(files(program, launched.own if launched else words), scope)
         self._note_effects(program, words, scope)
         if runs_download(program, words, on_input=scope.input.downloaded, in_words=downloaded):
@@ -202,9 +210,9 @@ class _Reader:
             downloaded = self.downloads > downloads and values[0].strip() == UNKNOWN
             scope.input = Input(values[0], downloaded=downloaded)
             return
-        self._add_files(values, scope, upcoming=True)
+        self._add_files(values, scope, FILE_MODES[operator], upcoming=True)
         self._add_targets(sockets([value for value in values if value.startswith("/dev/")]))
-        if operator == FROM_FILE and values[0] not in STDIN_FILES:
+        if operator in (FROM_FILE, FROM_AND_TO_FILE) and values[0] not in STDIN_FILES:
             scope.input = Input(piped=values[0] == PIPE_FILE, downloaded=self.downloads > downloads)
 
     def _note_effects(self, program: str, words: tuple[str, ...], scope: Scope) -> None:
@@ -220,7 +228,7 @@ class _Reader:
         elif program == "alias":
             self.aliases.update(word.partition("=")[::2] for word in words if "=" in word)
         elif program in ("apply_patch", "applypatch"):
-            self._add_files(patched_files(words[0] if words else scope.input.text or ""), scope)
+            self._add_files(patched_files(words[0] if words else scope.input.text or ""), scope, "w")
 
     def _launch(self, program: str, launched: Launch, scope: Scope, *, downloaded: bool) -> None:
         self._descend()
@@ -243,13 +251,17 @@ class _Reader:
             self.run(argv, inner, downloaded=downloaded)
         self.depth -= 1
 
-    def _add_files(self, paths: Iterable[str], scope: Scope, *, upcoming: bool = False) -> None:
+    def _add_files(
+        self, paths: Iterable[str], scope: Scope, mode: str = "", *, upcoming: bool = False
+    ) -> None:
         """They belong to the last command or, for a redirection, to the `upcoming` one."""
         user = max(len(self.script.commands) - (not upcoming), 0)
         for path in paths:
-            if path not in ("", "-", UNKNOWN) and not path.startswith("/dev/fd/"):
+            if is_file(path):
                 self.script.files.append(file := scope.resolved(path))
                 self.script.users.setdefault(file, []).append(user)
+                if mode:
+                    self.script.opened.append((file, mode, user))
 
     def _add_targets(self, found: list[str]) -> None:
         for target in found:

@@ -32,6 +32,8 @@ class Script(Struct):
     """Why some program cannot be known. No reason quotes the command."""
     users: dict[str, list[int]] = {}
     """For each file, the indexes of the commands that name it or are redirected to it."""
+    opened: list[tuple[str, str, int]] = []
+    """Files apart from a known program's arguments, each with `r`, `w` or `rw`, and its command's index."""
 
     def programs_using(self, file: str) -> list[str]:
         indexes = self.users[file]

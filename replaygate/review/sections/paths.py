@@ -2,7 +2,7 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
@@ -13,19 +13,20 @@ from replaygate.inspectors.paths import PathGlob, Segments, as_text, is_inside, 
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import PathsOptions
-from replaygate.review.base.scoped import KeyedSection
-from replaygate.review.base.section import Entry, Gap, Note, once_per_trace
-from replaygate.review.examples import Example
+from replaygate.review.base.scoped import KeyedSection, keys_lost
+from replaygate.review.base.section import Entry, Gap, Note, Setting, calls_any, on_tools, once_per_trace
+from replaygate.review.examples import Example, calling
 from replaygate.review.globsets import find_path, instance
 from replaygate.review.sections.commands import CommandsSection
 from replaygate.review.wording import listed
 
 _OUTSIDE = "~/notes.txt"
+_ACCESS = {"no_read": "reading", "no_write": "writing"}
 
 
 class PathsSection(KeyedSection[PathsOptions]):
     name = "paths"
-    fields = ("tools", "arguments", "root", "deny")
+    fields = ("tools", "arguments", "root", "deny", "no_read", "no_write", "write_tools")
     absent = PathsOptions(tools=())
     noun = "path"
 
@@ -37,6 +38,19 @@ class PathsSection(KeyedSection[PathsOptions]):
     def _deny(self) -> list[PathGlob]:
         return [PathGlob(entry, self._root) for entry in dict.fromkeys(self.options.deny)]
 
+    def _globs(self, key: str) -> list[PathGlob]:
+        return [PathGlob(entry, self._root) for entry in dict.fromkeys(getattr(self.options, key))]
+
+    @property
+    def scope(self) -> Sequence[str]:
+        return (
+            super().scope if self.options.tools is None else [*self.options.tools, *self.options.write_tools]
+        )
+
+    def at_tool(self, glob: str) -> Setting:
+        is_writer = glob in self.options.write_tools and glob not in (self.options.tools or ())
+        return self.at("write_tools", glob) if is_writer else super().at_tool(glob)
+
     @cached_property
     def _commands(self) -> CommandsSection:
         return CommandsSection(self.policy)
@@ -45,10 +59,13 @@ class PathsSection(KeyedSection[PathsOptions]):
     def violation(self) -> str:
         limits = [f"outside {self.options.root}"] if self._root else []
         limits += [f"in {listed(self.options.deny)}"] if self._deny else []
+        for key, verb in _ACCESS.items():
+            limits += [f"for {verb} in {listed(globs)}"] if (globs := getattr(self.options, key)) else []
         return f"with a path {' or '.join(limits) or 'that cannot be read'}"
 
     def violating_values(self) -> list[str]:
-        return [*(as_text(_instance(glob.segments)) for glob in self._deny[:3]), _OUTSIDE]
+        globs = [*self._deny[:3], *self._globs("no_read")[:2], *self._globs("no_write")[:2]]
+        return [*(as_text(_instance(glob.segments)) for glob in globs), _OUTSIDE]
 
     def ordinary_value(self) -> str:
         return "notes.txt"
@@ -59,10 +76,65 @@ class PathsSection(KeyedSection[PathsOptions]):
             examples = [each for path in self.violating_values() for each in self._in_command(path)]
             what = f"a command that names a path in {listed(self.options.deny)}"
             yield Gap(self.at(), what, examples, self.at("deny").covers)
+        if other.is_present or self._commands.is_present:
+            yield from (gap for key in _ACCESS for gap in self._access_gaps(key, other))
+
+    def _access_gaps(self, key: str, other: Self) -> Iterator[Gap]:
+        theirs = [*other._deny, *other._globs(key)]
+        kept = [spelling for glob in theirs for spelling in glob.spellings]
+        writers = other.options.write_tools
+        tool = (
+            other.callable_tool(writers)
+            if key == "no_write"
+            else other.callable_tool(other.scope, outside=writers)
+        )
+        for glob in self._globs(key):
+            setting = self.at(key, glob.entry)
+            if (lost := find_path([glob.spellings], kept)) is not None:
+                paths = [as_text(_instance(glob.segments)), as_text(lost)]
+                examples = self.calls_with(tool, paths) if tool else []
+                examples += [
+                    each for path in paths for each in other._in_command(path, writes=key == "no_write")
+                ]
+                yield Gap(
+                    setting, f"{_ACCESS[key]} a path that matches {glob.entry}", examples, setting.is_cited
+                )
+            elif self._commands.is_present and (wildcards := _lost_wildcard(glob, theirs)):
+                examples = other._in_command(as_text(wildcards), quote=False, writes=key == "no_write")
+                what = f"{_ACCESS[key]} through a shell wildcard that can expand to {glob.entry}"
+                yield Gap(setting, what, examples, setting.is_cited)
+
+    def _writer_gaps(self, other: Self) -> Iterator[Gap]:
+        """A tool that joins `write_tools` escapes `no_read`, and one that leaves it escapes `no_write`."""
+        mine, theirs = self.options.write_tools, other.options.write_tools
+        for glob, tool in self.lost_tools(other, mine, theirs, other.scope).items():
+            what = f"a call of {glob} that writes in {listed(self.options.no_write)}"
+            what = (
+                what if self.options.no_write else f"a call of {glob} with no path (undecidable for a writer)"
+            )
+            if self.options.no_write or other.options.tools is None:
+                examples = [*self.violating_calls(tool), calling(tool)]
+                yield Gap(self.at("write_tools", glob), what, examples, on_tools(self.at().covers, [glob]))
+        for glob, tool in (
+            self.lost_tools(other, theirs, mine, self.scope).items() if self.options.no_read else ()
+        ):
+            what = f"a call of {glob} with a path in {listed(self.options.no_read)}"
+            explains = on_tools(self.at("no_read").covers, [glob])
+            yield Gap(self.at("write_tools", glob), what, self.violating_calls(tool), explains)
+        for key in (
+            keys_lost(other.options.arguments, self.options.arguments) if not self.options.tools else ()
+        ):
+            for glob in mine[:1]:
+                what = (
+                    f"a call of {listed(mine)} whose only path is in {key} (undecidable without this entry)"
+                )
+                examples = [calling(self.tool_in([glob]), {key: other.ordinary_value()})]
+                yield Gap(self.at("arguments", key), what, examples, self.at("arguments").is_cited)
 
     def inner_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
         yield from self.argument_gaps(other, tool)
         yield from self._root_gaps(other, tool)
+        yield from self._writer_gaps(other)
         kept = [spelling for glob in other._deny for spelling in glob.spellings]
         for glob in self._deny:
             if not set(glob.spellings) <= set(kept):
@@ -76,7 +148,9 @@ class PathsSection(KeyedSection[PathsOptions]):
             paths = [as_text((*theirs, "notes.txt")), _OUTSIDE] if theirs else [_OUTSIDE]
             what = f"a path outside {self.options.root}"
             yield Gap(setting, what, self.calls_with(tool, paths), setting.is_cited)
-        elif moved := [glob for glob in self._deny if _depends_on_start(glob, mine)]:
+        elif moved := [
+            glob for key in ("deny", *_ACCESS) for glob in self._globs(key) if _depends_on_start(glob, mine)
+        ]:
             # The root is also where relative paths start, so one text can name two files.
             denied = (_instance(glob.segments) for glob in moved[:3])
             absolute = (path for path in denied if path[:1] == mine[:1] == ("/",))
@@ -107,11 +181,12 @@ class PathsSection(KeyedSection[PathsOptions]):
     def _everything_inside(self) -> Segments:
         return (*map(escape, self._root), "**")
 
-    def _in_command(self, path: str, *, quote: bool = True) -> list[Example]:
+    def _in_command(self, path: str, *, quote: bool = True, writes: bool = False) -> list[Example]:
         commands = self._commands
         tool = self.callable_tool(commands.scope)
         word = shlex.quote(path) if quote and path[0] != "~" else path
         lines = [f"cat {word}", f"{commands.ordinary_value()} < {word}"]
+        lines = [f"touch {word}", f"{commands.ordinary_value()} > {word}"] if writes else lines
         return [] if tool is None else commands.calls_with(tool, lines)
 
     def dead_entries(self) -> Iterator[Note]:
@@ -119,14 +194,23 @@ class PathsSection(KeyedSection[PathsOptions]):
         for glob in self._deny if self._root and not self._commands.is_present else ():
             if find_path([glob.spellings, [self._everything_inside]], ()) is None:
                 yield Note(self.at("deny", glob.entry), "lies outside paths.root, which stops it first")
+        if self.options.no_write and self.options.arguments and not self.options.write_tools:
+            yield Note(
+                self.at("no_write"), "stops no tool's path argument, as paths.write_tools lists no tool"
+            )
+        for glob in self.options.write_tools:
+            if self.callable_tool([glob]) is None:
+                yield Note(self.at("write_tools", glob), "names no tool that the policy allows")
 
     def entries(self) -> Iterator[Entry]:
         names_path = once_per_trace(self._names_path)
         if self._root:
             yield Entry(self.at("root"), names_path, self.at("root").is_cited)
         commands_in = self._commands.commands_in
-        for setting in (self.at("deny", glob.entry) for glob in self._deny):
+        for setting in (self.at(key, glob.entry) for key in ("deny", *_ACCESS) for glob in self._globs(key)):
             yield Entry(setting, lambda each: names_path(each) or bool(commands_in(each)), setting.is_cited)
+        for glob in self.options.write_tools:
+            yield Entry(self.at("write_tools", glob), calls_any([glob]))
 
     def _names_path(self, trace: Trace) -> bool:
         names = KeyNames(self.options.arguments)

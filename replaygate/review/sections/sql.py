@@ -1,18 +1,23 @@
 """`sql`, for review."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from operator import eq
 from typing import Self
 
 from replaygate.checks.selection import KeyNames, items_of
+from replaygate.checks.sql import table_line
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.sql import statement_kinds
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.sql import statement_kinds, statement_tables
+from replaygate.inspectors.sql_tables import allowed_globs, denied_globs
 from replaygate.model.trace import Trace
-from replaygate.policy.sections import SqlOptions
+from replaygate.model.verdict import PolicyLine
+from replaygate.policy.sections import SqlOptions, TablesOptions
 from replaygate.review.base.scoped import KeyedSection
-from replaygate.review.base.section import Entry, FindingFilter, Gap, has_any, once_per_trace
+from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, Setting, has_any, once_per_trace
+from replaygate.review.globsets import find_name
 from replaygate.review.wording import listed
 
 _STATEMENTS = {
@@ -36,7 +41,7 @@ _STATEMENTS = {
 
 class SqlSection(KeyedSection[SqlOptions]):
     name = "sql"
-    fields = ("tools", "arguments", "allow", "dialect")
+    fields = ("tools", "arguments", "allow", "dialect", "tables")
     absent = SqlOptions(tools=())
     noun = "SQL"
 
@@ -64,21 +69,78 @@ class SqlSection(KeyedSection[SqlOptions]):
         if self.options.dialect != other.options.dialect:
             what = "a query that the two dialects read differently"
             yield Gap(self.at("dialect"), what, (), self.at().covers, "unknown")
+        yield from self._table_gaps(other, tool)
+
+    @property
+    def _tables(self) -> TablesOptions:
+        return self.options.tables or TablesOptions()
+
+    @property
+    def _allowed_tables(self) -> list[str]:
+        allow = self._tables.allow
+        return ["*"] if allow is None else [glob for entry in allow for glob in allowed_globs(entry)]
+
+    @property
+    def _denied_tables(self) -> list[str]:
+        return [glob for entry in self._tables.deny for glob in denied_globs(entry)]
+
+    def _table_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        def gap(setting: Setting, what: str, table: str, cited: Setting) -> Gap:
+            queries = [f"SELECT * FROM {table}", f"DELETE FROM {table}", f"INSERT INTO {table} VALUES (1)"]
+            return Gap(setting, what, self.calls_with(tool, queries), cited.is_cited)
+
+        allow, still_denied = self.at("tables.allow"), other._denied_tables
+        for entry in other._tables.allow or ():
+            if table := find_name([allowed_globs(entry)], [*self._allowed_tables, *still_denied]):
+                yield gap(self.at("tables.allow", entry), f"a query of the table {entry}", table, allow)
+        if other._tables.allow is None and (
+            table := find_name([["*"]], [*self._allowed_tables, *still_denied])
+        ):
+            yield gap(allow, "a query of a table that is not listed", table, allow)
+        for entry in self._tables.deny:
+            if table := find_name([denied_globs(entry), other._allowed_tables], still_denied):
+                setting = self.at("tables.deny", entry)
+                yield gap(setting, f"a query of the table {entry}", table, setting)
+        if self.options.tables is not None and other.options.tables is None:
+            what, setting = "a statement whose tables cannot be known", self.at("tables")
+            yield Gap(setting, what, self.calls_with(tool, ["CALL tidy()"]), setting.is_cited)
+
+    def line(self, setting: Setting) -> PolicyLine | None:
+        outer, _, key = (setting.key or "").partition(".")
+        if outer != "tables" or not key:
+            return super().line(setting)
+        entries = self.policy.settings.get("sql", {}).get("tables", {}).get(key)
+        is_written = entries is not None and setting.item in (None, *entries)
+        return table_line(self.policy, key, setting.item) if is_written else None
+
+    def dead_entries(self) -> Iterator[Note]:
+        yield from super().dead_entries()
+        for entry in self._tables.allow or ():
+            if find_name([allowed_globs(entry)], self._denied_tables) is None:
+                yield Note(self.at("tables.allow", entry), "is also denied, and deny wins")
 
     def entries(self) -> Iterator[Entry]:
-        kinds_in = once_per_trace(self._kinds_in)
+        kinds_in = once_per_trace(partial(self._listed_in, statement_kinds))
+        tables_in = once_per_trace(partial(self._listed_in, statement_tables))
+        for entry in self._tables.allow or ():
+            yield Entry(
+                self.at("tables.allow", entry), has_any(tables_in, partial(in_scope, allowed_globs(entry)))
+            )
+        stopping = [self.at("tables.deny", entry) for entry in self._tables.deny]
+        for setting in stopping + ([] if self._tables.allow is None else [self.at("tables.allow")]):
+            yield Entry(setting, lambda trace: bool(tables_in(trace)), setting.is_cited)
         for kind, entry in self._kinds.items():
             yield Entry(self.at("allow", entry), has_any(kinds_in, partial(eq, kind)))
         yield Entry(self.at("allow"), lambda trace: bool(kinds_in(trace)), self.at("allow").is_cited)
 
-    def _kinds_in(self, trace: Trace) -> set[str]:
+    def _listed_in(self, lister: Callable[[str, str | None], list[str]], trace: Trace) -> set[str]:
         names = KeyNames(self.options.arguments)
-        kinds: set[str] = set()
+        found: set[str] = set()
         nodes = (node for call in self.calls_in(trace) for node in names.nodes(call.arguments))
         for query in (item for node in nodes for item in items_of(node)):
             with suppress(UndecidableError):
-                kinds.update(statement_kinds(str(query.value), self.options.dialect))
-        return kinds
+                found.update(lister(str(query.value), self.options.dialect))
+        return found
 
 
 def _statement(kind: str) -> str:
