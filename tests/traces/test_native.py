@@ -144,4 +144,5 @@ def test_every_field_of_an_expectation_is_read_and_written():
     """The accepted keys come from the struct, so a field that the reader forgot would be ignored."""
     expect = {key: ["refund"] for key in Expectation.__struct_fields__}
     expect |= {"must_refuse": True, "must_finish": True, "must_call": [{"tool": "refund"}]}
+    expect["in_order"] = True
     assert to_expect(read_expectation(expect)) == expect
