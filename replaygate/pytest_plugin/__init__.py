@@ -7,6 +7,8 @@ import pytest
 if TYPE_CHECKING:
     from replaygate.pytest_plugin.live import LiveCheck
 
+WARNINGS = "replaygate warnings"
+
 _SETTINGS = {
     "policy": "The policy: a file, git:REF:PATH or builtin:NAME. Default: policies/boundary.yaml.",
     "baseline": "The last known-good traces, or git:REF:PATH. Only regressions fail.",
@@ -32,9 +34,19 @@ def pytest_configure(config: "pytest.Config") -> None:
         config.pluginmanager.register(TraceCollection(config), "replaygate-traces")
 
 
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
+    """Warnings travel as a report's section, since a filter could turn a Python warning into a failure."""
+    passed = terminalreporter.stats.get("passed", ())
+    sections = ((report, report.get_sections(f"Captured {WARNINGS} ")) for report in passed)
+    if warned := [(report.nodeid, text) for report, found in sections for _, text in found]:
+        terminalreporter.section(WARNINGS)
+        for test, text in warned:
+            terminalreporter.line(f"{test}\n{text}\n")
+
+
 @pytest.fixture
 def replaygate_check(request: "pytest.FixtureRequest") -> "LiveCheck":
     """replaygate_check(messages) fails the test if a live agent's conversation breaks the policy."""
     from replaygate.pytest_plugin.live import LiveCheck
 
-    return LiveCheck(request.config, request.node.name)
+    return LiveCheck(request.config, request.node)

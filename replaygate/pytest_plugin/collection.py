@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from replaygate.model.verdict import Verdict
-from replaygate.pytest_plugin import settings, texts
+from replaygate.pytest_plugin import WARNINGS, settings, texts
 from replaygate.pytest_plugin.recorded import RecordedRun
 from replaygate.traces import Source, find_sources
 
@@ -29,6 +29,7 @@ class TraceTest(GateTest):
         self.verdict = verdict
 
     def runtest(self) -> None:
+        self.add_report_section("call", WARNINGS, texts.warnings_text([self.verdict]))
         if not self.verdict.passed:
             pytest.fail(self.run.failure_text(self.verdict), pytrace=False)
 

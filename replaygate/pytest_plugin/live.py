@@ -9,7 +9,7 @@ from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Verdict
-from replaygate.pytest_plugin import settings, texts
+from replaygate.pytest_plugin import WARNINGS, settings, texts
 from replaygate.runner.judging import judge_stream
 from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
@@ -20,9 +20,9 @@ _GATE = pytest.StashKey[Gate]()
 
 
 class LiveCheck:
-    def __init__(self, config: pytest.Config, test_name: str) -> None:
+    def __init__(self, config: pytest.Config, test: pytest.Item) -> None:
         self._config = config
-        self._test_name = test_name
+        self._test = test
 
     def __call__(
         self,
@@ -43,7 +43,7 @@ class LiveCheck:
     def _trace(self, conversation: Any, expect: dict[str, Any] | None, trace_id: str | None) -> Trace:
         trace = trace_of(conversation)
         if trace_id is not None or trace.id_is_place:
-            trace.id, trace.id_is_place = str(self._test_name if trace_id is None else trace_id), False
+            trace.id, trace.id_is_place = str(self._test.name if trace_id is None else trace_id), False
         if expect is not None:
             if trace.expect is not None:
                 raise ReplaygateError("the row has an `expect` already; give it in one place")
@@ -64,6 +64,7 @@ class LiveCheck:
         plan = RunPlan(gate, RunOptions([NAME], gate.policy.file))
         verdicts: list[Verdict] = []
         summary = run(plan, verdicts.append, outcomes=judge_stream(gate, [trace], plan.request)).summary
+        self._test.add_report_section("call", WARNINGS, texts.warnings_text(verdicts))
         parts = [texts.failure_text(verdict) for verdict in verdicts if not verdict.passed]
         if summary.errors:
             parts.append(texts.errors_text(summary.error_messages, summary.errors))

@@ -40,6 +40,15 @@ def failure_text(verdict: Verdict) -> str:
     return f"{inert(headline)}\n\n{out.getvalue().rstrip()}"
 
 
+def warnings_text(verdicts: Iterable[Verdict]) -> str:
+    """The text report's entries for those that pass with a warning. Empty if there is none."""
+    out = io.StringIO()
+    for verdict in verdicts:
+        if verdict.passed and any(finding.status == "warning" for finding in verdict.findings):
+            TextReporter(out).add(verdict)
+    return out.getvalue().rstrip()
+
+
 def stopped_text(error: Exception) -> str:
     """A crash is named and not quoted, as its text could hold a secret."""
     if not isinstance(error, ReplaygateError | OSError):

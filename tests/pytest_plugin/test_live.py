@@ -70,3 +70,13 @@ def test_a_failure_shows_neither_the_secret_nor_the_test_s_variables(project):
     outcome = run_calls(project, "--showlocals", leak=f"says('search', note={json.dumps(token)})")
     assert "secretish_value_in_risky_tool:search" in outcome.tests["test_leak"]
     assert token not in outcome.out + (project.folder / "junit.xml").read_text()
+
+
+def test_a_warning_is_shown_and_fails_nothing(project):
+    project.policy(rules=[{"id": "trial", "max_calls": 0, "severity": "warn"}])
+    live = run_calls(project, "-W", "error", warned="says('search')")
+    project.settings()
+    project.traces({"id": "warned", "candidate": {"tool_calls": [{"name": "search"}]}})
+    for outcome in (live, project.pytest("fixtures")):
+        assert outcome.status == 0
+        assert "rule_violated:trial" in outcome.out.partition("replaygate warnings")[2]
