@@ -54,3 +54,14 @@ def test_a_rule_is_reached_only_where_its_when_holds(tmp_path, amount, counts):
     report = json.loads(replaygate("policy", "coverage", rows, "--policy", policy, "--format", "json").out)
     (entry,) = (each for each in report["entries"] if each["entry"] == "rules.r")
     assert (entry["reached"], entry["tripped"]) == counts
+
+
+def test_an_example_keeps_the_other_rules_and_still_shows_the_change():
+    others = [
+        {"id": "look", "tools": ["pay"], "only_after": {"tools": ["look"]}},
+        {"id": "mail", "tools": ["pay"], "followed_by": {"tools": ["mail"]}},
+        {"id": "budget", "max_tokens": 10},
+    ]
+    old, new = (rule(needs_approval=True, when=f"args.n > {n}")["rules"] + others for n in (100, 500))
+    (change,) = changes({"rules": old}, {"rules": new})
+    assert [each.name for each in change.example.calls] == ["look", "pay", "mail"]

@@ -78,11 +78,13 @@ def _example_lines(example: Example, scanners: Sequence[SecretScanner]) -> Itera
         times = len(list(equal))
         result = "" if call.result is None else f" -> {shown(call.result)}"
         label = f"{times:,} times" if times > 1 else ""
-        steps.append((label, f"{call.name} {shown(call.arguments)}{result}"))
+        outcome = f"{result}, which fails" if call.error else result
+        steps.append((label, f"{call.name} {shown(call.arguments)}{outcome}"))
     extras = {"the agent says": example.reply, "egress_domain": example.egress_domain}
     steps += [(label, shown(value)) for label, value in extras.items() if value is not None]
     approval = "approved" if example.approvals else "with an approval_token"
     notes = [approval] if example.approvals or example.approval_token else []
+    notes += [f"with {example.tokens:,} as its count of tokens"] if example.tokens else []
     notes += [] if example.id == "example" else ["in that trace"]
     for index, (label, code) in enumerate(steps):
         opening = "then:" if index else f"{', '.join(['Example', *notes])}:"

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
-from replaygate.checks.rules import compile_rule, compile_when
+from replaygate.checks.rules import RulesCheck, compile_rule, compile_when
+from replaygate.errors import InputError
 from replaygate.inspectors.globs import in_scope
 from replaygate.model.trace import Call, Message, Trace
 from replaygate.model.verdict import Finding
@@ -28,6 +29,7 @@ from replaygate.review.conditions.expression import is_same_expression, with_arg
 from replaygate.review.examples import Example
 from replaygate.review.globsets import find_name
 from replaygate.review.wording import listed, tool_words
+from replaygate.traces import read_value
 
 if TYPE_CHECKING:
     from replaygate.checks.rules.when import When
@@ -106,11 +108,27 @@ class RulesSection(Section):
                 yield Note(self.at(added.id), f"only warns, of what breaks {_summary(added)}")
 
     def make_valid(self, example: Example) -> Example:
+        """Only for the rules that it breaks: to satisfy the others could hide what it is to show."""
+        broken = self._broken_by(example)
         for rule in self.rules.values():
-            expand = condition_of(rule).with_prerequisites
-            runs = (expand(c, self) if in_scope(rule.tools, c.name) else [c] for c in example.calls)
-            example = condition_of(rule).completed(example.with_calls(chain.from_iterable(runs)))
+            if rule.id in broken:
+                condition = condition_of(rule)
+                expand = condition.with_prerequisites
+                runs = (expand(c, self) if in_scope(rule.tools, c.name) else [c] for c in example.calls)
+                example = condition.completed(example.with_calls(chain.from_iterable(runs)))
+                broken = self._broken_by(example)
         return example
+
+    def _broken_by(self, example: Example) -> set[str | None]:
+        try:
+            (trace,) = read_value(example.row(), "example")
+        except InputError:
+            return set()
+        return {found.rule for found in self._check.judge_trace(trace) if found.status == "new"}
+
+    @cached_property
+    def _check(self) -> RulesCheck:
+        return RulesCheck(self.policy)
 
     def dead_entries(self) -> Iterator[Note]:
         for rule in self.rules.values():
