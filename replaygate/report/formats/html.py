@@ -1,146 +1,106 @@
 """One offline page. The summary is plain HTML; a script shows the traces, which are embedded as JSON."""
 
 from base64 import b64encode
-from collections import Counter
-from collections.abc import Iterable
 from hashlib import sha256
-from html import escape
 from importlib.resources import files
 from string import Template
 from typing import TextIO
 
-from replaygate.model.codes import CODES
 from replaygate.model.summary import Summary
 from replaygate.model.trace import Json
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.report.base import Reporter
-from replaygate.report.formats import html_data
+from replaygate.report.formats.page.chart import chart
+from replaygate.report.formats.page.counts import FindingCounts
+from replaygate.report.formats.page.markup import code, plain_list, text
+from replaygate.report.formats.page.sections import sections
+from replaygate.report.formats.page.statuses import status_list
+from replaygate.report.formats.page.traces import timeline, trace
 from replaygate.report.render import excerpts, wording
-from replaygate.report.render.escaping import inert, json_line
-from replaygate.report.render.shortlist import Shortlist
+from replaygate.report.render.escaping import json_line
+from replaygate.report.render.shortlist import Choice, Shortlist
 
 MAX_TRACES = 20_000
 MAX_LIST_BYTES = 32_000_000
 MAX_TIMELINE_BYTES = 80_000_000
 # Later failures have their uncited messages cut short, so that ten thousand conversations fit.
 _UNABRIDGED_TRACES = 500
-_REGRESSED = '<details class="failing" open><summary>regressed</summary>'
-_STEADY = "<details><summary>no regression</summary>"
+
+# A page on disk cannot import modules, so these are joined in order and share one scope.
+STYLES = ("base", "summary", "browser", "conversation", "narrow")
+SCRIPTS = (
+    *("dom", "traces", "statuses", "search", "selection", "address", "filters", "list"),
+    *("marking", "finding", "conversation", "panels", "pane", "keys", "main"),
+)
 
 
 class HtmlReporter(Reporter):
-    detail = Detail(steps="with_findings")
+    detail = Detail(steps="with_findings", commands=True, all_comparisons=True)
 
     def __init__(self, out: TextIO) -> None:
         super().__init__(out)
         self._traces = Shortlist(MAX_TRACES, MAX_LIST_BYTES)
         self._timelines = Shortlist(MAX_TRACES, MAX_TIMELINE_BYTES)
-        self._failing: Counter[str] = Counter()
+        self._counts = FindingCounts()
         self._seen = {True: 0, False: 0}
 
     def add(self, verdict: Verdict) -> None:
-        self._failing.update(finding.code for finding in verdict.failing)
+        self._counts.add(verdict)
         self._seen[verdict.passed] += 1
         number = sum(self._seen.values())
         abridged = self._seen[verdict.passed] > _UNABRIDGED_TRACES
-        self._traces.offer(verdict.findings, lambda: f"{_json(html_data.trace(verdict, number))}\n")
+        self._traces.offer(verdict.findings, lambda: f"{_json(trace(verdict, number))}\n")
         self._timelines.offer(
-            verdict.findings, lambda: f"{number} {_json(html_data.timeline(verdict, abridged=abridged))}\n"
+            verdict.findings, lambda: f"{number} {_json(timeline(verdict, abridged=abridged))}\n"
         )
 
     def finish(self, summary: Summary) -> None:
         traces, timelines = self._traces.choose(), self._timelines.choose()
-        left_out = traces.left_out("trace")
-        if (bare := traces.failing + traces.passing - timelines.failing - timelines.passing) > 0:
-            left_out.append(f"Listed without their conversation, for size: {wording.counted(bare, 'trace')}.")
-        if max(self._seen.values()) > _UNABRIDGED_TRACES:
-            left_out.append(
-                f"After the first {_UNABRIDGED_TRACES} traces, text that no finding cites is cut short. "
-                "replaygate explain shows more."
-            )
-        style, script = _asset("report.css"), _asset("timeline.js") + _asset("report.js")
+        sources = {
+            "style": "".join(_asset(f"styles/{name}.css") for name in STYLES),
+            "theme": _script("theme"),
+            "script": _script(*SCRIPTS),
+        }
+        fields = sources | {f"{name}_hash": _hash(source) for name, source in sources.items()}
+        fields |= _summary(summary, self._counts)
+        fields["left_out"] = plain_list("left-out", self._left_out(traces, timelines))
         top, bottom = _asset("report.html").split("$data")
-        chart = _chart(excerpts.check_counts(summary, self._failing), summary)
-        fields = _summary(summary, left_out) | {"chart": chart, "noise": _noise(excerpts.noise_rows(summary))}
-        hashes = {"style_hash": _hash(style), "script_hash": _hash(script)}
-        self.out.write(Template(top).substitute(fields | hashes, style=style))
+        self.out.write(Template(top).substitute(fields))
         for name, choice in (("trace-lines", traces), ("timeline-lines", timelines)):
             self.out.write(f'<script type="text/plain" id="{name}">\n')
             self.out.writelines(choice.entries)
             self.out.write("</script>\n")
-        self.out.write(Template(bottom).substitute(script=script))
+        self.out.write(Template(bottom).substitute(fields))
+
+    def _left_out(self, traces: Choice, timelines: Choice) -> list[str]:
+        lines = traces.left_out("trace")
+        if (bare := traces.failing + traces.passing - timelines.failing - timelines.passing) > 0:
+            lines.append(f"Listed without their conversation, for size: {wording.counted(bare, 'trace')}.")
+        if max(self._seen.values()) > _UNABRIDGED_TRACES:
+            lines.append(
+                f"After the first {_UNABRIDGED_TRACES} traces, text that no finding cites is cut short. "
+                "replaygate explain shows more."
+            )
+        return lines
 
 
-def _summary(summary: Summary, left_out: list[str]) -> dict[str, str]:
+def _summary(summary: Summary, counts: FindingCounts) -> dict[str, str]:
     comparison, *remarks = excerpts.remarks(summary, noise=False)
-    figures = {"traces": summary.total, "calls": summary.calls, "failing traces": summary.failed}
-    if baseline := summary.baseline:
-        figures = {name: getattr(baseline, name) for name in ("new", "known", "fixed", "tolerated")}
-    figures |= {"waived": summary.waived} if summary.waived or not baseline else {}
-    heading = wording.rerun_heading(summary.rerun or "")
-    rerun = f'<code>{_text(summary.rerun)}</code><button id="copy" type="button">Copy</button>'
     return {
         "word": wording.outcome_word(summary),
-        "outcome": _text(excerpts.outcome(summary)),
-        "headline": _text(wording.headline(summary)),
-        "comparison": _text(comparison),
-        "policy": _text(wording.policy_name(summary.policy)),
-        "figures": "".join(
-            f'<div data-figure="{name if number else "none"}"><dt>{name}</dt><dd>{number:,}</dd></div>'
-            for name, number in figures.items()
+        "outcome": text(excerpts.outcome(summary)),
+        "headline": text(wording.headline(summary)),
+        "comparison": text(comparison),
+        "policy": text(wording.policy_name(summary.policy)),
+        "errors": plain_list("errors", excerpts.errors(summary)),
+        "statuses": status_list(summary, counts.statuses),
+        "remarks": plain_list("remarks", remarks),
+        "commands": "".join(
+            f"<p>{code(command)}</p>" for command in (summary.rerun, summary.blame) if command
         ),
-        "errors": _list("errors", excerpts.errors(summary)),
-        "remarks": _list("remarks", remarks),
-        "left_out": _list("left-out", left_out),
-        "rerun": f'<div class="rerun"><h2>{heading}</h2>{rerun}</div>' if summary.rerun else "",
+        "chart": chart(summary, counts),
+        "sections": sections(summary),
     }
-
-
-def _chart(counts: list[excerpts.CheckCount], summary: Summary) -> str:
-    if not counts:
-        return '<p class="empty">No findings.</p>'
-    top = max(max(count.baseline, count.now) for count in counts)
-
-    def bar(*parts: tuple[str, int]) -> str:
-        shapes = "".join(
-            f'<rect class="{kind}" width="{max(100 * number / top, 1):.1f}%" height="100%" rx="2"/>'
-            for kind, number in parts
-            if number
-        )
-        return f'<td><div class="bar"><b>{parts[0][1]:,}</b><svg aria-hidden="true">{shapes}</svg></div></td>'
-
-    rows = [
-        f'<tr><th scope="row"><button type="button" value="{code}" title="{_text(CODES[code].title)}" '
-        f'aria-pressed="false">{code}</button></th>{bar(("before", before)) if summary.baseline else ""}'
-        f'{bar(("accepted", now), ("failing", failing))}<td class="count">{failing:,}</td></tr>\n'
-        for code, before, now, failing in counts
-    ]
-    columns = ["Check", *(["Baseline", "Candidate"] if summary.baseline else ["Findings"]), "Failing"]
-    return _table("chart", columns, rows)
-
-
-def _noise(results: list[excerpts.NoiseRow]) -> str:
-    rows = [
-        f'<tr><th scope="row"><code>{_text(row.entry)}</code></th><td>{row.baseline}</td><td>{row.now}</td>'
-        f"<td>{_text(row.p_value)}</td><td>{_REGRESSED if row.regressed else _STEADY}"
-        f"<p>{_text(row.explanation)}</p></details></td></tr>\n"
-        for row in results
-    ]
-    return _table("noise", excerpts.NOISE_COLUMNS, rows) if rows else ""
-
-
-def _table(name: str, columns: Iterable[str], rows: list[str]) -> str:
-    header = "".join(f'<th scope="col">{column}</th>' for column in columns)
-    return f'<table id="{name}"><thead><tr>{header}</tr></thead><tbody>\n{"".join(rows)}</tbody></table>'
-
-
-def _list(kind: str, lines: Iterable[str]) -> str:
-    items = "".join(f"<li>{_text(line)}</li>" for line in lines)
-    return items and f'<ul class="{kind}">{items}</ul>'
-
-
-def _text(plain: str | None) -> str:
-    return escape(inert(plain or ""))
 
 
 def _json(value: Json) -> str:
@@ -148,8 +108,12 @@ def _json(value: Json) -> str:
     return json_line(value).replace("<", "\\u003c")
 
 
-def _asset(name: str) -> str:
-    return (files("replaygate.report.formats") / "page" / name).read_text(encoding="utf-8")
+def _script(*names: str) -> str:
+    return "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in names)])
+
+
+def _asset(path: str) -> str:
+    return (files("replaygate.report.formats.page") / path).read_text(encoding="utf-8")
 
 
 def _hash(source: str) -> str:

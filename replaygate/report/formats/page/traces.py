@@ -1,28 +1,34 @@
 """The data that the HTML report's script gets for a trace. Empty fields are left out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import groupby
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.model.verdict import Finding, Step, Verdict
+from replaygate.model.verdict import Evidence, Finding, Step, Verdict
+from replaygate.report.formats.page.comparison import comparison
 from replaygate.report.render import excerpts, wording
 from replaygate.report.render.escaping import visible
-from replaygate.report.render.side_by_side import call_changes
 from replaygate.text import fit
 
 MAX_FINDINGS = 100
 MAX_STEPS = 300
+_MAX_ID = 200
 _ABRIDGED_TEXT = 120
 _NEARBY_STEPS = 2
 
 
 def trace(verdict: Verdict, number: int) -> JsonObject:
+    findings = excerpts.leading_findings(verdict, len(verdict.findings))
     return _filled(
         number=number,
-        name=visible(excerpts.trace_title(verdict)),
+        id=visible(fit(verdict.id, _MAX_ID)),
+        trial=str(verdict.trial or ""),
         source=visible(verdict.source),
         absent=verdict.absent,
-        findings=[_finding(finding) for finding in excerpts.leading_findings(verdict, MAX_FINDINGS)],
+        rerun=visible(verdict.rerun or ""),
+        blame=visible(verdict.blame or ""),
+        findings=[_finding(finding) for finding in findings[:MAX_FINDINGS]],
+        unlisted=_counted_by_kind(findings[MAX_FINDINGS:]),
         notes=excerpts.findings_left_out(verdict, MAX_FINDINGS),
     )
 
@@ -32,7 +38,7 @@ def timeline(verdict: Verdict, *, abridged: bool) -> JsonObject:
     cited_by: defaultdict[int | None, list[int]] = defaultdict(list)
     for index, finding in enumerate(excerpts.leading_findings(verdict, MAX_FINDINGS)):
         at_call[finding.call].append(finding)
-        for cited in dict.fromkeys(evidence.step for evidence in finding.evidence):
+        for cited in _cited_steps(finding):
             cited_by[cited].append(index)
     wanted = {i for i, step in enumerate(verdict.steps) if step.number in at_call or i in cited_by}
     shown = _shown(len(verdict.steps), wanted)
@@ -43,9 +49,15 @@ def timeline(verdict: Verdict, *, abridged: bool) -> JsonObject:
             continue
         steps += [
             _step(step, at_call.get(step.number, []), cited_by.get(i, []), abridged and i not in wanted)
+            | {"index": i}
             for i, step in group
         ]
-    return _filled(steps=steps, changes=call_changes(verdict))
+    return _filled(steps=steps, comparison=comparison(verdict))
+
+
+def _cited_steps(finding: Finding) -> set[int | None]:
+    of_values = {step for evidence in finding.evidence for _, _, step in evidence.values}
+    return of_values | {evidence.step for evidence in finding.evidence}
 
 
 def _shown(count: int, wanted: set[int]) -> set[int]:
@@ -56,9 +68,19 @@ def _shown(count: int, wanted: set[int]) -> set[int]:
     return {index + offset for index in (0, count - 1, *wanted) for offset in nearby}
 
 
+def _counted_by_kind(findings: list[Finding]) -> list[JsonObject]:
+    """Findings that are not listed still count, and still answer the filters."""
+    kinds = Counter((each.code, each.rule or "", each.tool or "", each.status) for each in findings)
+    return [
+        _filled(code=code, rule=visible(rule), tool=visible(tool), status=status, count=count)
+        for (code, rule, tool, status), count in kinds.items()
+    ]
+
+
 def _finding(finding: Finding) -> JsonObject:
     return _filled(
         code=finding.code,
+        rule=visible(finding.rule or ""),
         subject=visible(finding.subject or ""),
         status=finding.status,
         tool=visible(finding.tool or ""),
@@ -66,10 +88,20 @@ def _finding(finding: Finding) -> JsonObject:
         argument=visible(finding.argument or ""),
         thing=visible(finding.thing),
         message=_lines(finding.message),
-        evidence=[_lines(evidence.text) for evidence in finding.evidence],
+        evidence=[_evidence(evidence) for evidence in finding.evidence],
         policy=finding.policy and [visible(str(finding.policy)), visible(finding.policy.text)],
         remedy=_lines(finding.remedy),
     )
+
+
+def _evidence(evidence: Evidence) -> JsonObject:
+    def at(step: int | None) -> JsonObject:
+        return {} if step is None else {"step": step}
+
+    values = [
+        {"name": visible(name), "value": _lines(value)} | at(step) for name, value, step in evidence.values
+    ]
+    return _filled(text=_lines(evidence.text), values=values) | at(evidence.step)
 
 
 def _step(step: Step, findings: list[Finding], cited_by: list[int], abridged: bool) -> JsonObject:
@@ -87,7 +119,7 @@ def _step(step: Step, findings: list[Finding], cited_by: list[int], abridged: bo
         arguments=[argument(*pair) for pair in step.arguments],
         result=step.result and shown(step.result),
         consent=step.consent,
-        history=step.history,
+        failed=step.failed,
         citedBy=cited_by,
     )
 

@@ -1,0 +1,1 @@
+"""The parts of the HTML report: its markup, the data that it embeds, its scripts and its styles."""
