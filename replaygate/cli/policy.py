@@ -14,13 +14,13 @@ from replaygate.report.render.wording import counted
 from replaygate.review.corpus import read_traces
 from replaygate.review.dead_entries import warnings_for
 from replaygate.review.learn.learning import learn_policy
-from replaygate.review.reviews import review_coverage, review_policy
+from replaygate.review.reviews import review_coverage, review_policy, review_tests
 from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 
 
 @click.group("policy")
 def command() -> None:
-    """Validate, compare, learn and measure policies."""
+    """Validate, test, compare, learn and measure policies."""
 
 
 @command.command()
@@ -100,4 +100,19 @@ def coverage(paths: tuple[str, ...], output_format: str, **given: Any) -> int:
     trace reaches it. The default PATH is fixtures/boundary.jsonl.
     """
     page = review_coverage(traces=paths or (DEFAULT_TRACES,), **given, warn=tell)
+    return reviewing.finish(page, output_format)
+
+
+@command.command()
+@options.paths
+@options.policy
+@reviewing.output_format
+@options.input_format
+def test(paths: tuple[str, ...], output_format: str, **given: Any) -> int:
+    """Test a policy on rows that say how they should fail.
+
+    A row with `should_fail` must have exactly the findings that it lists, by code or rule id. Any other row
+    must pass. Exits 1 on a difference. The default PATH is fixtures/boundary.jsonl.
+    """
+    page = review_tests(traces=paths or (DEFAULT_TRACES,), **given, warn=tell)
     return reviewing.finish(page, output_format)

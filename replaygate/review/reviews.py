@@ -16,6 +16,7 @@ from replaygate.review.diff.tools import diff_tools, digest_of, read_tools
 from replaygate.review.diff.tools_page import tools_diff_page
 from replaygate.review.learn.coverage import coverage_page
 from replaygate.review.pages import Page, masked_by
+from replaygate.review.policy_tests import policy_test_page
 
 
 def review_policy(
@@ -54,3 +55,16 @@ def review_coverage(
     gate = Gate.load(policy)
     corpus = read_traces(traces, lambda text: warn(gate.scanner.mask(text)), input_format)
     return coverage_page(gate, corpus, fail_under)
+
+
+def review_tests(
+    policy: str,
+    traces: Sequence[str],
+    *,
+    input_format: str | None = None,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Page:
+    gate = Gate.load(policy)
+    return policy_test_page(
+        gate, read_traces(traces, lambda text: warn(gate.scanner.mask(text)), input_format)
+    )
