@@ -12,12 +12,14 @@ from replaygate.model.trace import Call
 
 _PREFIX = "mcp__"
 
-Tool: TypeAlias = str | tuple[str, str]
-"""The name in the log, with the server if the log records it apart."""
+Tool: TypeAlias = str | tuple[str, str] | tuple[str, str, str]
+"""The name in the log, with the server if the log records it apart, and then any `Call.logged_as`."""
 
 
 def tool_of(call: Call) -> Tool:
-    return call.name if call.server is None else (call.name, call.server)
+    if call.server is None:
+        return call.name
+    return (call.name, call.server, call.logged_as) if call.logged_as else (call.name, call.server)
 
 
 def logged_name(tool: Tool) -> str:
@@ -26,15 +28,15 @@ def logged_name(tool: Tool) -> str:
 
 def spellings(tool: Tool) -> tuple[str, ...]:
     """The log's own comes first."""
-    name, server = (tool, "") if isinstance(tool, str) else tool
+    name, server, *generic = (tool, "") if isinstance(tool, str) else tool
     prefix = f"{_PREFIX}{server}__"
     if server and name.startswith(prefix):
-        return name, name.removeprefix(prefix)
+        return name, name.removeprefix(prefix), *generic
     qualified: tuple[str, ...] = (prefix + name,) if server else ()
     if server and (own := name.removeprefix(f"{server}-")) != name:  # As Copilot CLI logs it.
         qualified += own, prefix + own
     bare = name.removeprefix(_PREFIX).partition("__")[2] if name.startswith(_PREFIX) else ""
-    return (name, *qualified, bare) if bare else (name, *qualified)
+    return (name, *qualified, bare, *generic) if bare else (name, *qualified, *generic)
 
 
 def restricting_entry(globs: Sequence[str], tool: Tool) -> str | None:
