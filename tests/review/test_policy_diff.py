@@ -6,6 +6,7 @@ import pytest
 
 from replaygate.policy.loading import SCHEMA_FILE
 from replaygate.review.registry import sections_of
+from tests.review import data_loosenings
 from tests.review.helpers import changes, compiled, kinds
 
 BASES = {
@@ -324,6 +325,7 @@ def test_every_setting_of_the_format_is_compared_and_tested():
     tested = {case[0] for case in (*LOOSENINGS, *IN_CONTEXT, *UNCLASSIFIED)} | {"secrets.extended"}
     tested |= {f"rules.{key}" for strict, _ in RULES for key in (*strict, "id", "message", "deny_when")}
     tested |= {"waivers.trace", "waivers.code", "waivers.reason"}
+    tested |= {case[0] for case in data_loosenings.CASES}
     for name in reviews:
         keys = set(sections[name].get("items", sections[name])["properties"])
         assert keys <= set(reviews[name].fields)
