@@ -44,13 +44,14 @@ class SarifReporter(Reporter):
             self._results.offer([finding], partial(self._result, verdict, finding))
 
     def finish(self, summary: Summary) -> None:
-        choice = self._results.choose()
+        properties = json_line(_properties(summary))
+        choice = self._results.choose(reserved_bytes=len(properties))
         rules = [_rule(name, code) for name, code in CODES.items()]
         driver = {"name": "replaygate", "version": version("replaygate"), "rules": rules}
         self.out.write(
             f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [{{\n'
             f'"invocations": {json_line([_invocation(summary, choice.left_out("finding"))])},\n'
-            f'"properties": {json_line(_properties(summary))},\n'
+            f'"properties": {properties},\n'
             f'"tool": {json_line({"driver": driver})},\n'
             '"results": ['
         )
