@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from replaygate.checks.where import validated
 from replaygate.errors import InputError
 from replaygate.model.trace import Trace
 from replaygate.runner.judging import Tally
@@ -31,4 +32,5 @@ def read_inputs(
     sources: Iterable[Source | InputError], input_format: str | None = None
 ) -> Iterator[Trace | InputError]:
     for source in sources:
-        yield from read_source(source, input_format=input_format) if isinstance(source, Source) else [source]
+        outcomes = read_source(source, input_format=input_format) if isinstance(source, Source) else [source]
+        yield from map(validated, outcomes)

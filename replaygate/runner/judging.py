@@ -7,6 +7,7 @@ from typing import TypeAlias
 from msgspec import Struct, field
 
 from replaygate.checks.approvals import ApprovalsCheck
+from replaygate.checks.where import validated
 from replaygate.engine import Gate
 from replaygate.errors import InputError
 from replaygate.inspectors.toolnames import tool_of
@@ -79,7 +80,7 @@ def judge_stream(gate: Gate, traces: Iterable[Trace | InputError], request: Requ
     batch: list[Trace] = []
     size = 0
     for trace in traces:
-        if type(trace) is Trace:
+        if type(trace) is Trace and (trace.expect is None or type(trace := validated(trace)) is Trace):
             trace.row = None  # No check reads it, and it is half of what a batch would hold.
             batch.append(trace)
             size += trace.size
