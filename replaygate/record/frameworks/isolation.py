@@ -39,9 +39,8 @@ class Isolation:
             handover.seek(0)
             if status or not (text := handover.read()):
                 os._exit(status if status >= 0 else 128 - status)
-        outcome: dict[str, Any]
         outcome, self._wanted_modules = json.loads(text)
-        return outcome
+        return dict(outcome)
 
     def _can_fork(self) -> bool:
         # A fork loses threads and shares connections, and the system libraries of macOS crash in one.
