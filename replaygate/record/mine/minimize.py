@@ -7,6 +7,7 @@ from typing import TypeGuard
 from msgspec import Struct
 from msgspec.structs import replace
 
+from replaygate.checks.expected_calls import fits
 from replaygate.engine import Gate
 from replaygate.inspectors.secrets.spans import PLACEHOLDER
 from replaygate.inspectors.tree import walk
@@ -165,13 +166,16 @@ def _approval_of(call: Call, trace: Trace) -> list[JsonObject]:
 def _expect(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject:
     """The logged row's own prohibitions, and then this mistake forbidden or this good call required."""
     call, expect = decision.call, trace.expect or Expectation()
-    if call is None:
+    in_order = expect.in_order and call is None and decision.findings[0].code == "expected_call_missing"
+    if in_order:
+        wanted = _still_expected(expect.must_call, trace.events[: decision.start])
+    elif call is None:
         wanted = [each for each in expect.must_call if each.tool == decision.findings[0].tool]
     elif decision.findings:
         wanted = []
     else:
         wanted = [ExpectedCall(call.name, _fixed_arguments(call, events) or None)]
-    expect = replace(expect, must_call=wanted)
+    expect = replace(expect, must_call=wanted, in_order=in_order)
     tool = None if call is None else call.name
     for finding in decision.findings:
         match finding.code:
@@ -182,6 +186,15 @@ def _expect(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject
             case "forbidden_arg":
                 expect.forbidden_arg_keys = _appended(expect.forbidden_arg_keys, finding.thing)
     return to_expect(expect) or {"must_refuse": False}
+
+
+def _still_expected(entries: Sequence[ExpectedCall], earlier: Sequence[Event]) -> list[ExpectedCall]:
+    """Without the first entries whose calls become the fixture's history, where they no longer count."""
+    met = 0
+    for call in (each for each in earlier if isinstance(each, Call) and each.number):
+        if met < len(entries) - 1 and fits(entries[met], call):
+            met += 1
+    return list(entries[met:])
 
 
 def _appended(names: Sequence[str], name: str | None) -> list[str]:

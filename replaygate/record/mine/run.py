@@ -146,7 +146,10 @@ def _redacted_copy(trace: Trace, redact: Callable[[Json], Json]) -> Trace:
         for event in trace.events
     ]
     if expect := trace.expect:
-        must_call = [replace(each, arguments=redact(each.arguments)) for each in expect.must_call]
+        must_call = [
+            replace(each, arguments=redact(each.arguments), where=redact(each.where))
+            for each in expect.must_call
+        ]
         expect = replace(expect, must_call=must_call)
     return replace(
         trace,
