@@ -224,4 +224,7 @@ def _has_same_findings(row: JsonObject, decision: Decision, gate: Gate) -> bool:
     (trace,) = read_value(row, "<mined>")
     now = {(each.code, each.rule) for each in gate.findings(trace)}
     then = {(each.code, each.rule) for each in decision.findings}
+    # A fixture ends at its call and records no usage, so these rules would find something in every one.
+    about_the_rest = {rule.id for rule in gate.policy.rules if rule.followed_by or rule.max_tokens}
+    now = {each for each in now if each in then or each[1] not in about_the_rest}
     return now == then if decision.call else then <= now
