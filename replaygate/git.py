@@ -1,7 +1,7 @@
 """Runs git. No other module starts it."""
 
 import os
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import PIPE, Popen
 from typing import Any, NamedTuple
 
 from replaygate.errors import ReplaygateError
@@ -23,9 +23,13 @@ def start_git(*words: str, needed_for: str = "git:REF:PATH", **options: Any) -> 
 
 
 def run_git(
-    *words: str, environment: dict[str, str] | None = None, needed_for: str = "git:REF:PATH"
+    *words: str,
+    environment: dict[str, str] | None = None,
+    needed_for: str = "git:REF:PATH",
+    given: bytes = b"",
 ) -> GitResult:
+    """`given` is its stdin."""
     variables = os.environ | (environment or {})
-    with start_git(*words, needed_for=needed_for, stdin=DEVNULL, stderr=PIPE, env=variables) as git:
-        output, errors = git.communicate()
+    with start_git(*words, needed_for=needed_for, stdin=PIPE, stderr=PIPE, env=variables) as git:
+        output, errors = git.communicate(given)
     return GitResult(git.returncode, output, errors.decode(errors="replace").strip().partition("\n")[0])

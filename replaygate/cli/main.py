@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 COMMANDS = {
     "check": "Judge recorded traces against a policy.",
     "explain": "Show one trace, call by call.",
+    "blame": "Find the change that made a fixture fail.",
+    "shrink": "Write the smallest fixture that still fails.",
     "init": "Write a starter policy, fixtures and a workflow.",
     "convert": "Write logs of any known format as native rows.",
     "mine": "Turn logs into small fixtures.",

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from replaygate.errors import InputError, PolicyError
 from replaygate.extras import require
+from replaygate.git import run_git
 from replaygate.locations import Location
 from replaygate.providers.base import Endpoint
 from replaygate.providers.client import APIS, ModelClient
@@ -30,6 +31,15 @@ def key_for(stack: Stack) -> str | None:
     if _sends_secret(settings) or settings.url is None:
         _require_review(stack)
     return settings.api_key_env and _value_of(settings.api_key_env, "api_key_env", stack)
+
+
+def require_reviewed_commit(stack: Stack, commit: str) -> None:
+    """An agent inherits every secret, so its code at another commit must be reviewed as its stack must."""
+    if (event := os.environ.get("GITHUB_EVENT_NAME")) not in _PRIVILEGED_EVENTS:
+        return
+    tip = os.environ.get("GITHUB_SHA", "")
+    if not tip.isalnum() or run_git("merge-base", "--is-ancestor", commit, tip).status:
+        raise stack.mistake(f"runs nothing from {commit[:12]} in a {event} job: it is not on the base branch")
 
 
 def api_of(settings: Settings) -> ApiName:
