@@ -39,6 +39,7 @@ def value_text(name: str, value: str) -> str:
 def evidence_text(evidence: Evidence, width: int | None = None) -> str:
     """Its sentence, then the values that decided. Each has its share of `width`, so that none is lost."""
     text, values = evidence.text, [value_text(name, value) for name, value, _ in evidence.values]
+    text = f"{text.rstrip('.:')}:" if text and values else text
     whole = f"{text} {', '.join(values)}".strip()
     if width is None or len(whole) <= width:
         return whole
