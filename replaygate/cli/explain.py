@@ -62,7 +62,7 @@ def command(location: str, trial: int | None, ask_model: str | None, **given: An
     if ask_model is not None:
         from replaygate.cli.ask_model import write_likely_cause
 
-        write_likely_cause(ask_model, verdicts, gate.scanner)
+        write_likely_cause(ask_model, verdicts, gate.scanner, asked.baseline)
     return result.summary.exit_status
 
 
