@@ -5,7 +5,7 @@ import pytest
 from replaygate.model.verdict import Evidence, Step
 from tests.report.page.reading import AGAINST_BASELINE, chosen_finding, is_in_view, row
 from tests.report.page.shop import chat, refunds
-from tests.report.samples import MARKUP, RERUN, call_step, filled_with, finding, verdict
+from tests.report.samples import MARKUP, call_step, filled_with, finding, verdict
 from tests.support import call, replaygate, write_policy, write_rows
 from tests.support import row as native_row
 
@@ -27,9 +27,14 @@ def test_copy_gives_the_command_of_the_chosen_trace(check):
     assert "no-refund-of-an-old-final-sale" in replaygate(*shlex.split(command)[1:]).out
 
 
-def test_a_failing_recording_has_its_blame_command(show):
-    command = "replaygate blame run.jsonl --id t --base main --policy policy.yaml"
-    assert copied(show([verdict(finding(), rerun=RERUN, blame=command)]), "blame") == command
+def test_each_failing_recording_has_its_blame_command(check, tmp_path):
+    reply = {"tool_calls": [call("refund", {"order": "A", "amount": 500})]}
+    (tmp_path / "refunder.py").write_text(f"def answer(request):\n    return {reply}\n")
+    (tmp_path / "stack.yaml").write_text("format: 1\nprovider: python\npython: refunder:answer\n")
+    write_rows(tmp_path / "cases.jsonl", [{"id": name, "context": {"user_request": "Go."}} for name in "ab"])
+    assert replaygate("replay", "cases.jsonl", "--stack", "stack.yaml", "--out", "run.jsonl").status == 0
+    command = copied(check("run.jsonl", fragment="#id=b"), "blame")
+    assert command == "replaygate blame run.jsonl --id b --base main --policy policy.json"
 
 
 def test_the_argument_is_marked_with_its_policy_line_beside_it(page):
