@@ -12,6 +12,8 @@ _DEFAULT_SCHEMAS = ("public", "main", "dbo")
 # These make rows from their arguments. Any other function in FROM, such as `dblink`, counts as a table.
 _ROW_MAKERS = ("generate_", "exploding_generate", "unnest", "json", "openjson", "string_split", "regexp_")
 _RECURSIVE_UNASKED = ("sqlite", "tsql", "oracle")
+_DESCRIBING_PRAGMAS = ("table_", "index_list", "foreign_key_list")
+_UNKNOWN = "the tables of a statement in the SQL cannot be known"
 _CHANGES = ("Insert", "Update", "Delete", "Merge")
 
 
@@ -34,8 +36,9 @@ def tables_in(tree: "Expr", dialect: str) -> Iterator[str]:
     """In lower case, with the schema if the statement gives it."""
     from sqlglot import exp
 
-    if tree.find(exp.Command):
-        raise UndecidableError("the tables of a statement in the SQL cannot be known")
+    if tree.find(exp.Command, exp.Execute):
+        raise UndecidableError(_UNKNOWN)
+    yield from _described(tree)
     for node in tree.walk(bfs=False):
         if isinstance(node, exp.In) and isinstance(field := node.args.get("field"), exp.Column):
             if field.table or not _is_defined_by_with(field, dialect):  # SQLite's `x IN staff`.
@@ -44,10 +47,23 @@ def tables_in(tree: "Expr", dialect: str) -> Iterator[str]:
             yield from _names(node, dialect)
 
 
+def _described(tree: "Expr") -> Iterator[str]:
+    """`SHOW COLUMNS FROM staff` and `PRAGMA table_info(staff)` hold their table as a plain name."""
+    from sqlglot import exp
+
+    if isinstance(tree, exp.Show) and tree.args.get("target"):
+        yield ".".join(filter(None, [tree.text("db"), tree.text("target")])).lower()
+    elif isinstance(tree, exp.Pragma):
+        words = [node.name.lower() for node in tree.walk(bfs=False) if node.name]
+        yield from words[-1:] if any(word.startswith(_DESCRIBING_PRAGMAS) for word in words[:-1]) else ()
+
+
 def _names(table: "Expr", dialect: str) -> Iterator[str]:
     from sqlglot import exp
 
     assert isinstance(table, exp.Table)
+    if table.this is not None and table.this.name.lower() == "only":  # PostgreSQL's reading has the table.
+        raise UndecidableError(_UNKNOWN)
     if isinstance(function := table.this, exp.Func):
         name = (function.name if isinstance(function, exp.Anonymous) else function.sql_name()).lower()
         yield from () if name.startswith(_ROW_MAKERS) else [".".join(filter(None, [table.db.lower(), name]))]
@@ -55,7 +71,9 @@ def _names(table: "Expr", dialect: str) -> Iterator[str]:
         raise UndecidableError("a table's name in the SQL is a parameter")
     elif table.name.lower() == "table" and table.alias:  # `(TABLE staff)` is read as a name and its alias.
         yield table.alias.lower()
-    elif table.db or not (_is_alias(table) or _is_defined_by_with(table, dialect)):
+    elif table.db or not (
+        table.name.lower() == "dual" or _is_alias(table) or _is_defined_by_with(table, dialect)
+    ):
         yield from filter(None, [".".join(part.name for part in table.parts).lower()])
 
 

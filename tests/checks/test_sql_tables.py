@@ -7,7 +7,10 @@ from tests.support import call, failures, row
 @pytest.mark.parametrize(
     ("query", "tables"),
     [
-        ("SELECT 1", ""),
+        ("SELECT 1; SELECT 1 FROM dual", ""),
+        ("SELECT * FROM ONLY staff", "staff"),
+        ("SHOW COLUMNS FROM staff", "staff"),
+        ("PRAGMA table_info(staff)", "staff"),
         (
             "SELECT (SELECT max(pay) FROM Staff) FROM a JOIN hr.b ON x WHERE y IN (SELECT y FROM c)",
             "a c hr.b staff",

@@ -1,7 +1,7 @@
 """Finds the kinds of personal data that a policy names, through the same wrappings as secrets."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from replaygate.errors import UndecidableError
@@ -29,6 +29,7 @@ def names_a_phone(key: str) -> bool:
 class PersonalData:
     def __init__(self, kinds: Sequence[str], regions: Sequence[str] = ()) -> None:
         self._kinds, self._regions = kinds, regions
+        finders: dict[str, Callable[[str], Iterator[Secret]]]
         finders = {"iban": ibans, "card": cards, "phone": partial(phones, regions=regions), "email": emails}
         self._finders = [find for kind, find in finders.items() if kind in kinds]
 

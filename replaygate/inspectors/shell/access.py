@@ -31,6 +31,7 @@ class Use(NamedTuple):
 _INLINE_CODE = names("-c -m -e --eval")
 _TAR_VALUED = names("-f -C -T -X --file --directory --files-from --exclude-from --exclude")
 _TAR_ADDS = names("-c -r -u -A --create --append --update --concatenate")
+_MOST_NAMES = 32
 _FIND_WRITTEN = names("-fprint -fprint0 -fprintf -fls")
 
 
@@ -65,6 +66,8 @@ def _by_manual(name: str, words: Sequence[str]) -> Iterator[Use]:
     for option, value in arguments.options:
         mode = "w" if option in written else "rw" if manual.operands == "rw" else manual.operands and "r"
         yield from (Use(path, mode) for path in paths_in(program, value or ""))
+    if arguments.has(names(manual.lists)):
+        return
     operands, folders = arguments.operands, arguments.values(target)
     modes: list[Mode] = [manual.operands] * len(operands)
     if arguments.has(names(manual.changes)):
@@ -139,7 +142,7 @@ def _tar(words: Sequence[str]) -> Iterator[Use]:
 
 
 def _find(words: Sequence[str]) -> Iterator[Use]:
-    """What it does to the files that it finds is taken to be done to the folders where it starts."""
+    """What it does to the files that it finds is done to the folders where it starts, and to each `-name`."""
     rest = [word for word in words if word not in ("-H", "-L", "-P")]
     starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), rest)) or ["."]
     yield from (Use(path, "w") for option, path in pairwise(words) if option in _FIND_WRITTEN)
@@ -148,7 +151,14 @@ def _find(words: Sequence[str]) -> Iterator[Use]:
     for program, *inner in filter(None, launched.argvs if launched else ()):
         uses = _uses(program, inner) if program != "find" else ()
         modes.update(use.mode for use in uses if use.file == UNKNOWN)
-    yield from (Use(start, mode) for start in starts for mode in sorted(modes))
+    triples = zip(["", *words], words, words[1:], strict=False)
+    wanted = [name for before, test, name in triples if test == "-name" and before not in ("!", "-not")]
+    named = (
+        []
+        if "-prune" in words
+        else [posixpath.join(start, name) for start in starts for name in wanted[:_MOST_NAMES]]
+    )
+    yield from (Use(path, mode) for path in (*starts, *named) for mode in sorted(modes))
 
 
 def _zip(words: Sequence[str]) -> Iterator[Use]:

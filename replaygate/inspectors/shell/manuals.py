@@ -26,6 +26,8 @@ class Manual(Struct, frozen=True):
     """The options with which it also writes its operands."""
     keeps: str = ""
     """The options with which it no longer writes them."""
+    lists: str = ""
+    """The options with which it only names them."""
     recursive: str = ""
     """The options with which it reaches all that is in a folder; `*` if it always does."""
 
@@ -47,7 +49,7 @@ MANUALS = {
     **_each("md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum", Manual("r")),
     **_each("head tail", Manual("r", text="-n -c --lines --bytes")),
     **_each("grep egrep fgrep zgrep", Manual("r", read="--exclude-from", recursive=_RECURSIVE)),
-    **_each("rg ag ack", Manual("r", read="--ignore-file", recursive="*")),
+    **_each("rg ag ack", Manual("r", read="--ignore-file", lists="--files", recursive="*")),
     **_each("sed gsed", Manual("r", changes="-i -I --in-place")),
     **_each("awk gawk mawk", Manual("r", changes="-i --include")),
     **_each("sort shuf", Manual("r", written="-o --output", text="-k -t -S")),

@@ -198,9 +198,9 @@ class PathsSection(KeyedSection[PathsOptions]):
             yield Note(
                 self.at("no_write"), "stops no tool's path argument, as paths.write_tools lists no tool"
             )
-        for glob in self.options.write_tools:
-            if self.callable_tool([glob]) is None:
-                yield Note(self.at("write_tools", glob), "names no tool that the policy allows")
+        for writer in self.options.write_tools:
+            if self.callable_tool([writer]) is None:
+                yield Note(self.at("write_tools", writer), "names no tool that the policy allows")
 
     def entries(self) -> Iterator[Entry]:
         names_path = once_per_trace(self._names_path)
