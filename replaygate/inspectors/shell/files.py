@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from replaygate.inspectors.shell.options import Arguments, names, split_argument
 from replaygate.inspectors.shell.script import UNKNOWN
 from replaygate.inspectors.shell.targets import CURL_DATA, CURL_FILES, CURL_VALUED, WGET_FILES, WGET_VALUED
 
+_Names = frozenset[str]
+_NONE: _Names = frozenset()
 _NO_FILES = names("""echo printf export declare typeset local readonly unset set alias unalias read which type
     command whereis man help basename dirname tr expr seq sleep kill pkill pgrep killall exit return : true
     false yes logger printenv""")
@@ -77,18 +80,28 @@ def is_file(path: str) -> bool:
 
 
 def split_files(
-    program: str,
-    words: Sequence[str],
-    valued: frozenset[str] = frozenset(),
-    text: frozenset[str] = frozenset(),
+    program: str, words: Sequence[str], valued: _Names = _NONE, text: _Names = _NONE
 ) -> Arguments:
     """The arguments, less those that are text. `valued` and `text` are further options with a value."""
+    text, valued, giving = _options(program if program in _SYNTAXES else "", valued, text)
+    arguments = split_arguments(words, valued)
+    if giving is not None and not arguments.has(giving):
+        del arguments.operands[:1]
+    if arguments.options:
+        arguments.options = [(name, None if name in text else value) for name, value in arguments.options]
+    return arguments
+
+
+@cache  # Its arguments come from tables, never from a command.
+def _options(program: str, valued: _Names, text: _Names) -> tuple[_Names, _Names, _Names | None]:
+    """The options whose value is text, all those with a value, and those that give a pattern or program."""
     syntax = _SYNTAXES.get(program, _PLAIN)
-    text = _TEXT_OPTIONS | names(syntax.text) | text if syntax.text or text else _TEXT_OPTIONS
-    arguments = split_arguments(words, text.union(names(syntax.files), valued))
-    skipped = syntax.program is not None and not arguments.has(names(syntax.program))
-    options = [(name, None if name in text else value) for name, value in arguments.options]
-    return Arguments(options, arguments.operands[skipped:])
+    text = _TEXT_OPTIONS | names(syntax.text) | text
+    return (
+        text,
+        text | names(syntax.files) | valued,
+        None if syntax.program is None else names(syntax.program),
+    )
 
 
 def _named(program: str, words: Sequence[str]) -> list[str]:
