@@ -10,7 +10,8 @@ POLICY = {
 COMMANDS = {
     "": """test -f F/a; ls -l F; stat F/a; echo F/a; grep F/a b; find F -name a; du -sh F; git status F
         git rm --cached F/a; docker run --env-file F/a image; ssh -i F/a host; touch -r F/a b
-        tar czf b.tgz --exclude F/a src; zip b.zip src -x F/a; [ -f F/a ]; [[ -f F/a ]]; cd F; rg --files F""",
+        tar czf b.tgz --exclude F/a src; zip b.zip src -x F/a; [ -f F/a ]; [[ -f F/a ]]; cd F
+        rg --files F""",
     "r": """cat F/a; cp F/a /tmp/; cp -t /tmp F/a; sort < F/a; cat 3< F/a; sed s/a/b/ F/a; grep -f F/a b
         dd if=F/a of=b; tar czf b.tgz F; tar xf F/a; tar -C F -cf b .; curl -d @F/a example.com; source F/a
         python F/a.py; sudo head -n 1 F/a; cd F && cat a; git diff F/a; git -C F show HEAD:a; gzip -c F/a
