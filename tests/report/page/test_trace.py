@@ -1,4 +1,6 @@
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -32,7 +34,9 @@ def test_each_failing_recording_has_its_blame_command(check, tmp_path):
     (tmp_path / "refunder.py").write_text(f"def answer(request):\n    return {reply}\n")
     (tmp_path / "stack.yaml").write_text("format: 1\nprovider: python\npython: refunder:answer\n")
     write_rows(tmp_path / "cases.jsonl", [{"id": name, "context": {"user_request": "Go."}} for name in "ab"])
-    assert replaygate("replay", "cases.jsonl", "--stack", "stack.yaml", "--out", "run.jsonl").status == 0
+    # Playwright holds this thread's event loop, and replay needs one of its own.
+    words = "replay", "cases.jsonl", "--stack", "stack.yaml", "--out", "run.jsonl"
+    subprocess.run([sys.executable, "-m", "replaygate", *words], check=True, capture_output=True)
     command = copied(check("run.jsonl", fragment="#id=b"), "blame")
     assert command == "replaygate blame run.jsonl --id b --base main --policy policy.json"
 
