@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, ValidationError, convert
 
-from replaygate.model.trace import Json
+from replaygate.model.trace import Json, JsonObject
 
 FORMAT = 1
 MAX_TRIALS = 10_000
@@ -29,6 +29,8 @@ class Recording(Struct, kw_only=True):
     """With `no_result`, the first tool that lacked one. Recordings need not have it."""
     stack_fingerprint: dict[str, str]
     fixture_fingerprint: dict[str, str]
+    traffic: JsonObject | None = None
+    """An agent's exchanges with its model. Only `replay --offline` reads them."""
 
 
 def read_recording(value: Json) -> Recording | None:

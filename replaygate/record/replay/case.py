@@ -61,6 +61,10 @@ class Case:
         same_tool = (stored for stored in self._results if stored.name == call.name)
         return next((each.result for each in same_tool if is_subset(each.arguments, call.arguments)), None)
 
+    def with_stand_ins(self, value: Json) -> Json:
+        """A stored value as an agent may be given it. `redact` puts its placeholders back."""
+        return self._stand_ins.fill(value)
+
     def redact(self, value: Json) -> Json:
         return self._redactor.redact(self._stand_ins.restore(value))
 

@@ -21,6 +21,7 @@ class ReplayOptions(Struct, frozen=True, kw_only=True):
     ids: Sequence[str] = ()
     jobs: int = JOBS
     resume: bool = False
+    offline: bool = False
     timeout: float = TIMEOUT
     retries: int = RETRIES
     policy: str | None = None

@@ -26,10 +26,12 @@ def recorded_row(trial: Trial, shared: Recording, stack_parts: Mapping[str, str]
         missing_result=trial.missing_result,
         stack_fingerprint=shared.stack_fingerprint | dict(sorted(stack_parts.items())),
         fixture_fingerprint=trial.case.fixture.fingerprint,
+        traffic=trial.traffic,
     )
     stored = to_builtins(recording)
-    if trial.missing_result is None:
-        del stored["missing_result"]
+    for optional in ("missing_result", "traffic"):
+        if stored[optional] is None:
+            del stored[optional]
     return trial.row | {"recording": stored}
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from replaygate.model.trace import JsonObject
-from replaygate.record.replay.agents.base import Agent
+from replaygate.record.replay.agents.base import Agent, AgentResult
 from replaygate.record.replay.case import Case
 
 
@@ -21,6 +21,7 @@ class Trial(Struct, frozen=True):
     missing_result: str | None = None
     files: Sequence[str] = ()
     """The absolute paths that the agent imported or read."""
+    traffic: JsonObject | None = None
 
     @property
     def row(self) -> JsonObject:
@@ -31,9 +32,12 @@ class Trial(Struct, frozen=True):
 
 async def run_trial(agent: Agent, case: Case, number: int = 0) -> Trial:
     """Raises ReplaygateError if the agent gives no complete answer."""
-    result = await agent.run(case)
+    return trial_of(await agent.run(case), case, number)
+
+
+def trial_of(result: AgentResult, case: Case, number: int) -> Trial:
     candidate = case.redacted(result.candidate)
     missing = result.missing_result
     if result.stopped == "no_result" and missing is None:
         missing = next((call["name"] for call in candidate["tool_calls"] if call.get("result") is None), None)
-    return Trial(case, number, candidate, result.stopped, case.redact(missing), result.files)
+    return Trial(case, number, candidate, result.stopped, case.redact(missing), result.files, result.traffic)

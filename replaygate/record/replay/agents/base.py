@@ -18,6 +18,8 @@ class AgentResult(Struct):
     """The first tool whose call the fixture had no result for."""
     files: Sequence[str] = ()
     """The absolute paths that the agent has imported or read."""
+    traffic: JsonObject | None = None
+    """The exchanges with the model, as they may be stored."""
 
 
 class Agent(Protocol):
