@@ -10,7 +10,7 @@ from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
 from replaygate.inspectors import paths
 from replaygate.inspectors.patches import is_patch, patched_files
-from replaygate.inspectors.paths import PathGlob, Segments, normalise
+from replaygate.inspectors.paths import PathGlob, PathGlobs, Segments, normalise
 from replaygate.inspectors.shell import Script
 from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves
@@ -29,7 +29,7 @@ class PathsCheck(Check):
         self._names = KeyNames(options.arguments)
         self._scripts = Scripts(self.policy)
         self._root = () if options.root is None else normalise(options.root)
-        self._deny = [PathGlob(entry, self._root) for entry in options.deny]
+        self._deny = PathGlobs(options.deny, self._root)
         self._no_read = [PathGlob(entry, self._root) for entry in options.no_read]
         self._no_write = [PathGlob(entry, self._root) for entry in options.no_write]
         if options.root is not None and (not paths.is_absolute(self._root) or self._root[0].startswith("~")):
@@ -130,10 +130,9 @@ class PathsCheck(Check):
         ]
 
     def _denied(self, call: Call, argument: str, path: Segments, *, expands: bool = False) -> list[Finding]:
-        for glob in self._deny:
-            if glob.matches(path, expands=expands):
-                line = self.policy.line("paths", "deny", glob.entry)
-                return [_not_allowed(call, argument, path, f"matches the denied {glob.entry}", line)]
+        if glob := self._deny.first_match(path, expands=expands):
+            line = self.policy.line("paths", "deny", glob.entry)
+            return [_not_allowed(call, argument, path, f"matches the denied {glob.entry}", line)]
         return []
 
 

@@ -1,6 +1,7 @@
 """Normalises file paths lexically and compares them by segment. The disk is never read."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 from urllib.parse import unquote
@@ -14,11 +15,19 @@ _HOMES = (("/", "root"), ("/", "home", "*"), ("/", "Users", "*"))
 WILDCARD = re.compile(r"[*?\[]")
 _MAX_NAME = 255
 GLOB_TOKEN = re.compile(r"(?s)\[!?+\]?+[^\]]*\]|.")
+_ALREADY_NORMAL = re.compile(r"/?+(?:\.?[\w*-][\w.*-]*+(?:/(?!\Z)|\Z))++")
 _FILE_URL = re.compile(r"(?i)file:(?://[^/]*)?(?=/)")
 
 
 def normalise(path: str, root: Segments = ()) -> Segments:
     """A relative path starts from `root`."""
+    if _ALREADY_NORMAL.fullmatch(path):
+        return ("/", *path[1:].split("/")) if path[0] == "/" else (*root, *path.split("/"))
+    return normalise_in_full(path, root)
+
+
+def normalise_in_full(path: str, root: Segments) -> Segments:
+    """What `normalise` gives, by the plain and slower way."""
     path = _HOME.sub("~", path.strip().replace("\\", "/"))
     if url := _FILE_URL.match(path):
         path = unquote(path[url.end() :])
@@ -65,11 +74,14 @@ class PathGlob:
         homes = _HOMES if segments[0] == "~" else ()
         self.spellings = [segments, *((*home, *segments[1:]) for home in homes)]
         self._names = {glob for glob in segments[1:] if not WILDCARD.search(glob)}
+        pieces = (piece for glob in segments[1:] for piece in WILDCARD.split(glob.partition("[")[0]))
+        self._longest_piece = max(pieces, key=len, default="")
 
     def matches(self, path: Segments, *, expands: bool = False) -> bool:
         """With `expands`, a shell will fill in the path's own wildcards, as in `cat .env*`."""
-        expands = expands and WILDCARD.search("".join(path)) is not None
-        if not expands and not self._names.issubset(path):
+        text = "".join(path)
+        expands = expands and WILDCARD.search(text) is not None
+        if not expands and not (self._longest_piece in text and self._names.issubset(path)):
             return False
         paths = [path]
         if ".." in path:  # It climbs from a folder of unknown depth, so it may reach the top.
@@ -80,6 +92,39 @@ class PathGlob:
         """Whether the entry spells out a place in the folder. `**/.env` could be anywhere, so it does not."""
         starts = (globs[: len(folder)] for globs in self.spellings if len(globs) > len(folder) > 0)
         return any("**" not in start and _matches(start, folder, False) for start in starts)
+
+
+class PathGlobs:
+    """A list of globs, indexed so that a path is compared with few of them.
+
+    A glob's first name, after any `/` and `**`, matches only a name that starts with the same two characters.
+    That holds for a name with wildcards too, by the last line of `_expands_to`.
+    """
+
+    def __init__(self, entries: Iterable[str], root: Segments = ()) -> None:
+        self.globs = [PathGlob(entry, root) for entry in entries]
+        self._by_start: dict[str, set[int]] = {}
+        self._with_any_start: set[int] = set()
+        for index, glob in enumerate(self.globs):
+            for spelling in glob.spellings:
+                start = next((name for name in spelling if name not in ("/", "**")), "*")[:2]
+                if WILDCARD.search(start):
+                    self._with_any_start.add(index)
+                else:
+                    self._by_start.setdefault(start, set()).add(index)
+
+    def __len__(self) -> int:
+        return len(self.globs)
+
+    def first_match(self, path: Segments, *, expands: bool = False) -> PathGlob | None:
+        indexes = self._with_any_start
+        for name in path:
+            if more := self._by_start.get(name[:2]):
+                indexes = indexes | more
+        for index in sorted(indexes):
+            if self.globs[index].matches(path, expands=expands):
+                return self.globs[index]
+        return None
 
 
 def _matches(globs: Segments, path: Segments, expands: bool) -> bool:
