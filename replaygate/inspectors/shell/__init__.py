@@ -12,8 +12,8 @@ from replaygate.inspectors.shell.script import UNKNOWN, Command, Script
 __all__ = ["UNKNOWN", "Command", "CommandPattern", "Script", "parse_command"]
 
 
-def parse_command(command: str | Sequence[str]) -> Script:
-    """Reads a command line, or an argv list that no shell sees."""
+def parse_command(command: str | Sequence[str], folder: str = "") -> Script:
+    """Reads a command line, or an argv list that no shell sees. It starts in `folder`, if that is known."""
     from replaygate.inspectors.shell.reader import read
 
-    return read(command)
+    return read(command, folder)

@@ -28,7 +28,15 @@ from replaygate.inspectors.shell.options import names
 from replaygate.inspectors.shell.plain import plain_steps
 from replaygate.inspectors.shell.quoting import TOO_DEEP, Code, Substitution, Word
 from replaygate.inspectors.shell.scope import INHERITED, Input, Scope, printed
-from replaygate.inspectors.shell.script import MAX_CHARACTERS, MAX_DEPTH, MAX_WORDS, UNKNOWN, Command, Script
+from replaygate.inspectors.shell.script import (
+    MAX_CHARACTERS,
+    MAX_DEPTH,
+    MAX_WORDS,
+    UNKNOWN,
+    UNNAMED,
+    Command,
+    Script,
+)
 from replaygate.inspectors.shell.targets import DOWNLOADERS, known_target, proxies, sockets, targets
 from replaygate.inspectors.shell.wrappers import PIPE_FILE, STDIN_FILES, TRANSPARENT, Launch, launch
 
@@ -41,9 +49,11 @@ _MAX_ITERATIONS = 16
 _MAX_UNROLLED_WORDS = 2_000
 
 
-def read(command: str | Sequence[str]) -> Script:
+def read(command: str | Sequence[str], folder: str = "") -> Script:
     reader = _Reader()
     scope = Scope(dict(INHERITED))
+    if folder:
+        scope.enter(folder)
     try:
         if isinstance(command, str):
             reader.text(command.removeprefix(BOM), scope)
@@ -93,13 +103,15 @@ class _Reader:
         folder, program = posixpath.split(argv[0])
         program, words = program.removesuffix(".exe"), tuple(argv[1:])
         if UNKNOWN in program or _GLOB.search(program):
-            self.script.unknown.append("the name of a program depends on an expansion")
+            self.script.unknown.append(UNNAMED)
+            unnamed = Command(UNKNOWN, words, True, scope.folder, scope.input.text)
+            self.script.unnamed.append((len(self.script.commands), unnamed))
             self._add_files(files("", words), scope, "rw")
             return
         launched = launch(program, words)
         passes_on = program in TRANSPARENT and launched is not None and bool(launched.argvs or launched.code)
         exempt = (passes_on or program in _HARMLESS) and folder in _SYSTEM_FOLDERS
-        self.script.commands.append(Command(program, words, not exempt, scope.folder))
+        self.script.commands.append(Command(program, words, not exempt, scope.folder, scope.input.text))
         self._add_files([argv[0]] if folder else [], scope, "r")
         self._add_files(files(program, launched.own if launched else words), scope)
         self._note_effects(program, words, scope)

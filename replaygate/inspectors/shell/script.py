@@ -6,6 +6,8 @@ from msgspec import Struct
 # stays unknown when a nested shell reads the word again.
 UNKNOWN = "${…}"
 
+UNNAMED = "the name of a program depends on an expansion"
+
 MAX_CHARACTERS = 4 * 1024 * 1024
 MAX_WORDS = 50_000
 MAX_DEPTH = 40
@@ -19,7 +21,9 @@ class Command(Struct, frozen=True):
     needs_allowing: bool = True
     """False for builtins such as `cd`, and for wrappers that only run another listed command."""
     folder: str = ""
-    """Where an earlier `cd` went."""
+    """Where the call starts, or where an earlier `cd` went."""
+    input: str | None = None
+    """The text on its standard input, if the command itself gives it."""
 
 
 class Script(Struct):
@@ -34,6 +38,8 @@ class Script(Struct):
     """For each file, the indexes of the commands that name it or are redirected to it."""
     opened: list[tuple[str, str, int]] = []
     """Files apart from a known program's arguments, each with `r`, `w` or `rw`, and its command's index."""
+    unnamed: list[tuple[int, Command]] = []
+    """The commands whose program is UNKNOWN, each with the number of `commands` before it."""
 
     def programs_using(self, file: str) -> list[str]:
         indexes = self.users[file]
