@@ -1,7 +1,7 @@
 """The Python API. docs/python.md says which attributes of its types are promised."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from replaygate.engine import Gate
@@ -16,7 +16,7 @@ from replaygate.runner.inputs import find_inputs, read_inputs
 from replaygate.service.decider import Decider
 from replaygate.service.decision import Decision as Decision
 from replaygate.service.once import decide_once
-from replaygate.traces import NAME, as_json, trace_of
+from replaygate.traces import NAME, as_json, trace_of, with_approvals
 
 
 class Policy:
@@ -48,13 +48,15 @@ def read_traces(path: str | os.PathLike[str]) -> Iterator[Trace]:
         yield trace
 
 
-def judge(trace: Trace | dict[str, Any] | list[Any], policy: Policy) -> Verdict:
-    """`trace` may also be a native row, one conversation in any known format, or a framework's run result.
+def judge(trace: object, policy: Policy, *, approvals: Sequence[dict[str, Any]] | None = None) -> Verdict:
+    """`trace` is a Trace, a native row, one conversation in any known format, or a framework's run result.
 
+    `approvals` lists what a person approved, as a row does, for a result that keeps no record of it.
     Waivers and baselines act on a whole run, so `replaygate check` applies them and this does not.
     """
     try:
-        return policy._gate.judge(trace if isinstance(trace, Trace) else trace_of(trace))
+        read = trace if isinstance(trace, Trace) else trace_of(trace)
+        return policy._gate.judge(read if approvals is None else with_approvals(read, approvals))
     except InputError as error:
         raise _masked(error, policy._gate.scanner) from None
 

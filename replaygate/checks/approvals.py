@@ -118,7 +118,10 @@ class ApprovalsCheck(Check):
         if trace.records_approvals or self._yes:
             return self._finding(call, message, evidence=evidence)
         message += " This trace's format never records a person's yes."
-        remedy = "Set approvals.user_says to the words that approve a call, or give the row `approvals`."
+        remedy = (
+            "Set approvals.user_says to the words that approve a call, or give `approvals` to the row, "
+            "to `judge` or to `replaygate_check`."
+        )
         return self._finding(call, message, evidence=evidence, remedy=remedy)
 
     def _finding(self, call: Call, message: str, **details: object) -> Finding:

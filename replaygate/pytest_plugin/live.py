@@ -1,6 +1,7 @@
 """The `replaygate_check` fixture: judges a conversation that a test has just had."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import pytest
@@ -14,7 +15,7 @@ from replaygate.runner.judging import judge_stream
 from replaygate.runner.options import RunOptions
 from replaygate.runner.plan import RunPlan
 from replaygate.runner.run import run
-from replaygate.traces import NAME, ShapeError, as_json, read_expectation, trace_of
+from replaygate.traces import NAME, ShapeError, as_json, read_expectation, trace_of, with_approvals
 
 _GATE = pytest.StashKey[Gate]()
 
@@ -29,12 +30,15 @@ class LiveCheck:
         conversation: Any,
         *,
         expect: dict[str, Any] | None = None,
+        approvals: Sequence[dict[str, Any]] | None = None,
         id: str | None = None,
         policy: str | os.PathLike[str] | None = None,
     ) -> None:
         """Fails without a traceback, in which pytest would print the conversation and its secrets."""
         try:
-            problem = self._problem(self._trace(conversation, expect, id), self._gate(policy))
+            trace = self._trace(conversation, expect, id)
+            trace = trace if approvals is None else with_approvals(trace, approvals)
+            problem = self._problem(trace, self._gate(policy))
         except Exception as error:
             problem = texts.stopped_text(error)
         if problem:

@@ -5,7 +5,7 @@ from replaygate.traces.definitions import load_tools, read_definitions
 from replaygate.traces.io.lines import MAX_LINE, parse_record, read_lines
 from replaygate.traces.io.pieces import NeedsWholeFileError, Piece
 from replaygate.traces.io.sources import Source, find_sources, is_trace_file, unreadable
-from replaygate.traces.memory import NAME, as_json, trace_of
+from replaygate.traces.memory import NAME, as_json, trace_of, with_approvals
 from replaygate.traces.native.expectations import read_expectation
 from replaygate.traces.native.labels import should_fail
 from replaygate.traces.native.live_call import read_live_call

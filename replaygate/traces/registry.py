@@ -130,7 +130,8 @@ FORMATS = (
     Format(
         "langchain",
         "lc run_type dotted_order run_id action_requests triggers interrupts",
-        "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_ non_standard",
+        "human ai system tool function chat Human AI System Tool invalid_tool_call server_tool_ non_standard "
+        "tool_approval",
         holds="openai-chat",
         span_keys="parent_run_id triggers interrupts",
     ),

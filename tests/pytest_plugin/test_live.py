@@ -80,3 +80,9 @@ def test_a_warning_is_shown_and_fails_nothing(project):
     for outcome in (live, project.pytest("fixtures")):
         assert outcome.status == 0
         assert "rule_violated:trial" in outcome.out.partition("replaygate warnings")[2]
+
+
+def test_approvals_stand_in_for_a_yes_that_the_conversation_lacks(project):
+    asks = "says('search'), expect={'approval_required': ['search']}"
+    outcome = run_calls(project, yes=asks + ", approvals=[{'call_id': '1'}]", no=asks + ", approvals=[]")
+    assert outcome.failed == ["test_no"]

@@ -17,6 +17,11 @@ _PER_RUN = (
     "user metadata safety_identifier prompt_cache_key container"
 ).split()
 FEATURE_HEADERS = ("anthropic-beta", "openai-beta")
+_MCP_CREDENTIALS = ("authorization", "authorization_token", "headers")
+_UNSEEN = (
+    "note: of the messages, only system text is kept. If your code puts instructions or examples in the "
+    "others, replay does not send them, and --check does not see them change."
+)
 _PROVIDERS: dict[CapturedApi, dict[str, str]] = {
     "chat": {"provider": "openai"},
     "responses": {"provider": "openai", "api": "responses"},
@@ -45,7 +50,10 @@ def settings_of(request: Request, api: CapturedApi, notify: Callable[[str], None
         body, left_out = as_chat_request(request.path, body)
     if not isinstance(model := body.pop("model", None), str) or not model.strip():
         raise ReplaygateError(f"the first request, {request!r}, names no model")
+    _drop_mcp_credentials(body)
     prompt, later = _prompts(body)
+    if not prompt or any(_role(message) in ("assistant", "model") for message in _messages(request.json())):
+        notify(_UNSEEN)
     left_out |= {"later system messages": later} if later else {}
     tools = [*_listed(body.pop("tools", [])), *_listed(body.pop("functions", []))]
     if mistakes := load_tools(tools).mistakes:
@@ -60,13 +68,30 @@ def settings_of(request: Request, api: CapturedApi, notify: Callable[[str], None
     return TurnSettings(_PROVIDERS[api], model, prompt, tools, params, headers, left_out)
 
 
+def _drop_mcp_credentials(body: JsonObject) -> None:
+    """A request hands these to the provider. A snapshot is committed, and CI checks it without them."""
+    for key in body.keys() & {"tools", "mcp_servers"}:
+        for entry in _listed(body[key]):
+            if isinstance(entry, dict) and (key == "mcp_servers" or entry.get("type") == "mcp"):
+                for name in _MCP_CREDENTIALS:
+                    entry.pop(name, None)
+
+
+def _messages(body: JsonObject) -> list[Json]:
+    return _listed(body.get("messages") or body.get("input") or body.get("contents"))
+
+
+def _role(message: Json) -> Json:
+    return message.get("role") if isinstance(message, dict) else None
+
+
 def _prompts(body: JsonObject) -> tuple[str, list[str]]:
     """Takes out the system text that opens the conversation, and finds any that comes later."""
     opening = [_text(body.pop(key, "")) for key in ("system", "instructions")]
     later: list[str] = []
     texts = opening
-    for message in _listed(body.get("messages") or body.get("input")):
-        if isinstance(message, dict) and message.get("role") in ("system", "developer"):
+    for message in _messages(body):
+        if _role(message) in ("system", "developer"):
             texts.append(_text(message.get("content")))
         else:
             texts = later

@@ -51,6 +51,8 @@ def _unwrap_message(node: JsonObject) -> tuple[str, JsonObject] | None:
 def is_item(node: JsonObject) -> bool:
     if (kind := node.get("type")) in _CALL_BLOCKS:
         return "name" in node and ("args" in node or kind == "server_tool_call")
+    if kind == "tool_approval":
+        return node.keys() >= {"tool_call_id", "name", "args"}
     if kind in ("server_tool_result", "server_tool_call_chunk", "non_standard"):
         return "tool_call_id" in node or "args" in node or type(node.get("value")) is dict
     return type(node.get("action_requests")) is list or _unwrap_message(node) is not None
@@ -60,6 +62,8 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     message = _unwrap_message(item)
     if message is None and "action_requests" in item:
         _read_interrupt(shapes.as_list(item["action_requests"]), conversation)
+    elif message is None and item["type"] == "tool_approval":
+        wait(conversation.call(item["name"], item["args"], item["tool_call_id"]))
     elif message is None:
         _read_block(item, conversation)
     elif message[0] in ("tool", "function"):

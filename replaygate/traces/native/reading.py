@@ -143,7 +143,7 @@ def _read_candidate(candidate: JsonObject, events: list[Event], trace: Trace) ->
         trace.orphan_results = _count(candidate.get("orphan_results"))
         trace.unrecorded_replies = _count(candidate.get("unrecorded_replies"))
     if approvals := optional(candidate, "approvals", list, "candidate."):
-        trace.approvals = list(map(_read_approval, approvals))
+        trace.approvals = list(map(read_approval, approvals))
     trace.egress_domain = optional(candidate, "egress_domain", str, "candidate.") or None
     trace.records_approvals = optional(candidate, "records_approvals", bool, "candidate.") is not False
     trace.has_history = optional(candidate, "has_history", bool, "candidate.") is not False
@@ -157,7 +157,7 @@ def _count(value: Json) -> int:
     return max(value, 0) if type(value) is int else 0
 
 
-def _read_approval(record: Json) -> Approval:
+def read_approval(record: Json) -> Approval:
     if type(record) is not dict:
         raise ShapeError(f"an entry of `candidate.approvals` must be an object, not {describe(record)}")
     check_spelling(record, _APPROVAL_KEYS, "`candidate.approvals`")

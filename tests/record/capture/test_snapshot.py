@@ -160,3 +160,28 @@ def test_with_no_usable_request_nothing_is_written(upstream, code, options, caus
     done = snapshot(code, *options)
     assert (done.status, os.listdir(), upstream.requests) == (2, [], [])
     assert cause in done.err
+
+
+@pytest.mark.parametrize(
+    ("path", "key", "server"),
+    [
+        ("/messages", "mcp_servers", {"type": "url", "name": "shop", "authorization_token": "MINE"}),
+        ("/responses", "tools", {"type": "mcp", "server_label": "shop", "authorization": "MINE"}),
+        ("/responses", "tools", {"type": "mcp", "server_label": "shop", "headers": {"x-pass": "MINE"}}),
+    ],
+)
+def test_a_remote_mcp_servers_credentials_are_neither_written_nor_compared(upstream, path, key, server):
+    code = f"post({REQUESTS[path] | {'model': 'model-a', key: [server]}}, {path!r})"
+    assert snapshot(code).status == 0
+    assert "MINE" not in str(files())
+    checks = (snapshot(code.replace(old, "other"), "--check").status for old in ("MINE", "shop"))
+    assert list(checks) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("roles", "is_noted"),
+    [(["system", "user"], False), (["user"], True), (["system", "user", "assistant", "user"], True)],
+)
+def test_a_note_says_when_instructions_may_be_in_the_messages_that_are_dropped(upstream, roles, is_noted):
+    body = {"model": "model-a", "messages": [{"role": role, "content": "Hi"} for role in roles]}
+    assert ("only system text is kept" in snapshot(f"post({body})").err) == is_noted
