@@ -12,8 +12,8 @@ from replaygate.cli import options, reporting
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
 from replaygate.files import atomic_writer
-from replaygate.inspectors.secrets import Redactor, SecretScanner
-from replaygate.inspectors.secrets.approval import MASK, without_tokens
+from replaygate.inspectors.secrets import SecretScanner
+from replaygate.inspectors.secrets.rows import redacted_row
 from replaygate.model.trace import JsonObject, Trace
 from replaygate.output.console import tell
 from replaygate.report.render.escaping import json_line
@@ -46,9 +46,7 @@ def command(paths: tuple[str, ...], out: str | None, policy: str | None, input_f
                 tell(f"error: {outcome}")
             else:
                 row = to_row(outcome)
-                masked = Redactor(scanner).redact(without_tokens(row))
-                if outcome.approval_token is not None:
-                    masked["candidate"]["approval_token"] = MASK
+                masked = redacted_row(row, scanner)
                 file.write(json_line(masked) + "\n")
                 for warning in _changed_findings(gate, outcome, masked) if gate and masked != row else ():
                     tell(warning, scanner)

@@ -14,6 +14,7 @@ MASK = "<secret:token>"
 _NAME = lazy(r"(?i)approval[_-]?token\Z")
 _ASSIGNED = lazy(r"""(?i)approval[_-]?token[\\"']{0,8} ?[:=] ?[\\"']{0,8}([\w.~+/=-]{6,})""")
 _LONGEST_WORD = 12
+_ALIAS = "approval-"
 
 
 def tokens_in(value: Json) -> list[Secret]:
@@ -31,6 +32,32 @@ def without_tokens(value: Json) -> Json:
     """The masks get no number, so that a stored row has no finding that the original lacked."""
     known = KnownSecrets(tokens_in(value))
     return rewritten(value, partial(_masked, known)) if known else value
+
+
+def may_hold_token(text: str, token: str | None) -> bool:
+    """False only if the text names no approval token, and does not repeat this one in any wrapping."""
+    if "pproval" in text.lower():
+        return True
+    known = KnownSecrets([Secret("token", token, 0, len(token))]) if token else None
+    return bool(known and through_wrappings(encodable(text), known.find))
+
+
+class TokenAliases:
+    """Gives each token of a row a harmless name, `approval-N`. Unlike a mask, that keeps them apart."""
+
+    def __init__(self, row: Json) -> None:
+        values = dict.fromkeys(token.value for token in tokens_in(row))
+        self._known = KnownSecrets(
+            Secret(f"{_ALIAS}{number}", value, 0, len(value)) for number, value in enumerate(values, 1)
+        )
+
+    def replace(self, value: Json) -> Json:
+        return rewritten(value, self._replaced) if self._known else value
+
+    def _replaced(self, text: str) -> str:
+        found = through_wrappings(encodable(text), self._known.find)
+        tokens = [each for each in found if each.kind.startswith(_ALIAS)]
+        return replaced(text, tokens, lambda token: token.kind)
 
 
 def _assigned(text: str) -> list[Secret]:

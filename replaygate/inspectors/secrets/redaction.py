@@ -6,7 +6,7 @@ from replaygate.inspectors.patterns import encodable
 from replaygate.inspectors.secrets.known import KnownSecrets
 from replaygate.inspectors.secrets.scanner import SecretScanner
 from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret, replaced
-from replaygate.inspectors.secrets.trees import rewritten
+from replaygate.inspectors.secrets.trees import keys_and_texts, rewritten
 from replaygate.inspectors.secrets.wrapping import through_wrappings
 from replaygate.model.trace import Json
 
@@ -22,15 +22,23 @@ class Redactor:
         self._free_numbers = filterfalse(self._taken.__contains__, count(1))
 
     def redact(self, value: Json) -> Json:
+        """A value with nothing to hide may be returned as it is, and not as a copy."""
+        if not self._known and self._scanner.is_clean(*keys_and_texts(value)):
+            return value
+        return self.redact_each_string(value)
+
+    def redact_each_string(self, value: Json) -> Json:
+        """What `redact` gives, by the plain and slower way."""
         for key, text in self._scanner.suspect_strings(value):
             self._taken.update(int(mark[2]) for mark in PLACEHOLDER.finditer(text))
             self._known.add(self._scanner.exposed(text, key))
         return rewritten(value, self._redacted)
 
     def _redacted(self, text: str) -> str:
-        found = self._scanner.exposed(text)
-        if self._known:
-            found += through_wrappings(encodable(text), self._known.find)
+        recurring = through_wrappings(encodable(text), self._known.find) if self._known else []
+        if not recurring and self._scanner.is_clean((), [text]):
+            return text
+        found = self._scanner.exposed(text) + recurring
         decoded = {(secret.start, secret.end): secret.value for secret in found}
         text = replaced(text, found, lambda secret: self._placeholder(secret, decoded))
         # These get no number, so that a stored row has no finding that the original lacked.

@@ -21,6 +21,8 @@ from replaygate.model.trace import Json
 _KEYWORD = r"(?i:api[ _-]?key|token|secret|password|bearer)"
 _HINTS = (*(hint for hint, _ in CONTEXTS), SHAPE_HINT, ESCAPE_HINT, "<secret:")
 _LONG_RUN = lazy(r"[\w-]{20}")
+# Matches wherever `_LONG_RUN` does. RE2 is far quicker on a long text, but its `\w` is only ASCII.
+_LONG_RUN_HINT = r"(?:[\w-]|[^\x00-\x7f]){20}"
 
 _MAX_PASSES = 8
 _MAX_NAME = 500
@@ -71,6 +73,19 @@ class SecretScanner:
             return bool(self._hints_in("\n".join(texts).encode()))
         except UnicodeEncodeError:
             return True
+
+    def is_clean(self, keys: Collection[str], texts: list[str]) -> bool:
+        """True only if none of the keys and texts has a placeholder, a secret or any of the `leftovers`."""
+        if self.suspects(keys, texts):
+            return False
+        strings = [*keys, *texts]
+        if not self._has_long_run(encodable("\n".join(strings)).encode()):
+            return True
+        return not any(map(self.leftovers, filter(_LONG_RUN.search, strings)))
+
+    @functools.cached_property
+    def _has_long_run(self) -> Callable[[bytes], list[int]]:
+        return matcher([_LONG_RUN_HINT])
 
     def _is_plain(self, key: str) -> bool:
         if key in self._plain_keys:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from replaygate.inspectors.jsontext import embedded_json_or_none
+from replaygate.inspectors.jsontext import JSON_STARTS, embedded_json_or_none
 from replaygate.inspectors.patterns import encodable, lazy
 from replaygate.inspectors.secrets.contexts import COMMAND_START
 from replaygate.inspectors.secrets.names import is_label
@@ -16,6 +16,7 @@ Rewrite = Callable[[str], str]
 
 # A card or phone number may be sent as a JSON number.
 _LONG_NUMBERS = range(10**6, 10**19)
+_SEQUENCES = (list, tuple)
 _LITERAL = lazy(r'"(?:[^"\\]++|\\.)*+"')
 
 
@@ -67,6 +68,30 @@ def named_strings(value: Json) -> Iterator[tuple[str | None, str]]:
                 pending.append((key, items[index], depth))
                 if (name := name_of_item(items, index, key)) != key:
                     pending.append((name, items[index], MAX_WRAPPINGS))
+
+
+def keys_and_texts(value: Json) -> tuple[set[str], list[str]]:
+    """All that `named_strings` gives or `rewritten` rewrites, in one cheap pass that keeps no names."""
+    keys: set[str] = set()
+    texts: list[str] = []
+    pending = [value]
+    for _ in range(MAX_WRAPPINGS + 1):
+        wrapped = []
+        for node in pending:
+            if isinstance(node, str):
+                texts.append(node)
+                if node[:1] in JSON_STARTS:
+                    wrapped.append(embedded_json_or_none(encodable(node), partial=True))
+            elif isinstance(node, dict):
+                keys.update(node)
+                pending += node.values()
+            elif isinstance(node, _SEQUENCES):
+                pending += node
+            elif type(node) is int and node in _LONG_NUMBERS:
+                texts.append(str(node))
+        if not (pending := wrapped):
+            break
+    return keys, texts
 
 
 def map_strings(value: Json, for_text: Rewrite, for_key: Rewrite, *, number_keys: bool = False) -> Json:
