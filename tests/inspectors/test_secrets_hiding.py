@@ -1,5 +1,6 @@
 """Masks, numbered placeholders and stand-ins."""
 
+import base64
 import json
 from urllib.parse import quote
 
@@ -8,8 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.secrets import KINDS, Redactor, SecretScanner, StandIns, made_up
+from replaygate.inspectors.secrets import KINDS, Redactor, Secret, SecretScanner, StandIns, made_up
+from replaygate.inspectors.secrets.approval import MASK, without_tokens
+from replaygate.inspectors.secrets.rows import redacted_row
 from replaygate.inspectors.secrets.trees import named_strings
+from replaygate.inspectors.secrets.wrapping import through_wrappings
 from replaygate.inspectors.tree import flatten
 from tests.credentials import aws_key_id, b64, github_token, jwt, opaque, password, pem
 
@@ -158,6 +162,59 @@ def test_a_hidden_tree_exposes_nothing_and_a_redacted_one_keeps_its_verdict(valu
     for hidden in SCANNER.mask_json(value), redacted:
         assert [secret for key, text in named_strings(hidden) for secret in SCANNER.exposed(text, key)] == []
     assert bool(found_in(redacted)) == bool(found_in(value))
+
+
+class NeverClean(SecretScanner):
+    def is_clean(self, keys, texts):
+        return False
+
+
+GRANT = "grant-4417-" + "zq"
+OWN_PATTERNS = {"acme": r"^acme_\d+$", "account": r"^77\d{6}$"}
+innocent = st.sampled_from(["x", "a b", "/v2/orders/123456789012", "é" * 25, 77123456, 12345678])
+telling = st.sampled_from(
+    [
+        *("acme_12", "passwords", "approvalToken", "hun" + "ter2", WORD, TOKEN, "<secret:jwt:1>"),
+        *(GRANT, GRANT.upper(), b64(f"it is {GRANT}"), GRANT.replace("-", "%2D"), f"Approval-Token={GRANT}7"),
+        f"{aws_key_id('host').lower()}.example.com",
+    ]
+)
+nearly_clean = st.recursive(
+    innocent | telling,
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries((innocent | telling).map(str), inner, max_size=2)
+        | inner.map(json.dumps)
+    ),
+    max_leaves=2,
+)
+
+
+@pytest.mark.parametrize("options", [{}, {"patterns": OWN_PATTERNS}])
+def test_the_quick_way_to_redact_a_row_agrees_with_the_plain_one(options):
+    scanner, plain = SecretScanner(**options), NeverClean(**options)
+
+    @settings(quick, max_examples=400)
+    @given(nearly_clean, st.sampled_from([None, GRANT, "yes"]))
+    def agrees(value, token):
+        row = {"candidate": {"reply": value} | ({"approval_token": token} if token else {})}
+        assert Redactor(scanner).redact(value) == Redactor(plain).redact(value)
+        expected = Redactor(plain).redact(without_tokens(row))
+        expected["candidate"] |= {"approval_token": MASK} if token else {}
+        assert redacted_row(row, scanner) == expected
+
+    agrees()
+
+
+@quick
+@given(st.binary(max_size=60), st.text(st.characters(min_codepoint=32, max_codepoint=126), min_size=14))
+def test_any_readable_text_is_found_in_base64(noise, text):
+    def detect(layer):
+        return [Secret("token", text, 0, 1)] if text in layer else []
+
+    data = noise + text.encode() + b"\0"
+    for encoded in base64.urlsafe_b64encode(data), base64.encodebytes(data):
+        assert "<secret:" in text or through_wrappings(encoded.decode(), detect)
 
 
 def test_a_redacted_row_that_was_undecidable_still_fails():

@@ -21,8 +21,7 @@ def _is_clean(row: JsonObject, scanner: SecretScanner) -> bool:
     """Apart from its candidate's own token."""
     candidate = row["candidate"].copy()
     token = candidate.pop(_TOKEN, None)
-    keys, texts = keys_and_texts(row | {"candidate": candidate})
-    own_keys, own_texts = keys_and_texts(token) if token else ((), [])
+    keys, texts = keys_and_texts([token, row | {"candidate": candidate}])
+    others = texts if token is None else texts[1:]
     # No wrapping spans a space, so the strings can be searched as one.
-    everything = " ".join([*keys, *texts, *own_keys, *own_texts[1:]])
-    return scanner.is_clean(keys.union(own_keys), texts + own_texts) and not may_hold_token(everything, token)
+    return scanner.is_clean(keys, texts) and not may_hold_token(" ".join([*keys, *others]), token)

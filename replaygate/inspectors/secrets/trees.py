@@ -71,7 +71,7 @@ def named_strings(value: Json) -> Iterator[tuple[str | None, str]]:
 
 
 def keys_and_texts(value: Json) -> tuple[set[str], list[str]]:
-    """All that `named_strings` gives or `rewritten` rewrites, in one cheap pass that keeps no names."""
+    """All that `named_strings` gives or `rewritten` rewrites, outermost first and without the names."""
     keys: set[str] = set()
     texts: list[str] = []
     pending = [value]

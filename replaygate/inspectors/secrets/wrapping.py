@@ -1,11 +1,13 @@
 """Looks through colour codes, JSON escapes, percent-encoding and base64, however they are stacked."""
 
 import binascii
+import functools
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
 from replaygate.inspectors.patterns import compiled, lazy, spans
+from replaygate.inspectors.patternset import matcher
 from replaygate.inspectors.secrets.spans import Secret, between_marks, placeholders
 
 MAX_WRAPPINGS = 8
@@ -25,6 +27,9 @@ _BASE64_RUN = lazy(r"[\w+/-]{20}")
 _END_OF_HOST = lazy(r"(?<=[.:/])[a-z0-9-]{1,20}/")
 _STANDARD = bytes.maketrans(b"-_", b"+/")
 _READABLE = lazy(r"[\t\n\r -~]{14,}")
+# Fourteen bytes hold four whole groups of base64, and in ASCII's groups three digits each lack one bit.
+_ASCII_GROUP = ("[A-Za-f]", "[A-HQ-Xg-nw-z0-3]", "[ABEFIJMNQRUVYZcdghklopstwx014589]", r"[\w+/-]")
+_ENCODED_TEXT = "".join(rf"{digit}[\r\n]*" for digit in _ASCII_GROUP) * 4
 
 # A decoded text, and a function that turns a span of it into the span that encodes it.
 _Layer = tuple[str, Callable[[int, int], tuple[int, int]]]
@@ -71,6 +76,12 @@ def _decoded(text: str, start: int, end: int) -> Iterator[_Layer]:
             yield readable[0], _fixed(start + first, end if last >= len(digits) else start + last)
 
 
+@functools.cache
+def _encoded_text_hint() -> Callable[[bytes], list[int]]:
+    """Rules out most paths and ids, which have the letters of base64 but decode to nothing readable."""
+    return matcher([_ENCODED_TEXT])
+
+
 def _layers(text: str) -> Iterator[_Layer]:
     if ("\\" in text or "%" in text or "\x1b" in text) and compiled(ESCAPE_HINT).search(text):
         layer = _unescaped(text)
@@ -78,6 +89,8 @@ def _layers(text: str) -> Iterator[_Layer]:
             yield layer  # It still holds the text's base64, which is opened there.
             return
     if len(text) < _SHORT_TEXT and not _BASE64_RUN.search(text):
+        return
+    if not _encoded_text_hint()(text.encode()):
         return
     for start, end in spans(_BASE64, text):
         yield from _decoded(text, start, end)

@@ -16,7 +16,7 @@ from replaygate.model.trace import (
     Trace,
     Usage,
 )
-from replaygate.traces.shapes import without, without_nulls
+from replaygate.traces.shapes import without
 
 
 def to_row(trace: Trace) -> JsonObject:
@@ -82,8 +82,10 @@ def to_messages(events: Iterable[Event]) -> list[JsonObject]:
 
 def _split(events: Sequence[Event]) -> tuple[list[Event], str | None, list[Event]]:
     """The history, the user's request, and the events after it."""
-    history = [event for event in events if _is_history(event)]
-    rest = [event for event in events if not _is_history(event)]
+    history: list[Event] = []
+    rest: list[Event] = []
+    for event in events:
+        (history if _is_history(event) else rest).append(event)
     said = [event.text for event in history if isinstance(event, Message) and event.role == "user"]
     first = rest[0] if rest else None
     if isinstance(first, Message) and first.role == "user" and said[-1:] != [first.text]:
@@ -96,7 +98,7 @@ def _is_history(event: Event) -> bool:
 
 
 def _given(**fields: Json) -> JsonObject:
-    return without_nulls(fields)
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def recorded_arguments(call: Call) -> Json:
@@ -112,11 +114,23 @@ def _candidate(events: Sequence[Event], **evidence: Json) -> JsonObject:
         if isinstance(event, Message):
             dialogue.append({"role": event.role, "text": event.text, "after_calls": len(calls)})
         else:
-            call = _given(id=event.id, name=event.name, arguments=recorded_arguments(event))
-            call |= _given(result=event.result, status=event.consent, error=event.error or None)
-            origin = {"server": event.server or None, "logged_as": event.logged_as}
-            calls.append(call | _given(turn=event.turn, agent=event.agent, **origin))
+            calls.append(_call(event))
     return _given(tool_calls=calls, **evidence, dialogue=dialogue or None, reply=reply)
+
+
+def _call(call: Call) -> JsonObject:
+    return _given(
+        id=call.id,
+        name=call.name,
+        arguments=recorded_arguments(call),
+        result=call.result,
+        status=call.consent,
+        error=call.error or None,
+        turn=call.turn,
+        agent=call.agent,
+        server=call.server or None,
+        logged_as=call.logged_as,
+    )
 
 
 def _evidence(trace: Trace) -> JsonObject:
