@@ -43,7 +43,14 @@ def _set_status(finding: Finding, key: str, pairing: Pairing, tests: NoiseTests)
     if finding.status in ("waived", "warning"):
         return None
     is_new = finding.status == "new"
-    entries = [entry for entry in pairing.entries_of(finding) if entry not in tests.too_small]
+    for entry in pairing.entries_of(finding):
+        if (pairs := pairing.pairs(key, entry)).size:
+            if tests.is_confirmed(entry, key):
+                finding.status = "new"
+                add_evidence(finding, f"{entry} rose by more than noise in this id's retrials: {pairs}")
+                return "trace" if is_new else "id"
+            add_evidence(finding, f"{entry} in this id's retrials: {pairs}")
+    entries = [entry for entry in pairing.entries_of(finding) if tests.can_decide(entry, key)]
     tables = [(entry, table) for entry in entries if (table := pairing.table(key, entry))]
     for entry, table in tables:
         if tests.fails(entry, table):

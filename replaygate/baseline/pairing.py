@@ -6,7 +6,9 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from replaygate.baseline.betting import Pairs, pooled
 from replaygate.baseline.statistics import Table, Tables
+from replaygate.baseline.suspects import Retried
 from replaygate.baseline.waivers import Waivers, names_of
 from replaygate.model.codes import CODES, NEVER_TOLERATED
 from replaygate.model.summary import FixedFinding
@@ -51,6 +53,8 @@ class _Case(Struct, gc=False):
     """The baseline's trials that made a call with no finding."""
     may_idle: bool = False
     reported_absent: bool = False
+    retrials: dict[str, Pairs] | None = None
+    """By noisy entry."""
 
 
 class Pairing:
@@ -100,6 +104,14 @@ class Pairing:
             verdict.findings = [*verdict.findings, _missing_finding()]
         self._waivers.apply(verdict)
 
+    def add_retrials(self, key: str, pairs: Sequence[tuple[Verdict, Verdict]]) -> None:
+        """Takes all of an id's pairs, each as the verdicts on the new stack and the old."""
+        found = [(self._entries_in(key, now), self._entries_in(key, before)) for now, before in pairs]
+        self._cases[key].retrials = {
+            entry: pooled(Pairs(1, entry in now, entry in old, entry in now & old) for now, old in found)
+            for entry in self.noisy
+        }
+
     def missing(self) -> Iterator[Verdict]:
         """A verdict for each id that only the baseline has, with the baseline's file and line."""
         for case in self._cases.values():
@@ -143,6 +155,27 @@ class Pairing:
     def tables(self, entry: str) -> Tables:
         counted = Counter(_counts(case, entry) for case in self._cases.values())
         return {Table(*counts): ids for counts, ids in counted.items() if counts is not None}
+
+    def pairs(self, key: str, entry: str) -> Pairs:
+        return (self._cases[key].retrials or {}).get(entry, Pairs())
+
+    def retried(self, entry: str) -> dict[str, Retried]:
+        """By key, every id that has a part in the entry's tests."""
+        tables = ((key, case.id, self.table(key, entry)) for key, case in self._cases.items())
+        return {key: Retried(name, table, self.pairs(key, entry)) for key, name, table in tables if table}
+
+    def faults_in(self, key: str, verdict: Verdict) -> list[Finding]:
+        """Of a trial that is not reported, the findings that are neither warnings nor waived."""
+        return [each for each in verdict.failing if not self._waivers.covers(key, each, verdict.id)]
+
+    def has_seen(self, key: str, finding: Finding) -> bool:
+        """Whether a recorded trial of the id has it, in either run."""
+        case = self._cases[key]
+        return any(finding.identity in (side.max_counts or ()) for side in (case.baseline, case.candidate))
+
+    def _entries_in(self, key: str, verdict: Verdict) -> set[str]:
+        entries = {entry for each in self.faults_in(key, verdict) for entry in self.entries_of(each)}
+        return entries if verdict.calls else entries | {IDLE}
 
     def _count(self, side: _Trials, verdict: Verdict, findings: list[Finding]) -> None:
         side.trials += 1

@@ -40,14 +40,23 @@ class Table(NamedTuple):
     def rose(self) -> bool:
         return self.candidate_hits * self.baseline_trials > self.baseline_hits * self.candidate_trials
 
+    @property
+    def fell(self) -> bool:
+        return self.candidate_hits * self.baseline_trials < self.baseline_hits * self.candidate_trials
+
 
 Tables: TypeAlias = Mapping[Table, int]
 """How many ids have each table."""
 
 
 def p_value(tables: Tables) -> Fraction:
-    excess = sum(ids * (table.candidate_hits - table.outcomes[0]) for table, ids in tables.items())
-    return _chance_of_at_least(excess, tables)
+    return _chance_of_at_least(_excess(tables), tables)
+
+
+def p_value_of_more(tables: Tables) -> Fraction:
+    """The p-value if one more of the same hits had fallen on the candidate, or 0 if none could."""
+    excess = _excess(tables) + 1
+    return _chance_of_at_least(excess, tables) if excess <= _span(tables) else Fraction(0)
 
 
 def smallest_p_value(tables: Tables) -> Fraction:
@@ -75,6 +84,10 @@ def holm(tests: Mapping[Test, tuple[Fraction, int]]) -> dict[Test, Fraction]:
         adjusted[test] = highest = min(max(highest, p * left), Fraction(1))
         left -= count
     return adjusted
+
+
+def _excess(tables: Tables) -> int:
+    return sum(ids * (table.candidate_hits - table.outcomes[0]) for table, ids in tables.items())
 
 
 def _span(tables: Tables) -> int:

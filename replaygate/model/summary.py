@@ -1,8 +1,11 @@
 """What the gate concluded about a whole run."""
 
 from collections.abc import Mapping
+from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
+
+SuspectOutcome: TypeAlias = Literal["confirmed", "dropped", "undecided"]
 
 
 def most_first(counts: Mapping[str, int]) -> dict[str, int]:
@@ -32,6 +35,27 @@ class NoiseResult(Struct, frozen=True):
     """The smallest of the entry's tests after Holm's correction. `p_value` is the run's own, before it."""
 
 
+class SuspectResult(Struct, frozen=True):
+    """The retrials of an id whose recorded trials have a noisy entry more often than the baseline's."""
+
+    id: str
+    pairs: int
+    now: int
+    before: int
+    outcome: SuspectOutcome
+
+
+class RetrialResult(Struct, frozen=True):
+    """All the pairs of retrials, and in how many one noisy entry is found on each stack."""
+
+    entry: str
+    pairs: int
+    now: int
+    before: int
+    suspects: list[SuspectResult]
+    """The confirmed come first, then the undecided."""
+
+
 class FixedFinding(Struct, frozen=True):
     """A finding of the baseline that its id no longer has. What it lacks is empty."""
 
@@ -56,6 +80,7 @@ class BaselineSummary(Struct):
     baseline_warnings: int = 0
     fixed_findings: list[FixedFinding] = field(default_factory=list)
     """The first of them, in the baseline's order."""
+    retrials: list[RetrialResult] = field(default_factory=list)
 
 
 class Summary(Struct):

@@ -99,6 +99,16 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """Only where `arguments` were shortened: all of them, masked and uncut, for comparing calls."""
 
 
+class JudgedRetrials(Struct, frozen=True):
+    """The retrials that a recorded row holds, with the digests of the baseline and row that they are for."""
+
+    baseline: str = ""
+    row: str = ""
+    pairs: Sequence[tuple["Verdict", "Verdict"]] = ()
+    """On the new stack, and on the old."""
+    error: str | None = None
+
+
 class Verdict(Struct, omit_defaults=True):
     id: str
     trial: int
@@ -123,6 +133,9 @@ class Verdict(Struct, omit_defaults=True):
     """A shell command that shows this trace. Filled, like the next, only when a report asks for it."""
     blame: str | None = None
     """For a failing recording, a shell command that finds the edit behind the failure."""
+    row_digest: str | None = None
+    """Stands for a recorded trial. Filled, like the next, only for a comparison with a baseline."""
+    retrials: JudgedRetrials | None = None
 
     @property
     def source(self) -> str:

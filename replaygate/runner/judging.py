@@ -30,6 +30,8 @@ class Request(Struct, frozen=True):
     keys: frozenset[str] | None = None
     """Judge only the traces whose `Verdict.key` is one of these."""
     input_format: str | None = None
+    retrials: bool = False
+    """Give the verdict of each recorded row its digest and its retrials."""
 
 
 class Tally(Struct):
@@ -81,7 +83,8 @@ def judge_stream(gate: Gate, traces: Iterable[Trace | InputError], request: Requ
     size = 0
     for trace in traces:
         if type(trace) is Trace and (trace.expect is None or type(trace := validated(trace)) is Trace):
-            trace.row = None  # No check reads it, and it is half of what a batch would hold.
+            if trace.recording is None:
+                trace.row = None  # No check reads it, and it is half of what a batch would hold.
             batch.append(trace)
             size += trace.size
             if len(batch) < _TRACES_PER_BATCH and size < _BYTES_PER_BATCH:
@@ -118,7 +121,13 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
     recordings = [index for index, trace in enumerate(traces) if trace.recording is not None]
     kept = range(len(traces)) if request.detail.clean_traces else sorted({*found, *recordings})
     with_steps = {"always": range(len(traces)), "with_findings": found, "never": ()}[request.detail.steps]
-    return [_verdict(gate, traces[i], found.get(i, []), steps=i in with_steps) for i in kept]
+    verdicts = [_verdict(gate, traces[i], found.get(i, []), steps=i in with_steps) for i in kept]
+    if recordings and request.retrials:
+        from replaygate.runner.retrials import add_retrials
+
+        for index, verdict in zip(kept, verdicts, strict=True):
+            add_retrials(verdict, traces[index], gate)
+    return verdicts
 
 
 def _verdict(gate: Gate, trace: Trace, findings: list[Finding], *, steps: bool) -> Verdict:

@@ -28,4 +28,4 @@ class RunPlan(Struct, frozen=True):
         options = self.options
         every_trace = Detail(clean_traces=options.baseline is not None or options.stack is not None)
         keys = frozenset(map(key_of, options.trace_ids)) or None
-        return Request(self.detail | every_trace, keys, options.input_format)
+        return Request(self.detail | every_trace, keys, options.input_format, options.baseline is not None)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from replaygate.errors import InputError
 from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject
-from replaygate.record.diagnose.checkout import Checkout
+from replaygate.record.checkout import Checkout
 from replaygate.record.diagnose.hunks import Hunk, hunks_between, patched
 from replaygate.record.diagnose.tool_lists import as_lines, entries_by_name, in_order
 from replaygate.stack.loading import Stack, prompt_in, read_settings, tools_in

@@ -1,10 +1,11 @@
 """The sentences that every format shares. They are plain text, still to be escaped."""
 
 from replaygate import masking
-from replaygate.model.summary import BaselineSummary, FixedFinding, NoiseResult, PolicyStamp, Summary
+from replaygate.model.summary import BaselineSummary, FixedFinding, NoiseResult, RetrialResult, SuspectResult, PolicyStamp, Summary
 from replaygate.model.verdict import Evidence, Finding, Step, Verdict
 from replaygate.text import fit
 
+_OUTCOMES = {"confirmed": "got worse", "dropped": "was not confirmed", "undecided": "is undecided"}
 _NAMES_SHOWN = 10
 _RULES_SHOWN = 30
 _LEAST_SHARE = 60
@@ -165,7 +166,20 @@ def _listed(names: list[str], most: int = _NAMES_SHOWN, *, total: int = 0) -> st
 def _baseline_lines(baseline: BaselineSummary) -> list[str]:
     counts = [f"{getattr(baseline, name):,} {name}" for name in ("new", "known", "fixed", "tolerated")]
     comparison = f"Findings against the baseline {baseline.name}: {', '.join(counts)}."
-    return [comparison, *map(_noise_line, baseline.noise)]
+    return [comparison, *map(_noise_line, baseline.noise), *map(retrials_line, baseline.retrials)]
+
+
+def retrials_line(result: RetrialResult) -> str:
+    def counts(of: RetrialResult | SuspectResult) -> str:
+        return f"{of.now:,} of {of.pairs:,} now, {of.before:,} of {of.pairs:,} before"
+
+    shown = result.suspects[:_NAMES_SHOWN]
+    parts = [f"{fit(each.id, 60)} {_OUTCOMES[each.outcome]} ({counts(each)})" for each in shown]
+    if more := len(result.suspects) - len(shown):
+        parts.append(f"and {counted(more, 'more suspect')}")
+    is_one_id = result.pairs == shown[0].pairs
+    total = "" if is_one_id else f" In all ids: {counts(result)}."
+    return f"Retrials for {result.entry}: {'; '.join(parts)}.{total}"
 
 
 def _noise_line(noise: NoiseResult) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from tempfile import TemporaryFile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from replaygate.baseline.noise import NoiseTests
 from replaygate.baseline.noisy_status import apply_noise_tests, noisy_entries
@@ -15,11 +16,12 @@ from replaygate.errors import InputError, ReplaygateError
 from replaygate.model.summary import BaselineSummary, most_first
 from replaygate.model.verdict import Detail, Verdict
 from replaygate.runner.compare.baseline_steps import BaselineSteps
+from replaygate.runner.compare.retrials import RetrialCollector
 from replaygate.runner.compare.snapshots import snapshot
 from replaygate.runner.compare.spool import Spool
 from replaygate.runner.events import Compared, Event, Note
 from replaygate.runner.inputs import Sources
-from replaygate.runner.judging import Request, Tally
+from replaygate.runner.judging import Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
 from replaygate.text import first_few, fit
@@ -39,7 +41,8 @@ def compare_with_baseline(
         notes.append("The baseline is also what is being checked, so nothing in it can be new.")
     yield from map(Note, notes)
     with snapshot(name, skipped) as sources, TemporaryFile() as pending, TemporaryFile() as steps:
-        comparison = _Comparison(plan, sources, Pairing(noisy, waivers), waivers, Spool(pending))
+        pairing = Pairing(noisy, waivers)
+        comparison = _Comparison(plan, sources, pairing, RetrialCollector(pairing), waivers, Spool(pending))
         summary = yield from comparison.read_baseline(name)
         if summary is None:
             # Every known finding would be reported as new.
@@ -53,6 +56,7 @@ class _Comparison(Struct):
     plan: RunPlan
     sources: Sources
     pairing: Pairing
+    retrials: RetrialCollector
     waivers: Waivers
     pending: Spool
     """The candidate's verdicts, which wait here until every trial has been counted."""
@@ -60,7 +64,7 @@ class _Comparison(Struct):
     def read_baseline(self, name: str) -> Generator[Event, None, BaselineSummary | None]:
         """Returns a summary that so far counts only its own findings, or None if it has no trace."""
         plan, traces, has_errors = self.plan, 0, False
-        request = Request(Detail(clean_traces=True), plan.request.keys, plan.options.input_format)
+        request = replace(plan.request, detail=Detail(clean_traces=True))
         summary = BaselineSummary(name)
         codes: Counter[str] = Counter()
         rules: Counter[str] = Counter()
@@ -68,6 +72,7 @@ class _Comparison(Struct):
             if isinstance(event, Verdict):
                 if key is not None:
                     self.pairing.add_baseline(key, event)
+                    self.retrials.add_baseline(key, event)
                 for finding in event.findings:
                     codes[finding.code] += 1
                     summary.baseline_warnings += finding.status == "warning"
@@ -93,6 +98,7 @@ class _Comparison(Struct):
                 continue
             if key is not None:
                 pairing.add_candidate(key, event)
+                yield from self.retrials.take_from(key, event)
             elif not event.absent:
                 self.waivers.apply(event)
             elif is_complete:
@@ -109,13 +115,17 @@ class _Comparison(Struct):
         plan, pairing = self.plan, self.pairing
         # One trace is no sample. With no tables, the tests count as too small and tolerate nothing.
         tables = {entry: {} if plan.is_excerpt else pairing.tables(entry) for entry in pairing.noisy}
-        tests = NoiseTests(tables, plan.gate.policy.regression.alpha)
+        has_retrials = self.retrials.is_used and not plan.is_excerpt
+        retried = {entry: pairing.retried(entry) for entry in pairing.noisy} if has_retrials else None
+        tests = NoiseTests(tables, plan.gate.policy.regression.alpha, retried)
+        summary.retrials = tests.retrial_results()
         summary.noise = [] if plan.is_excerpt else [tests.result(entry) for entry in pairing.noisy]
         for fixed in pairing.fixed():
             summary.fixed += fixed.count
             if len(summary.fixed_findings) < MAX_FIXED_FINDINGS:
                 summary.fixed_findings.append(fixed)
         yield summary
+        yield from self.retrials.notes()
         if ids := pairing.missing_expect_on_both_sides():
             yield _missing_expect_note(ids, pairing.count_paired())
         steps = BaselineSteps(plan, self.sources, self._keys_to_show(tests), spool)

@@ -18,7 +18,7 @@ from replaygate.files import named_failure
 from replaygate.git import run_git
 from replaygate.locations import Location
 from replaygate.record.access import require_reviewed_commit
-from replaygate.record.diagnose import copied_python
+from replaygate.record import copied_python
 from replaygate.stack.loading import Stack, read_stack
 
 MAX_COPIED = 64 << 20

@@ -1,0 +1,71 @@
+"""A row's `recording.retrials`: more trials of its fixture on the old and the new stack, and whose they are."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec import Struct, ValidationError, convert, to_builtins
+from msgspec.structs import replace
+
+from replaygate.model.trace import JsonObject
+from replaygate.stack.fingerprint import digest
+from replaygate.stack.recording import FORMAT_WITH_RETRIALS
+
+
+class Retrial(Struct, omit_defaults=True):
+    candidate: JsonObject
+    stopped: str
+    missing_result: str | None = None
+
+
+class Pair(Struct):
+    now: Retrial
+    before: Retrial
+
+
+class Retrials(Struct, kw_only=True):
+    baseline: str
+    """The `baseline_digest` of the trials that this id had at the base."""
+    row: str = ""
+    """The `row_digest` of the row that they were made for."""
+    pairs: list[Pair]
+
+
+def row_digest(row: JsonObject) -> str:
+    """Stands for a trial: what was asked of which stack, and its answer. `expect` is no part of that."""
+    stack = (row.get("recording") or {}).get("stack_fingerprint")
+    return digest([row.get("id"), row.get("trial"), row.get("context"), row.get("candidate"), stack])
+
+
+def baseline_digest(row_digests: Iterable[str]) -> str:
+    return digest(sorted(row_digests))
+
+
+def read_retrials(row: JsonObject) -> Retrials | None:
+    """Raises ValueError."""
+    recording = row.get("recording") or {}
+    if recording.get("format") != FORMAT_WITH_RETRIALS or recording.get("retrials") is None:
+        return None
+    try:
+        return convert(recording["retrials"], Retrials)
+    except ValidationError as error:
+        raise ValueError(f"`recording.retrials` is damaged: {error}") from None
+
+
+def with_retrials(row: JsonObject, retrials: Retrials) -> JsonObject:
+    stored = to_builtins(replace(retrials, row=row_digest(row)))
+    return row | {"recording": row["recording"] | {"format": FORMAT_WITH_RETRIALS, "retrials": stored}}
+
+
+def keep_retrials(old: JsonObject, new: JsonObject) -> JsonObject:
+    """`new` is `old` again, known to hold for today's stack. It gets the retrials, unless it came out otherwise."""
+    with suppress(ValueError):
+        is_same = all(old.get(part) == new.get(part) for part in ("context", "candidate"))
+        if is_same and (retrials := read_retrials(old)) and retrials.row == row_digest(old):
+            return with_retrials(new, retrials)
+    return new
+
+
+def as_row(retrial: Retrial, row: JsonObject) -> JsonObject:
+    """The retrial in the place of the row's own trial, so that it is judged as that is."""
+    ending = {"stopped": retrial.stopped, "missing_result": retrial.missing_result, "retrials": None}
+    return row | {"candidate": retrial.candidate, "recording": row["recording"] | ending}
