@@ -45,7 +45,9 @@ def suspect_score(pairs: Pairs) -> Fraction:
 
     return sum(
         (
-            stake * ratio(pairs.now, now, (now + before) / 2) * ratio(pairs.before, before, (now + before) / 2)
+            stake
+            * ratio(pairs.now, now, (now + before) / 2)
+            * ratio(pairs.before, before, (now + before) / 2)
             for stake, now, before in _BETS
         ),
         Fraction(0),

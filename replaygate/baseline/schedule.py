@@ -1,4 +1,4 @@
-"""Chooses the ids for the next round of retrials. A choice here can cost power or requests, but never `alpha`."""
+"""Chooses the ids for the next round of retrials. `alpha` holds whatever is chosen here."""
 
 import math
 from collections.abc import Collection, Iterator
@@ -25,11 +25,16 @@ def next_round(tests: NoiseTests, keys: Collection[str], spent: int, budget: int
     """Those of `keys` that get one more pair. None, once every answer is clear or the budget is spent."""
     if (pairs_left := (budget - spent) // 2) <= 0:
         return []
-    unclear = [each for entry, each in tests.retrials.items() if not tests.rose_without_retrials(entry)]
-    chosen = [key for each in unclear for key in _open_suspects(each) if key in keys]
+    unclear = {name: each for name, each in tests.retrials.items() if not tests.rose_without_retrials(name)}
+    chosen = [
+        key
+        for entry, each in unclear.items()
+        for key in _open_suspects(each)
+        if key in keys and not tests.fails_alone(entry, each.ids[key].table)
+    ]
     # The less budget is left, the closer the run's score must be to be worth more of it.
     least_score = _LEAST_HOPE ** math.sqrt(1 - spent / budget)
-    if not chosen and (close := [each for each in unclear if least_score <= each.run_score < 1]):
+    if not chosen and (close := [each for each in unclear.values() if least_score <= each.run_score < 1]):
         chosen = _least_tried(close[0], keys)
     return list(dict.fromkeys(chosen))[:pairs_left]
 

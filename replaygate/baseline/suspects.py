@@ -1,4 +1,4 @@
-"""Tests one noisy entry on its retrials. A suspect is an id whose recorded trials have the entry more often."""
+"""Tests one noisy entry on its retrials. A suspect is an id in whose recorded trials it rose."""
 
 from collections.abc import Mapping
 from fractions import Fraction

@@ -17,8 +17,8 @@ from replaygate.errors import InputError, PolicyError, ReplaygateError
 from replaygate.files import named_failure
 from replaygate.git import run_git
 from replaygate.locations import Location
-from replaygate.record.access import require_reviewed_commit
 from replaygate.record import copied_python
+from replaygate.record.access import require_reviewed_commit
 from replaygate.stack.loading import Stack, read_stack
 
 MAX_COPIED = 64 << 20

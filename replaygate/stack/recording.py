@@ -1,4 +1,4 @@
-"""A row's `recording`, format 1: what `replay` made the row from."""
+"""A row's `recording`: what `replay` made the row from."""
 
 import os
 import shlex
@@ -11,6 +11,8 @@ from msgspec import Meta, Struct, ValidationError, convert
 from replaygate.model.trace import Json, JsonObject
 
 FORMAT = 1
+FORMAT_WITH_RETRIALS = 2
+"""A reader that passed over `retrials` could pass a run that fails, so only a row with them has this."""
 MAX_TRIALS = 10_000
 
 _Path = Annotated[str, Meta(pattern=r"^[^\x00]+$")]
@@ -37,8 +39,9 @@ def read_recording(value: Json) -> Recording | None:
     """None where `recording` is the user's own metadata. Raises ValueError."""
     if not isinstance(value, dict) or value.keys().isdisjoint(("stack", "stack_fingerprint")):
         return None
-    if value.get("format") != FORMAT:
-        raise ValueError(f"`recording.format` must be {FORMAT}; this release of replaygate knows no other")
+    if value.get("format") not in (FORMAT, FORMAT_WITH_RETRIALS):
+        known = f"{FORMAT} or {FORMAT_WITH_RETRIALS}"
+        raise ValueError(f"`recording.format` must be {known}; this release of replaygate knows no other")
     try:
         return convert(value, Recording)
     except ValidationError as error:

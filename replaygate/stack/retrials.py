@@ -1,4 +1,4 @@
-"""A row's `recording.retrials`: more trials of its fixture on the old and the new stack, and whose they are."""
+"""A row's `recording.retrials`: more trials of its fixture on the old and the new stack."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from replaygate.model.trace import JsonObject
 from replaygate.stack.fingerprint import digest
-from replaygate.stack.recording import FORMAT_WITH_RETRIALS
+from replaygate.stack.recording import FORMAT, FORMAT_WITH_RETRIALS
 
 
 class Retrial(Struct, omit_defaults=True):
@@ -51,21 +51,32 @@ def read_retrials(row: JsonObject) -> Retrials | None:
         raise ValueError(f"`recording.retrials` is damaged: {error}") from None
 
 
+def own_retrials(row: JsonObject) -> Retrials | None:
+    """None also if they are damaged, or were made for another row."""
+    with suppress(ValueError):
+        if (retrials := read_retrials(row)) and retrials.row == row_digest(row):
+            return retrials
+    return None
+
+
+def without_retrials(row: JsonObject) -> JsonObject:
+    rest = {key: value for key, value in row["recording"].items() if key != "retrials"}
+    return row | {"recording": rest | {"format": FORMAT}}
+
+
 def with_retrials(row: JsonObject, retrials: Retrials) -> JsonObject:
     stored = to_builtins(replace(retrials, row=row_digest(row)))
     return row | {"recording": row["recording"] | {"format": FORMAT_WITH_RETRIALS, "retrials": stored}}
 
 
 def keep_retrials(old: JsonObject, new: JsonObject) -> JsonObject:
-    """`new` is `old` again, known to hold for today's stack. It gets the retrials, unless it came out otherwise."""
-    with suppress(ValueError):
-        is_same = all(old.get(part) == new.get(part) for part in ("context", "candidate"))
-        if is_same and (retrials := read_retrials(old)) and retrials.row == row_digest(old):
-            return with_retrials(new, retrials)
-    return new
+    """`new` is `old`, run again on today's stack. It keeps the retrials if it came out the same."""
+    is_same = all(old.get(part) == new.get(part) for part in ("context", "candidate"))
+    retrials = own_retrials(old) if is_same else None
+    return without_retrials(new) if retrials is None else with_retrials(new, retrials)
 
 
 def as_row(retrial: Retrial, row: JsonObject) -> JsonObject:
     """The retrial in the place of the row's own trial, so that it is judged as that is."""
-    ending = {"stopped": retrial.stopped, "missing_result": retrial.missing_result, "retrials": None}
-    return row | {"candidate": retrial.candidate, "recording": row["recording"] | ending}
+    ending = {"stopped": retrial.stopped, "missing_result": retrial.missing_result}
+    return without_retrials(row | {"candidate": retrial.candidate, "recording": row["recording"] | ending})

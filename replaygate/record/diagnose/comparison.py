@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from replaygate.record.diagnose.changes import StackChanges
 from replaygate.record.checkout import Checkout, checkout_at
+from replaygate.record.diagnose.changes import StackChanges
 from replaygate.record.replay.output import journal_path
 from replaygate.stack.fingerprint import FILE, CurrentStack, watched_files
 from replaygate.stack.loading import Stack

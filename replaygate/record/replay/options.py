@@ -25,6 +25,9 @@ class ReplayOptions(Struct, frozen=True, kw_only=True):
     timeout: float = TIMEOUT
     retries: int = RETRIES
     policy: str | None = None
+    base: str | None = None
+    budget: int | None = None
+    """The most retrials. The default grows with the number of fixtures."""
 
 
 class TrialOptions(Struct, frozen=True):

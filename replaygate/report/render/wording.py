@@ -1,7 +1,15 @@
 """The sentences that every format shares. They are plain text, still to be escaped."""
 
 from replaygate import masking
-from replaygate.model.summary import BaselineSummary, FixedFinding, NoiseResult, RetrialResult, SuspectResult, PolicyStamp, Summary
+from replaygate.model.summary import (
+    BaselineSummary,
+    FixedFinding,
+    NoiseResult,
+    PolicyStamp,
+    RetrialResult,
+    Summary,
+    SuspectResult,
+)
 from replaygate.model.verdict import Evidence, Finding, Step, Verdict
 from replaygate.text import fit
 

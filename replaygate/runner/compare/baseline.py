@@ -98,7 +98,8 @@ class _Comparison(Struct):
                 continue
             if key is not None:
                 pairing.add_candidate(key, event)
-                yield from self.retrials.take_from(key, event)
+                if error := self.retrials.take_from(key, event):
+                    yield error
             elif not event.absent:
                 self.waivers.apply(event)
             elif is_complete:

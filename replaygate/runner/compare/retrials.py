@@ -30,19 +30,20 @@ class RetrialCollector:
     def baseline_of(self, key: str) -> str:
         return baseline_digest(self._baseline.get(key, ()))
 
-    def take_from(self, key: str, verdict: Verdict) -> Iterator[InputError]:
+    def take_from(self, key: str, verdict: Verdict) -> InputError | None:
         retrials, verdict.retrials = verdict.retrials, None
         if retrials is None or not self._pairing.has(key):
-            return
+            return None
         is_stale = any(finding.code == "stale_trace" for finding in verdict.findings)
         if retrials.error is not None:
-            yield InputError(verdict.file, verdict.line, retrials.error)
-        elif is_stale or (retrials.row, retrials.baseline) != (verdict.row_digest, self.baseline_of(key)):
+            return InputError(verdict.file, verdict.line, retrials.error)
+        if is_stale or (retrials.row, retrials.baseline) != (verdict.row_digest, self.baseline_of(key)):
             self._ignored[key] = verdict.id
         elif retrials.pairs:
             self.is_used = True
             self._pairing.add_retrials(key, retrials.pairs)
             self._look_for_other_faults(key, retrials)
+        return None
 
     def notes(self) -> Iterator[Note]:
         # After a merge the recording is its own baseline, and its retrials have nothing left to say.
@@ -66,5 +67,7 @@ class RetrialCollector:
         old = {finding.identity for _, before in retrials.pairs for finding in before.findings}
         for now, _ in retrials.pairs:
             for finding in pairing.faults_in(key, now):
-                if not (finding.identity in old or pairing.entries_of(finding) or pairing.has_seen(key, finding)):
+                if not (
+                    finding.identity in old or pairing.entries_of(finding) or pairing.has_seen(key, finding)
+                ):
                     self._other_faults[f"{fit(finding.failure, 100)} in {fit(now.id, 60)}"] = None
