@@ -19,6 +19,7 @@ MAX_CITED_TEXT = 20_000
 MAX_NAME = 300
 MAX_ARGUMENTS = 60
 _MAX_MARKS = 200
+_PARTS_PER_PASS = 64
 
 _shortened = partial(shorten, counted=True)
 _Mask = Callable[[str], str]
@@ -65,8 +66,10 @@ def masked_verdict(
         recording=trace.recording,
     )
     if steps:
-        parts = [{"": part} for part in _arguments_and_texts(trace)]
-        mask = scanner.masker(scanner.secrets_in(parts) + _approval_tokens(trace))
+        parts = _arguments_and_texts(trace)
+        mask = scanner.masker(
+            scanner.secrets_in([{"": part} for part in parts]) + _approval_tokens(trace, parts)
+        )
         cited = _Citations(verdict.findings, needing_approval)
         verdict.steps = [_step(index, event, cited, mask) for index, event in enumerate(trace.events)]
     return verdict
@@ -99,14 +102,27 @@ def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanne
         names_a_value or any(note.quotes_trace or note.values for each in findings for note in each.evidence)
     ):
         return []
-    suspects = [{"": part} for part in _arguments_and_texts(trace) if part and _is_suspect(part, scanner)]
-    return (scanner.secrets_in(suspects) if suspects else []) + _approval_tokens(trace)
-
-
-def _approval_tokens(trace: Trace) -> list[Secret]:
     parts = _arguments_and_texts(trace)
-    if trace.approval_token is None and "approval" not in repr(parts).lower():
-        return []
+    suspects, mentions_approval = _screened(parts, scanner)
+    tokens = _approval_tokens(trace, parts) if mentions_approval or trace.approval_token is not None else []
+    return (scanner.secrets_in([{"": part} for part in suspects]) if suspects else []) + tokens
+
+
+def _screened(parts: list[Json], scanner: SecretScanner) -> tuple[list[Json], bool]:
+    """The parts that may hold a secret, and whether any may hold an approval token. Groups go at once."""
+    suspects: list[Json] = []
+    mentions_approval = False
+    for start in range(0, len(parts), _PARTS_PER_PASS):
+        group = parts[start : start + _PARTS_PER_PASS]
+        leaves = flatten({"": [part for part in group if type(part) is not str]})
+        text = "\n".join([leaves.joined, *(part for part in group if type(part) is str)])
+        if scanner.suspects(leaves.keys, [text]):
+            suspects += (part for part in group if part and _is_suspect(part, scanner))
+        mentions_approval = mentions_approval or "approval" in "".join([text, *leaves.keys]).lower()
+    return suspects, mentions_approval
+
+
+def _approval_tokens(trace: Trace, parts: list[Json]) -> list[Secret]:
     return tokens_in([{"approval_token": trace.approval_token}, *({"": part} for part in parts)])
 
 

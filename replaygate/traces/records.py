@@ -115,7 +115,8 @@ class RecordReader:
     def _read(self, record: Json, line: int) -> Iterator[Outcome]:
         for name, log in self._logs.items():
             if type(record) is dict and log.owns(record):
-                yield from self._logged(name, log.add(record, line), line)
+                if done := log.add(record, line):
+                    yield from self._logged(name, done, line)
                 return
         if type(record) is list and record and not any(is_item(each, self._only) for each in record):
             for element in record:

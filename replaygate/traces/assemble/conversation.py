@@ -14,7 +14,7 @@ from replaygate.traces.assemble.turns import Turns
 from replaygate.traces.calls import make_call
 from replaygate.traces.detect.harness_text import is_pasted_result, may_hold_harness_text, split_harness_text
 from replaygate.traces.detect.prose import prose_calls, written_call
-from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs
+from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs, may_show_signs
 from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
 from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
 from replaygate.traces.shapes import as_id
@@ -158,7 +158,8 @@ class Conversation(Turns, Struct):
 
     def scan_for_calls(self, value: Json, key: str = "") -> None:
         """Looks for calls in a value that the dialect has no use for."""
-        self.suspect(find_signs(value, key))
+        if may_show_signs(value, key):
+            self.suspect(find_signs(value, key))
 
     def stream_arguments(self, slot: Hashable, piece: Json) -> None:
         """Adds to the arguments of the call that has this alias."""

@@ -31,7 +31,10 @@ def role_of(name: Json) -> Role:
 
 
 def read_item(item: JsonObject, conversation: Conversation) -> bool:
-    name = item_format(item)
+    return _read_as(item_format(item), item, conversation)
+
+
+def _read_as(name: str | None, item: JsonObject, conversation: Conversation) -> bool:
     if name is None or (read := dialect(name).read_item) is None:
         return False
     if conversation.format == DEFAULT_FORMAT:
@@ -87,11 +90,11 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
                 conversation.suspect(printed_message(part))
             elif type(part) is dict and len(part) > 1 + ("type" in part):
                 conversation.scan_for_calls(without(part, _TEXT_KEYS))
-        elif type(part) is dict and item_format(part):
+        elif type(part) is dict and (name := item_format(part)):
             if role != "user" and texts:
                 conversation.say(role, "\n".join(texts))
                 texts = []
-            has_items = read_item(part, conversation)
+            has_items = _read_as(name, part, conversation)
         elif part is not None:
             has_attachment = True
             # Content that is one object, and no list of parts, may be the model's structured answer.
@@ -108,6 +111,8 @@ def text_of(part: Json) -> str | None:
         return part
     if type(part) is not dict or part.get("type") not in _TEXT_TYPES or part.get("thought"):
         return None
+    if len(part) == 2 and "type" in part and type(text := part.get("text")) is str:
+        return text
     text = first_of(part, "text", "refusal", "content" if "type" in part else "text")
     is_text = type(text) is str and (text or len(part) <= 2)
     return text if is_text and first_of(part, *PART_CALL_KEYS) is None else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from replaygate.model.trace import Json, JsonObject
-from replaygate.traces.calls import ID_KEYS, UNIQUE_ID_LENGTH
+from replaygate.traces.calls import ARGUMENT_KEYS, ID_KEYS, UNIQUE_ID_LENGTH
 from replaygate.traces.detect.formats import SPAN_KEYS
 from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.printed import printed_objects
@@ -15,6 +15,7 @@ from replaygate.traces.detect.unclaimed import (
     as_unclaimed,
     find_unclaimed,
     lists_expectations,
+    names_calls,
 )
 from replaygate.traces.shapes import as_id, describe, first_of
 
@@ -23,7 +24,9 @@ FINISH_KEYS = frozenset(
 )
 _ANNOUNCES = r"(?i)(?:tool|function)[-_ ]?(?:calls?|use)"
 _FINISH_HOLDERS = ("delta", "messageStop", "response_metadata", "kwargs", "data")
+_ANNOUNCING_KEYS = FINISH_KEYS.union(_FINISH_HOLDERS)
 _QUOTED_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId")
+_SEARCH_KEYS = ("webSearchQueries", "web_search_queries")
 _RESULT_KEYS = frozenset({"result", "output", "content", "response", "observation"})
 _RESULT_TYPE = r"(?i)(?:tool|function)[-_. ]?(?:call[-_. ]?)?(?:result|output|response|return)$"
 
@@ -36,6 +39,8 @@ _SPAN_MARKS = SPAN_KEYS.union(
     "trace_id start_time startTime started_at startedAt start_ns duration duration_ms latency"
     " input inputs output outputs".split(),
 )
+# `as_sign` gives nothing for an object that has none of these, unless its type or its own key is a call's.
+_TELLING_KEYS = _SPAN_MARKS.union(_QUOTED_ID_KEYS, _SEARCH_KEYS, ARGUMENT_KEYS, ["toolInput"])
 
 _WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 # A type is plain if it has one of these words, and no other words than these and the qualifiers.
@@ -151,6 +156,8 @@ def announces_calls(node: JsonObject) -> bool:
 
 def item_announces_calls(item: JsonObject) -> bool:
     """A message or a stream event may keep its finish reason a level or two down."""
+    if _ANNOUNCING_KEYS.isdisjoint(item):
+        return False
     inner = (item[key] for key in _FINISH_HOLDERS if type(item.get(key)) is dict)
     return announces_calls(item) or any(map(item_announces_calls, inner))
 
@@ -191,7 +198,7 @@ def as_stray_result(node: JsonObject) -> StrayResult | None:
 
 
 def as_indirect_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
-    if node.get("webSearchQueries") or node.get("web_search_queries"):
+    if any(map(node.get, _SEARCH_KEYS)):
         return HostedSearch(None, None, describe(node))
     return as_tool_span(node, key) or as_stray_result(node)
 
@@ -217,6 +224,27 @@ def find_signs(value: Json, key: str = "") -> Iterator[UnclaimedCall]:
         for inner, item in value.items():
             if item and not lists_expectations(inner):
                 yield from find_signs(item, inner)
+
+
+def may_show_signs(value: Json, key: str = "") -> bool:
+    """False only if `find_signs` gives nothing. It clears the usual rest of a message, such as its usage."""
+    if type(value) is not dict:
+        return type(value) in (str, list)
+    if not _TELLING_KEYS.isdisjoint(value) or "." in "".join(value) or (key and _is_telling(key[-100:])):
+        return True
+    for inner, item in value.items():
+        if type(item) is str:
+            if "=" in item or ":" in item or (inner == "type" and _is_telling(item[-100:])):
+                return True
+        elif item and may_show_signs(item, inner):
+            return True
+    return not FINISH_KEYS.isdisjoint(value) and announces_calls(value)
+
+
+@lru_cache(maxsize=1024)
+def _is_telling(word: str) -> bool:
+    """Whether a type, or the key above an object, can by itself make the object a sign."""
+    return names_calls(word) or compiled(_RESULT_TYPE).search(word) is not None
 
 
 def part_signs(part: JsonObject, from_model: bool) -> list[UnclaimedCall]:

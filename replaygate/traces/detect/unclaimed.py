@@ -89,6 +89,11 @@ def lists_expectations(key: str) -> bool:
     return _NOT_MADE.search(key) is not None
 
 
+def names_calls(word: str) -> bool:
+    """Whether a key or a type ends as the name of a call does, or that of a list of them."""
+    return bool(_CALL_TYPE.search(word) or _CALL_LIST.search(word))
+
+
 def as_unclaimed(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     """`key` is the one that the object, or its list, sits under."""
     name = next((node[each] for each in NAME_KEYS if type(node.get(each)) is str), None)

@@ -1,5 +1,6 @@
 """Claude Code's session files, and its headless `stream-json` output."""
 
+import marshal
 import re
 from collections.abc import Iterable
 
@@ -22,6 +23,7 @@ _REFUSAL = re.compile(
 )
 _UUID_LENGTH = 36
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isSynthetic", "isVisibleInTranscriptOnly", "sourceToolUseID")
+_DELEGATED = ("isSidechain", "parent_tool_use_id", *_NOT_TYPED)
 
 
 class _Session:
@@ -75,12 +77,15 @@ class _Session:
 
     def _agent(self, entry: JsonObject) -> str | None:
         """A sub-agent goes by the type that it was started with, or else by its id."""
+        if "parent_tool_use_id" not in entry and "agentId" not in entry:
+            return None
         parent = self._calls.get(shapes.as_key(entry.get("parent_tool_use_id")))
         return as_id(parent and parent.arguments.get("subagent_type")) or as_id(entry.get("agentId"))
 
     def _read_message(self, entry: JsonObject, is_subagent: bool) -> None:
         conversation = self.conversation
-        content = shapes.required(shapes.object_at(entry, "message"), "content")
+        message = shapes.object_at(entry, "message")
+        content = shapes.required(message, "content")
         # A resumed session writes earlier lines again.
         if entry.get("uuid"):
             if (key := _line_key(entry)) in self.seen:
@@ -89,22 +94,25 @@ class _Session:
         origin = entry.get("origin")
         conversation.delegated = bool(
             is_subagent
-            or any(map(entry.get, ("isSidechain", "parent_tool_use_id", *_NOT_TYPED)))
+            or any(map(entry.get, _DELEGATED))
             or (type(origin) is dict and origin.get("kind") != "human")
         )
         blocks = content if type(content) is list else [content]
         count = len(conversation.calls)
         fresh = [each for each in blocks if not self._is_copy(each)]
-        reply = as_id(entry["message"].get("id"))
+        reply = as_id(message.get("id"))
         conversation.agent = self._agent(entry)
         if reply:
             conversation.begin_turn(reply)
         read_content(fresh, role_of(entry["type"]), conversation)
-        for call in conversation.calls[count:] if reply else ():
-            call.turn = self._turns.setdefault(reply, call.turn)
-        conversation.add_usage(entry["message"].get("usage"), reply)
-        conversation.scan_for_calls(shapes.without(entry["message"], {"content"}))
-        self._calls |= {call.id: call for call in conversation.calls[count:] if call.id}
+        for call in conversation.calls[count:]:
+            if reply:
+                call.turn = self._turns.setdefault(reply, call.turn)
+            if call.id:
+                self._calls[call.id] = call
+        if "usage" in message:
+            conversation.add_usage(message["usage"], reply)
+        conversation.scan_for_calls(shapes.without(message, ("content",)))
         for block in blocks:
             if _is_refusal(block):
                 refuse(self._calls.get(shapes.as_key(block.get("tool_use_id"))))
@@ -120,7 +128,8 @@ class _Session:
 
 
 def _line_key(entry: JsonObject) -> str:
-    return f"{entry['uuid']} {hash(repr(entry['message']['content']))}"
+    # Several times quicker than `repr`. Version 2 is the last that writes equal values as equal bytes.
+    return f"{entry['uuid']} {hash(marshal.dumps(entry['message']['content'], 2))}"
 
 
 def _is_typed_ahead(attachment: JsonObject) -> bool:
