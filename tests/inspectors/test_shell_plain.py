@@ -7,45 +7,47 @@ from replaygate.inspectors.shell.grammar import parse
 from replaygate.inspectors.shell.lexer import KEYWORDS, lex
 from replaygate.inspectors.shell.plain import plain_steps
 
-WORDS = [
-    "git",
-    "rm",
-    "-rf",
-    "a=b",
-    "a+=",
-    "~/x",
-    "*.py",
-    "./a",
-    "w0",
-    "2",
-    "in",
-    "-p",
-    "http://a.example/b?c=%20",
-]
+BARE = "git rm -rf a=b a+= ~/x *.py ./a w0 2 in -p http://a.example/b?c=%20 {a,b} {} [ ] a[1]=x f".split()
+QUOTED = ["'a b'", "''", '"a b"', '"$f"', "$f", "-i='*'", "\\;", '"a\\|b"', "$(a | b)", "`a`", "<(a)", "'\n'"]
+REDIRECTS = ["> a", ">a", "2>&1", "<a", ">>a", "&>a", "<<< a", "{a}>b", "<<E", "<<'E'", "<<-E", "<>a", ">|a"]
 ODD = [*sorted(KEYWORDS), *string.punctuation, "time", "coproc", "[[", "\n", "\t", "\r", "\xa0", "é", ""]
-JOINERS = ["&&", "||", "|", ";"]
+ODD += ["\\\n", "i\\\nf", "((a))", "a=(b)", "*(a)", "٣>a", "!a", "a#b", "\x1c", "time -p", ";;", "|&"]
+JOINERS = ["&&", "||", "|", ";", "\n", "\n\n", "|\n", "&&\n", ";\n", "\n$a\nE\n"]
 
 
-def chain(rng):
-    def word():
-        return rng.choice(ODD if rng.random() < 0.1 else WORDS) + rng.choice([" "] * 6 + ["", "  "])
+def words(rng):
+    kinds = rng.choices([BARE, QUOTED, REDIRECTS, ODD], [20, 5, 2, 1], k=rng.randint(1, 4))
+    return "".join(rng.choice(kind) + rng.choice([" "] * 8 + ["", "  "]) for kind in kinds)
 
-    commands = ("".join(word() for _ in range(rng.randint(1, 4))) for _ in range(rng.randint(1, 4)))
-    return "".join(rng.choice(JOINERS) + rng.choice(["", " "]) + each for each in commands).lstrip("&|;")
+
+def loop(rng):
+    def mostly(usual):
+        return rng.choice(ODD + JOINERS) if rng.random() < 0.04 else usual
+
+    ends = [mostly(rng.choice([";", "\n", ";\n"])) for _ in range(2)]
+    head = ["for", mostly("f"), mostly("in"), mostly(words(rng)), ends[0], mostly("do")]
+    return " ".join([*head, mostly(chain(rng, 2)), ends[1], mostly("done"), mostly("")])
+
+
+def chain(rng, most=4):
+    commands = (loop(rng) if rng.random() < 0.1 else words(rng) for _ in range(rng.randint(1, most)))
+    text = "".join(rng.choice(JOINERS) + rng.choice(["", " "]) + each for each in commands).lstrip("&|;")
+    return text + (rng.choice(JOINERS) if rng.random() < 0.1 else "")
 
 
 def test_the_short_cut_gives_the_steps_of_the_lexer_and_the_grammar():
     rng = random.Random(1)
     texts = [chain(rng) for _ in range(4000)] + [joiner.join(["a"] * 300) for joiner in JOINERS]
-    taken = {text: steps for text in texts if (steps := plain_steps(text))}
+    taken = {text: steps for text in texts if (steps := plain_steps(text, 0))}
     assert len(taken) > len(texts) / 3
+    assert sum(any(step.block for step in steps) for steps in taken.values()) > 100
     for text, steps in taken.items():
         code, reason = lex(text, 0)
         assert (parse(code), reason) == ((steps, None), None), text
 
 
 @pytest.mark.parametrize(
-    "text", ["", " ", "a;", "a;;b", "a |& b", "a & b", "a ||| b", "a; ; b", "a\n", "a # b"]
+    "text", ["", " ", "a;;b", "a |& b", "a & b", "a ||| b", "a; ; b", "a &&", "a # b", "(a)", "a 'b", "> a"]
 )
 def test_all_else_takes_the_long_way(text):
-    assert plain_steps(text) is None
+    assert not plain_steps(text, 0)

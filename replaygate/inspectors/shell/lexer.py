@@ -27,7 +27,7 @@ FILE_MODES = {
 
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\n)*+(?:#[^\n]*)?")
 _OPERATOR = re.compile(r";;&|;;|;&|&&|\|\||\|&|[;&|()]")
-_REDIRECT = re.compile(r"(\d*+|\{\w++\})(<<<|<<-|<<|<&|<>|>&|>>|>\||&>>|&>|[<>](?!\())")
+REDIRECT = re.compile(r"(\d*+|\{\w++\})(<<<|<<-|<<|<&|<>|>&|>>|>\||&>>|&>|[<>](?!\())")
 _TIMED = re.compile(
     r"(?:time(?: +-p)?|coproc(?: +\w+(?= +[{(]))?) +(?=[({!]|\[\[|(?:if|for|while|until|case)\s|\w+=)"
 )
@@ -41,7 +41,7 @@ KEYWORDS = _CONTINUATIONS | names("if fi while until for select done case esac f
 _PATTERN_END = " )"  # Unlike the `)` of a subshell, it ends no command.
 
 
-class _Heredoc(Struct):
+class Heredoc(Struct):
     delimiter: str
     strips_tabs: bool
     expands: bool
@@ -52,7 +52,7 @@ class _State(Struct):
     code: Code
     nested: bool
     """Whether a closing parenthesis ends this code."""
-    heredocs: list[_Heredoc] = []
+    heredocs: list[Heredoc] = []
     at_command: bool = True
     in_pattern: bool = False
     open_parentheses: int = 0
@@ -76,7 +76,7 @@ def lex(text: str, depth: int) -> tuple[Code, str | None]:
     """The code and, if it stops short of the end of the text, the reason."""
     state = _State(Code(), nested=False)
     try:
-        _Lexer(text, depth).fill(state)
+        Lexer(text, depth).fill(state)
     except UndecidableError as error:
         return state.code, str(error)
     return state.code, None
@@ -88,7 +88,7 @@ def bare_text(word: Word) -> str:
     return "".join(texts) if len(texts) == len(word) else ""
 
 
-class _Lexer(WordScanner):
+class Lexer(WordScanner):
     def code(self, *, nested: bool) -> Code:
         self.descend()
         state = _State(Code(), nested)
@@ -113,8 +113,10 @@ class _Lexer(WordScanner):
             self._end_line(state)
         elif (state.at_command or state.token(1) == "for") and ARITHMETIC.match(self.text, self.at):
             self._arithmetic(state)
-        elif match := self.take(_REDIRECT):
-            self._redirect(state, match[1], match[2])
+        elif match := self.take(REDIRECT):
+            operator, word = self.redirection(match[1], match[2], state.heredocs)
+            state.code.tokens.append(operator)
+            state.add(word)
         elif match := self.take(_OPERATOR):
             self._operator(state, match[0])
         elif not (state.at_command and not state.in_pattern and (self.take(_TIMED) or self.skip("!"))):
@@ -124,14 +126,18 @@ class _Lexer(WordScanner):
         # The outline has no newlines, because the grammar loses some of them after a pipeline.
         if state.ends_group() or not (state.at_command or state.in_pattern or state.token(2) == "case"):
             self._operator(state, ";")
-        for heredoc in state.heredocs:
-            text = self._heredoc_text(heredoc, nested=state.nested)
-            heredoc.body += (
-                _Lexer(text, self.depth).double_quoted("") if heredoc.expands else [Text(text, True)]
-            )
-        state.heredocs.clear()
+        self.read_heredocs(state.heredocs, nested=state.nested)
 
-    def _heredoc_text(self, heredoc: _Heredoc, *, nested: bool) -> str:
+    def read_heredocs(self, heredocs: list[Heredoc], *, nested: bool) -> None:
+        """Gives their bodies to the here-documents of the line that has just ended."""
+        for heredoc in heredocs:
+            text = self._heredoc_text(heredoc, nested=nested)
+            heredoc.body += (
+                Lexer(text, self.depth).double_quoted("") if heredoc.expands else [Text(text, True)]
+            )
+        heredocs.clear()
+
+    def _heredoc_text(self, heredoc: Heredoc, *, nested: bool) -> str:
         lines = []
         while self.peek() and (match := self.take(_CONTINUED_LINE if heredoc.expands else _LINE)):
             line = match[1].replace("\\\n", "")
@@ -164,7 +170,8 @@ class _Lexer(WordScanner):
         if _THEN.match(self.text, self.at):
             self._operator(state, ";")
 
-    def _redirect(self, state: _State, descriptor: str, operator: str) -> None:
+    def redirection(self, descriptor: str, operator: str, heredocs: list[Heredoc]) -> tuple[str, Word]:
+        """Reads the word after the operator, and gives it with the outline's operator."""
         self.take(_BLANK)
         start = self.at
         word = self.word()
@@ -176,11 +183,10 @@ class _Lexer(WordScanner):
                 raise UndecidableError("a here-document's delimiter holds an expansion")
             delimiter = "".join(part.value for part in word if isinstance(part, Text))
             word = []
-            state.heredocs.append(_Heredoc(delimiter, operator == "<<-", written == delimiter, word))
+            heredocs.append(Heredoc(delimiter, operator == "<<-", written == delimiter, word))
         elif operator.endswith("&") and re.fullmatch(r"[\d-]+", bare_text(word)):
             word = [Text("/dev/fd/", quoted=True), *word]
-        state.code.tokens.append(_redirection(operator, is_input=descriptor in ("", "0")))
-        state.add(word)
+        return _redirection(operator, is_input=descriptor in ("", "0")), word
 
     def _operator(self, state: _State, operator: str) -> None:
         if state.in_pattern:
