@@ -88,7 +88,7 @@ class _Reader:
         if "$" in text:
             self.reassigned |= reassigned_names(text)
             scope.variables.update(dict.fromkeys(self.reassigned.intersection(scope.variables), UNKNOWN))
-        if steps := plain_steps(text):
+        if steps := plain_steps(text, self.depth):
             self._steps(steps, scope)
             return
         code, reason = lex(text, self.depth)
