@@ -3,6 +3,7 @@ import string
 
 import pytest
 
+from replaygate.inspectors.shell import UNKNOWN, Command, CommandPattern, reader
 from replaygate.inspectors.shell.grammar import parse
 from replaygate.inspectors.shell.lexer import KEYWORDS, lex
 from replaygate.inspectors.shell.plain import plain_steps
@@ -12,6 +13,7 @@ QUOTED = ["'a b'", "''", '"a b"', '"$f"', "$f", "-i='*'", "\\;", '"a\\|b"', "$(a
 REDIRECTS = ["> a", ">a", "2>&1", "<a", ">>a", "&>a", "<<< a", "{a}>b", "<<E", "<<'E'", "<<-E", "<>a", ">|a"]
 ODD = [*sorted(KEYWORDS), *string.punctuation, "time", "coproc", "[[", "\n", "\t", "\r", "\xa0", "é", ""]
 ODD += ["\\\n", "i\\\nf", "((a))", "a=(b)", "*(a)", "٣>a", "!a", "a#b", "\x1c", "time -p", ";;", "|&"]
+MARKS = [*"aa22    \n\n&&|;<<>>'\"\\$#!{}()=*-", "{a}", "\\\n", "for ", " in ", ";do ", ";done"]
 JOINERS = ["&&", "||", "|", ";", "\n", "\n\n", "|\n", "&&\n", ";\n", "\n$a\nE\n"]
 
 
@@ -38,8 +40,9 @@ def chain(rng, most=4):
 def test_the_short_cut_gives_the_steps_of_the_lexer_and_the_grammar():
     rng = random.Random(1)
     texts = [chain(rng) for _ in range(4000)] + [joiner.join(["a"] * 300) for joiner in JOINERS]
+    texts += ["a " + "".join(rng.choices(MARKS, k=rng.randint(1, 7))) for _ in range(4000)]
     taken = {text: steps for text in texts if (steps := plain_steps(text, 0))}
-    assert len(taken) > len(texts) / 3
+    assert len(taken) > len(texts) / 4
     assert sum(any(step.block for step in steps) for steps in taken.values()) > 100
     for text, steps in taken.items():
         code, reason = lex(text, 0)
@@ -51,3 +54,22 @@ def test_the_short_cut_gives_the_steps_of_the_lexer_and_the_grammar():
 )
 def test_all_else_takes_the_long_way(text):
     assert not plain_steps(text, 0)
+
+
+def test_a_command_of_literal_words_is_read_as_if_each_were_expanded(monkeypatch):
+    rng = random.Random(2)
+    texts = [rng.choice(["", "", "export ", "echo $a; a=1; "]) + chain(rng) for _ in range(1000)]
+    scripts = list(map(reader.read, texts))
+    monkeypatch.setattr(reader, "literals", lambda words: None)
+    assert list(map(reader.read, texts)) == scripts
+
+
+def test_an_entry_for_another_subcommand_is_ruled_out_as_it_would_be_in_full(monkeypatch):
+    rng = random.Random(3)
+    choices = ["push", "reset", "Push", "-C", "-c", "--", "-f", "--hard", "a", UNKNOWN, f"-{UNKNOWN}"]
+    entries = ["git push -f", "git -C a reset", "git Push", "git --hard", "git", "gi* push"]
+    commands = [Command("git", tuple(rng.choices(choices, k=rng.randint(0, 4)))) for _ in range(1000)]
+    answers = [list(map(CommandPattern(entry).denies, commands)) for entry in entries]
+    assert set(answers[0]) == {True, False, None}
+    monkeypatch.setattr(CommandPattern, "_lacks_subcommand", lambda self, command: False)
+    assert [list(map(CommandPattern(entry).denies, commands)) for entry in entries] == answers

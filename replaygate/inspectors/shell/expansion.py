@@ -1,8 +1,8 @@
 """Turns a word's parts into the arguments that a program would get."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from replaygate.inspectors.shell.quoting import Part, Substitution, Text, Variable, Word
 from replaygate.inspectors.shell.script import UNKNOWN
@@ -20,8 +20,8 @@ _SET_OTHERWISE = re.compile(
 
 def reassigned_names(text: str) -> set[str]:
     """The variables that `text` may set more than once, whose value at any one place is not followed."""
-    counts = Counter(looped or assigned for looped, assigned in _ASSIGNED.findall(text))
-    repeated = {name for name, count in counts.items() if count > 1}
+    ordered = sorted(looped or assigned for looped, assigned in _ASSIGNED.findall(text))
+    repeated = {name for name, following in pairwise(ordered) if name == following}
     return repeated.union(re.findall(r"\w+", " ".join(_SET_OTHERWISE.findall(text))))
 
 
@@ -33,12 +33,29 @@ def assigned_name(word: Word) -> str | None:
     return match and ("" if match[2] or match[3] else match[1])
 
 
+def literals(words: list[Word]) -> list[str] | None:
+    """The arguments that `expand` would give, if the words hold no expansion and start with no assignment."""
+    values = []
+    for word in words:
+        value = ""
+        for part in word:
+            if type(part) is not Text or ("{" in part.value and not part.quoted):
+                return None
+            value += part.value
+        if not word:
+            return None
+        values.append(value)
+    return None if values and "=" in values[0] else values
+
+
 def expand(
     word: Word, variables: Mapping[str, str], substitute: Callable[[Substitution], str], *, split: bool = True
 ) -> list[str]:
     """Without `split` there is exactly one result, as in an assignment or a here-document."""
     values = [_value(part, variables, substitute) for part in word]
     if not split or (len(word) == 1 and isinstance(word[0], Text) and "{" not in values[0]):
+        return ["".join(values)]
+    if word and all(isinstance(part, (Text, Variable)) and part.quoted for part in word):
         return ["".join(values)]
     # Between NULs stands the index of a part that braces and splitting must leave alone.
     template = "".join(_bare(part) or f"\0{index}\0" for index, part in enumerate(word))

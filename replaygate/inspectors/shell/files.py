@@ -61,11 +61,12 @@ _PREFIX = re.compile(r"(?:[\w.-]++=@?|@|file://)")
 _WITH_COLONS = names("git scp rsync docker podman kubectl")
 
 
-def files(program: str, words: Sequence[str]) -> Iterator[str]:
-    if program in _NO_FILES:
-        return
-    for word in _SPECIAL[program](words) if program in _SPECIAL else _named(program, words):
-        yield from paths_in(program, word)
+def files(program: str, words: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    if words and program not in _NO_FILES:
+        for word in _SPECIAL[program](words) if program in _SPECIAL else _named(program, words):
+            found += paths_in(program, word)
+    return found
 
 
 def paths_in(program: str, word: str) -> list[str]:
@@ -106,6 +107,8 @@ def _options(program: str, valued: _Names, text: _Names) -> tuple[_Names, _Names
 
 def _named(program: str, words: Sequence[str]) -> list[str]:
     arguments = split_files(program, words)
+    if not arguments.options:
+        return arguments.operands
     return [value for _, value in arguments.options if value] + arguments.operands
 
 

@@ -11,7 +11,7 @@ class Arguments(Struct):
     operands: list[str]
 
     def has(self, wanted: Container[str]) -> bool:
-        return any(name in wanted for name, _ in self.options)
+        return bool(self.options) and any(name in wanted for name, _ in self.options)
 
     def values(self, wanted: Container[str]) -> list[str]:
         return [value for name, value in self.options if name in wanted and value is not None]
@@ -27,19 +27,19 @@ def split_arguments(words: Sequence[str], valued: Container[str], *, in_order: b
     found = Arguments([], [])
     rest = iter(words)
     for word in rest:
-        if word == "--":
-            found.operands += rest
-        elif word == "-" or not word.startswith("-"):
+        if word[:1] != "-" or word == "-":
             found.operands += [word, *rest] if in_order else [word]
-        elif word.startswith("--"):
+        elif word == "--":
+            found.operands += rest
+        elif word[1] == "-":
             name, equals, value = word.partition("=")
             found.options.append((name, value if equals else next(rest, None) if name in valued else None))
         else:
             for end, letter in enumerate(word[1:], 2):
-                if f"-{letter}" in valued:
-                    found.options.append((f"-{letter}", word[end:] or next(rest, None)))
+                if (name := "-" + letter) in valued:
+                    found.options.append((name, word[end:] or next(rest, None)))
                     break
-                found.options.append((f"-{letter}", None))
+                found.options.append((name, None))
     return found
 
 
@@ -48,6 +48,8 @@ _GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env --attr
 
 def split_git(words: Sequence[str]) -> tuple[Arguments, str, list[str]]:
     """Git's own options, its subcommand (empty without one), and the subcommand's arguments."""
+    if words and not words[0].startswith("-"):
+        return Arguments([], list(words)), words[0], list(words[1:])
     leading = split_arguments(words, _GIT_VALUED, in_order=True)
     subcommand, *rest = leading.operands or [""]
     return leading, subcommand, rest

@@ -32,6 +32,7 @@ _SYNONYMS = {
     "git reset": "--hard",
     "git tag": "--delete -d, --force -f",
 }
+_SYNONYM_GROUPS = {program: list(map(str.split, text.split(","))) for program, text in _SYNONYMS.items()}
 # Options whose value is text, and must not be taken for an option or a subcommand.
 _VALUED = {
     **dict.fromkeys(("git commit", "git tag", "git merge", "git stash"), "-m --message -F --file"),
@@ -74,6 +75,7 @@ class CommandPattern:
         self._program = posixpath.basename(words[0])
         self._words = tuple(re.sub(r"^\$(HOME\b|\{HOME\})", "~", word) for word in words[1:])
         self._is_glob = bool(WILDCARD.search(self._program)) and self._program not in ("[", "[[")
+        self._subcommand = _traits("git", self._words).subcommand if self._program == "git" else ""
 
     def denies(self, command: Command) -> bool | None:
         """Whether the command has all of the entry's words. None if that depends on an expansion."""
@@ -81,6 +83,8 @@ class CommandPattern:
             return False
         if not self._words:
             return True
+        if self._lacks_subcommand(command):
+            return False
         traits = _traits(command.program, command.words, command.folder)
         missing = self._required(command.program) - traits.canonical - traits.as_written
         if not missing:
@@ -116,6 +120,11 @@ class CommandPattern:
 
     def names_program(self, program: str) -> bool:
         return fnmatchcase(program, self._program) if self._is_glob else program == self._program
+
+    def _lacks_subcommand(self, command: Command) -> bool:
+        """Rules out most of the entries for git, before the command's options are read."""
+        is_absent = self._subcommand and self._subcommand not in command.words
+        return bool(is_absent) and UNKNOWN not in "".join(command.words)
 
     def _required(self, program: str) -> set[str]:
         return _traits(program, self._words).canonical if self._words else set()
@@ -161,7 +170,7 @@ def _traits(program: str, words: Sequence[str], folder: str = "") -> _Traits:
 
 
 def _add(traits: _Traits, program: str, arguments: Arguments) -> None:
-    groups = [group.split() for group in _SYNONYMS.get(program, "").split(",") if group]
+    groups = _SYNONYM_GROUPS.get(program, ())
     for name, value in arguments.options:
         traits.as_written.add(name)
         if (program, name) == ("git branch", "-D"):

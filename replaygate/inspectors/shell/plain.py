@@ -11,7 +11,7 @@ from replaygate.inspectors.shell.lexer import KEYWORDS, REDIRECT, Heredoc, Lexer
 from replaygate.inspectors.shell.quoting import Text
 
 _MAX_LENGTH = MAX_STATEMENT_TOKENS // 2
-_WORD_END = r"(?![^ \n|&;])"
+_WORD_END = r"(?=[ \n|;]|&&|\Z)"
 _BARE_WORDS = rf"((?: *+[\w./~:,@%+=*?\[\]{{}}!^-]++{_WORD_END})*+)"
 _JOINER = r"(&&|\|\||\|(?!&)|;(?![;&])|\n|\Z)"
 _PIECE = re.compile(rf"{_BARE_WORDS} *+(?:{_JOINER}|'([^']*+)'{_WORD_END}|{REDIRECT.pattern})?")

@@ -11,7 +11,7 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.bom import BOM
 from replaygate.inspectors.patches import patched_files
 from replaygate.inspectors.shell import grammar
-from replaygate.inspectors.shell.expansion import assigned_name, expand, reassigned_names
+from replaygate.inspectors.shell.expansion import assigned_name, expand, literals, reassigned_names
 from replaygate.inspectors.shell.files import files, is_file
 from replaygate.inspectors.shell.grammar import Step
 from replaygate.inspectors.shell.interpreters import runs_download
@@ -43,6 +43,7 @@ from replaygate.inspectors.shell.wrappers import PIPE_FILE, STDIN_FILES, TRANSPA
 _HARMLESS = names(": [ [[ break cd continue exit false popd pushd pwd return shift test true wait")
 _DECLARATIONS = names("export local readonly declare typeset")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+_PIPES = ("|", "|&")
 _GLOB = re.compile(r"[*?(]|\[[^\[\]]+\]")
 _TOO_LONG = f"the command is longer than {MAX_CHARACTERS:,} characters"
 _MAX_ITERATIONS = 16
@@ -63,7 +64,8 @@ def read(command: str | Sequence[str], folder: str = "") -> Script:
         reader.script.unknown.append(str(error))
     found = reader.script
     for items in (found.files, found.targets, found.unknown_targets, found.piped_shells, found.unknown):
-        items[:] = dict.fromkeys(items)
+        if len(items) > 1:
+            items[:] = dict.fromkeys(items)
     return found
 
 
@@ -100,7 +102,7 @@ class _Reader:
         if not argv:
             return
         self._count_work(argv)
-        folder, program = posixpath.split(argv[0])
+        folder, program = posixpath.split(argv[0]) if "/" in argv[0] else ("", argv[0])
         program, words = program.removesuffix(".exe"), tuple(argv[1:])
         if UNKNOWN in program or _GLOB.search(program):
             self.script.unknown.append(UNNAMED)
@@ -112,8 +114,10 @@ class _Reader:
         passes_on = program in TRANSPARENT and launched is not None and bool(launched.argvs or launched.code)
         exempt = (passes_on or program in _HARMLESS) and folder in _SYSTEM_FOLDERS
         self.script.commands.append(Command(program, words, not exempt, scope.folder, scope.input.text))
-        self._add_files([argv[0]] if folder else [], scope, "r")
-        self._add_files(files(program, launched.own if launched else words), scope)
+        if folder:
+            self._add_files([argv[0]], scope, "r")
+        if named := files(program, launched.own if launched else words):
+            self._add_files(named, scope)
         self._note_effects(program, words, scope)
         if runs_download(program, words, on_input=scope.input.downloaded, in_words=downloaded):
             self.script.piped_shells.append(program)
@@ -133,8 +137,8 @@ class _Reader:
         inherited, output = scope.input, Input()
         certain = scope.variables
         for index, step in enumerate(steps):
-            piped = step.joiner.startswith("|") and step.joiner != "||"
-            feeds_pipe = index + 1 < len(steps) and steps[index + 1].joiner in ("|", "|&")
+            piped = step.joiner in _PIPES
+            feeds_pipe = index + 1 < len(steps) and steps[index + 1].joiner in _PIPES
             # A variable that is set after `&&` is known only while the chain goes on.
             scope.variables = dict(scope.variables) if step.joiner == "&&" or piped else certain
             scope.input = output if piped else inherited
@@ -147,8 +151,11 @@ class _Reader:
 
     def _step(self, step: Step, scope: Scope) -> str | None:
         downloads = self.downloads
-        self._count_work([""])
-        argv = self._arguments(step, scope)
+        if (argv := literals(step.words)) is not None and _DECLARATIONS.isdisjoint(argv[:1]):
+            self._count_work(["", *argv])
+        else:
+            self._count_work([""])
+            argv = self._arguments(step, scope)
         for operator, word in step.redirects:
             self._redirect(operator, word, scope)
         if step.block:
@@ -223,7 +230,8 @@ class _Reader:
             scope.input = Input(values[0], downloaded=downloaded)
             return
         self._add_files(values, scope, FILE_MODES[operator], upcoming=True)
-        self._add_targets(sockets([value for value in values if value.startswith("/dev/")]))
+        if devices := [value for value in values if value.startswith("/dev/")]:
+            self._add_targets(sockets(devices))
         if operator in (FROM_FILE, FROM_AND_TO_FILE) and values[0] not in STDIN_FILES:
             scope.input = Input(piped=values[0] == PIPE_FILE, downloaded=self.downloads > downloads)
 
@@ -290,7 +298,7 @@ class _Reader:
     def _count_work(self, words: Sequence[str]) -> None:
         """Bounds all work. A word is counted when it is read, expanded and run, hence the factor."""
         self.words += len(words)
-        self.characters += sum(map(len, words))
+        self.characters += len("".join(words))
         if self.words > 4 * MAX_WORDS:
             raise UndecidableError(TOO_MANY_WORDS)
         if self.characters > 4 * MAX_CHARACTERS:

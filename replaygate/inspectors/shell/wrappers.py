@@ -121,6 +121,7 @@ _WRAPPERS = {
     "git submodule foreach": _Wrapper(joins=True),
 }
 _WITH_SUBCOMMANDS = frozenset(name.split()[0] for name in _WRAPPERS if " " in name)
+_SUBCOMMAND_STARTS = frozenset(" ".join(name.split()[:size]) for name in _WRAPPERS for size in (2, 3))
 _GLOBAL_VALUED = names(
     "-C -c -f -H -p --file --host --context --project-name --profile --directory --project"
 )
@@ -149,6 +150,8 @@ def _subcommand(name: str, words: Sequence[str]) -> Launch | None:
     for _ in range(2):
         verb, *rest = split_arguments(rest, _GLOBAL_VALUED, in_order=True).operands or [""]
         name = f"{name} {verb}"
+        if name not in _SUBCOMMAND_STARTS:
+            break
         if name in _WRAPPERS:
             found = _unwrap(_WRAPPERS[name], rest)
             found.own = [*words[: len(words) - len(rest)], *found.own]
