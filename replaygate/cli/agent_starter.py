@@ -4,6 +4,7 @@ import asyncio
 import glob
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
@@ -23,8 +24,12 @@ from replaygate.stack.loading import Settings, Stack, read_stack
 
 # Each fixture costs model requests, and the user has to read it.
 _MAX_TOOL_FIXTURES = 10
-_EXAMPLES: JsonObject = {"integer": 17, "number": 17, "boolean": False, "array": [], "object": {}}
-_TEXT_EXAMPLES = {"mail": "customer@example.com", "url": "https://docs.example.com/", "date": "2030-01-15"}
+_EXAMPLES: JsonObject = {"integer": 17, "number": 17, "boolean": False}
+_TEXT_EXAMPLES = {
+    **dict.fromkeys(("email", "mail"), "customer@example.com"),
+    **dict.fromkeys(("url", "uri"), "https://docs.example.com/"),
+    "date": "2030-01-15",
+}
 
 
 def agent_stack(file: str, agent: str, interpreter: str | None, deps: str | None) -> tuple[Stack, str]:
@@ -111,20 +116,33 @@ def _is_writing(tool: Tool) -> bool:
 
 
 def _request(tool: Tool) -> str:
-    schemas = tool.parameters.get("properties", {})
-    values = {name: _example(name, schemas.get(name)) for name in tool.parameters.get("required", ())}
+    values = _required_values(tool.parameters, tool.parameters.get("$defs", {}))
     details = ", ".join(f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
     return f"Please use {tool.name}{f', with {details}' if details else ''}."
 
 
-def _example(name: str, schema: Json) -> Json:
+def _required_values(schema: JsonObject, definitions: JsonObject) -> JsonObject:
+    schemas = schema.get("properties", {})
+    return {name: _example(name, schemas.get(name), definitions) for name in schema.get("required", ())}
+
+
+def _example(name: str, schema: Json, definitions: JsonObject) -> Json:
     schema = schema if isinstance(schema, dict) else {}
+    if (defined := str(schema.get("$ref")).removeprefix("#/$defs/")) in definitions:
+        others = {key: each for key, each in definitions.items() if key != defined}  # It may hold itself.
+        return _example(name, definitions[defined], others)
+    if "const" in schema:
+        return schema["const"]
     if offered := schema.get("enum") or schema.get("examples"):
         return offered[0]
-    if choices := schema.get("anyOf"):
-        return _example(name, choices[0])
-    hints = f"{name} {schema.get('format')}".lower()
-    text = next((example for word, example in _TEXT_EXAMPLES.items() if word in hints), "A-17")
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return _example(name, choices[0], definitions)
+    if schema.get("type") == "object":
+        return _required_values(schema, definitions)
+    if schema.get("type") == "array":
+        return [_example(name, schema.get("items"), definitions)]
+    words = re.findall(r"[A-Z]?[a-z]+", f"{name} {schema.get('format')}")
+    text = next((_TEXT_EXAMPLES[word] for word in map(str.lower, words) if word in _TEXT_EXAMPLES), "A-17")
     return _EXAMPLES.get(str(schema.get("type")), text)
 
 

@@ -74,6 +74,26 @@ def test_the_policy_is_valid_whatever_the_tools(tools, names):
     assert replaygate("check", traces, "--format=jsonl").summary["codes"] == {"tool_not_allowed": 1}
 
 
+def test_a_starter_request_fits_the_schema_through_its_references(tools):
+    item = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
+    chain = {"type": "object", "properties": {"next": {"$ref": "#/$defs/Chain"}}, "required": ["next"]}
+    properties = {
+        "kind": {"$ref": "#/$defs/Kind"},
+        "items": {"type": "array", "items": {"$ref": "#/$defs/Item"}},
+        "update_id": {"type": "string"},
+        "dueDate": {"type": "string"},
+        "chain": {"$ref": "#/$defs/Chain"},
+    }
+    definitions = {"Kind": {"enum": ["full"]}, "Item": item, "Chain": chain}
+    tools[:] = [
+        Tool("pay", parameters={"properties": properties, "required": [*properties], "$defs": definitions})
+    ]
+    replaygate("init", "--agent=app:agent")
+    assert fixtures()["asks-for-pay"]["context"]["user_request"].startswith(
+        'Please use pay, with kind "full", items [{"count": 17}], update_id "A-17", dueDate "2030-01-15"'
+    )
+
+
 def test_logs_give_the_agent_its_fixtures(tools):
     logs = write_rows(
         Path("logs.jsonl"), [row(call("find"), user="Where is it?"), row(call("note"), user=None)]
