@@ -25,8 +25,11 @@ MAX_SCHEMAS_BYTES = 16 << 20
 
 _PRESETS = os.path.join(os.path.dirname(__file__), "presets")
 _BUILTIN = "builtin:"
-# Text that is pasted from a web page has these in the place of spaces.
-_NO_BREAK_SPACE = re.compile("\u00a0|\u2007|\u202f".encode())
+# Text from a web page has no-break and typographic spaces, and invisible hints for line breaks.
+_ODD_SPACE = re.compile("|".join(["\u00a0", "\u202f", *map(chr, range(0x2000, 0x200B))]).encode())
+_INVISIBLE = "(?:\u200b|\u2060|\u00ad){1,8}"
+# Away from any word, as in a pattern's character class, an invisible character is meant.
+_BREAK_HINT = re.compile(rf"(?<=\w){_INVISIBLE}|{_INVISIBLE}(?=\w)".encode())
 
 
 def read_policy(where: str | os.PathLike[str]) -> ResolvedPolicy:
@@ -40,7 +43,7 @@ def read_policy(where: str | os.PathLike[str]) -> ResolvedPolicy:
         cause = "the key `tools` is missing; `tools: {default: allow}` allows all"
         loader.mistakes.append(root.mistake(cause))
     policy = ResolvedPolicy(root, loader.mistakes, is_gatekeeper=loader.saw_gatekeeper_root)
-    if any(map(_NO_BREAK_SPACE.search, loader.contents.values())):
+    if any(_as_it_looks(data) != data for data in loader.contents.values()):
         # The digest is that of the text as it is written, if that is a policy too.
         literal = _Loader(loader.contents, keeps_spaces=True)
         with suppress(InputError):
@@ -48,6 +51,10 @@ def read_policy(where: str | os.PathLike[str]) -> ResolvedPolicy:
             if not literal.mistakes:
                 policy.stamp = replace(policy.stamp, digest=ResolvedPolicy(written, []).stamp.digest)
     return policy
+
+
+def _as_it_looks(data: bytes) -> bytes:
+    return data if data.isascii() else _BREAK_HINT.sub(b"", _ODD_SPACE.sub(b" ", data))
 
 
 def read_json_file(location: Location) -> Json:
@@ -100,7 +107,7 @@ class _Loader:
             if location not in self.contents:
                 self.contents[location] = location.read_bytes(MAX_BYTES)
             data = self.contents[location]
-            data = data if self._keeps_spaces else _NO_BREAK_SPACE.sub(b" ", data)
+            data = data if self._keeps_spaces else _as_it_looks(data)
             return parse_document(data, str(location), self.mistakes)
         if name not in preset_names():
             raise InputError(name, None, f"there is no such preset. {suggestion(name, preset_names())}")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import call, replaygate, row, write_rows
 
 PASTED = """format: 1
@@ -23,3 +25,15 @@ def test_no_break_spaces_are_spaces_and_keep_the_digest(tmp_path):
 
 def test_they_may_stand_for_every_space(tmp_path):
     assert check(tmp_path, PASTED.replace(" ", "\u00a0")) == check(tmp_path, PASTED.replace("\u00a0", " "))
+
+
+@pytest.mark.parametrize("space", ["\u2002", "\u2009", "\u202f", " \u200b", " \u2060", " \u00ad"])
+def test_other_spaces_and_invisible_hints_are_read_as_they_look(tmp_path, space):
+    assert check(tmp_path, PASTED.replace("\u00a0", space)) != check(tmp_path, PASTED.replace("\u00a0", " "))
+
+
+def test_a_pattern_may_still_look_for_invisible_characters(tmp_path):
+    text = f"{PASTED}secrets: {{patterns: {{hidden: '[\u200b\u2060]+'}}}}\n"
+    (policy := tmp_path / "policy.yaml").write_text(text, encoding="utf-8")
+    rows = write_rows(tmp_path / "rows.jsonl", [row(call("post", {"text": "a\u200bb"}))])
+    assert replaygate("check", rows, "--policy", policy).status == 1
