@@ -8,16 +8,21 @@ from replaygate.model.trace import Json
 MAX_LITERAL = 1 << 20
 
 
-def python_literal(text: str) -> Json:
-    """The dict or list that the text spells; None for any other text, or one with a repeated key."""
+def python_literal(text: str, *, with_objects: bool = False) -> Json:
+    """The dict or list that the text spells; None for any other text, or one with a repeated key.
+
+    `with_objects` also accepts what is no literal, such as `Decimal('1.5')` or a date.
+    """
     if len(text) > MAX_LITERAL or not text.lstrip().startswith(("{", "[", "(")):
         return None
     import ast
     import warnings
 
+    from replaygate.inspectors.pyobjects import parse_printed
+
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.strip(), mode="eval")
+            tree = parse_printed(text.strip()) if with_objects else ast.parse(text.strip(), mode="eval")
         value = ast.literal_eval(tree)
         for node in ast.walk(tree):
             keys = node.keys if isinstance(node, ast.Dict) else []

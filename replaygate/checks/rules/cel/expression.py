@@ -135,5 +135,5 @@ def _parsed(result: str) -> Json:
     try:
         return parse_json(result.encode())
     except ValueError:
-        value = python_literal(result)
+        value = python_literal(result, with_objects=True)
         return _PYTHON_CONSTANTS.get(result, result) if value is None else value
