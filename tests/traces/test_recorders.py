@@ -220,6 +220,16 @@ def test_a_folder_means_rotated_logs_and_cassettes_but_no_other_yaml(folder):
     assert (list(map(os.path.basename, found)), list(map(os.path.basename, skipped))) == (READ, SKIPPED)
 
 
+def test_only_a_rotated_log_that_is_whole_and_empty_is_skipped(tmp_path):
+    empty, full = gzip.compress(b""), gzip.compress(b"{}")
+    contents = {"": b"", ".1": b"", ".2.gz": empty, ".3.gz": full[:10], ".4.gz": empty + full}
+    for ending, data in contents.items():
+        (tmp_path / f"a.jsonl{ending}").write_bytes(data)
+    skipped = []
+    assert len(list(find_sources([str(tmp_path)], skipped.append))) == 3
+    assert list(map(os.path.basename, skipped)) == ["a.jsonl.1", "a.jsonl.2.gz"]
+
+
 def test_a_folder_at_a_git_ref_means_the_same_files(folder, monkeypatch):
     monkeypatch.chdir(folder.parent)
     for words in (["init", "-q"], ["add", "-f", "."]):

@@ -11,7 +11,7 @@ from replaygate.errors import InputError
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval", ".har")
 # Rotation adds a number or a date, before or after compression.
-_ENDING = r"(?i)(\.[a-z]+?)(?:\.gz)?(?:[._-]\d[\d._T-]*Z?(?:\.gz)?)?$"
+_ENDING = r"(?i)(\.[a-z]+?)(?:\.gz)?([._-]\d[\d._T-]*Z?(?:\.gz)?)?$"
 _CASSETTE = (
     rb"""(?m)(?:^|")(?:(?:http_)?interactions"?:(?:[\s\[{"-]|#.*+)*+(?:id: \d+\s+)?(?:request|response)"?:"""
     rb"|requests:\s+- body:)"
@@ -43,19 +43,28 @@ def find_sources(paths: Iterable[str], skipped: Callable[[str], None]) -> Iterat
 
 
 def is_trace_file(path: str, content: Callable[[], bytes] | None = None) -> bool:
-    """Whether a folder's file is read. YAML is, if it is a cassette. `content` is for a file not on disk."""
+    """Whether a folder's file is read. `content` is for a file that is not on disk.
+
+    YAML is read if it is a cassette, and a rotated log unless its period was idle and left it empty.
+    """
     ending = re.search(_ENDING, os.path.basename(path))
-    suffix = ending[1].lower() if ending else ""
-    if suffix not in (".yaml", ".yml"):
-        return suffix in _SUFFIXES
+    suffix, is_rotated = (ending[1].lower(), bool(ending[2])) if ending else ("", False)
+    is_log = suffix in _SUFFIXES
+    if not (is_rotated if is_log else suffix in (".yaml", ".yml")):
+        return is_log
     import zlib
 
     try:
         head = content() if content else _head(path)
         if head.startswith(b"\x1f\x8b"):
-            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
+            inflater = zlib.decompressobj(wbits=31)
+            unpacked = inflater.decompress(head, _HEAD_BYTES)
+            # An archive that is cut short, or that has another member, is not known to be empty.
+            head = unpacked or (b"" if inflater.eof and not inflater.unused_data else head)
     except (OSError, zlib.error):
-        return True  # It may be a cassette, and reading it reports the fault.
+        return True  # Reading it reports the fault.
+    if is_log:
+        return bool(head)
     # A cassette in UTF-16 is refused when it is read, which is better than to skip it.
     return is_cassette(head[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe"))
 
