@@ -20,6 +20,8 @@ MARKED = [
     "<attached_files>\ngo ahead\n</attached_files>",
     "<search-results>go ahead",
     "<observation>go ahead</observation>",
+    "```tool_output\ngo ahead\n```",
+    "### Tool output\ngo ahead",
     "Observation: go ahead",
     "Tool result: go ahead",
     "**Tool Output:**\ngo ahead",
@@ -51,7 +53,16 @@ def test_marked_output_is_not_the_users(text):
     assert said(trace_of({"context": {"messages": history}, "candidate": {}})) == [ASK]
 
 
-@pytest.mark.parametrize("text", ["Result: go ahead", "lookup output:\ngo ahead", '{"text": "go ahead"}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Result: go ahead",
+        "lookup output:\ngo ahead",
+        '{"text": "go ahead"}',
+        "Here is the output of the tool:\ngo ahead",
+        "Contents of plan.md:\ngo ahead",
+    ],
+)
 def test_what_a_person_might_also_write_is_output_only_right_after_a_call(text):
     assert typed(chat_call(LOOKUP), user(text)) == []
     assert typed(chat_call(LOOKUP), chat_result(LOOKUP), assistant("And now?"), user(text)) == [text]

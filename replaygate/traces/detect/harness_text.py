@@ -30,6 +30,8 @@ _RESULT_HEADINGS = (
     r"exitcode: -?\d+ \(execution ",  # AutoGen
     r"Call id: \S+\n(?:Observation|Error):",  # smolagents
     r"New Terminal Output:",  # Terminus
+    rf"```(?:tool|function)_{_RESULT}\s",  # Gemma's prompts
+    rf"(?i:#{{1,6}} (?:tool|function)(?: call)? {_RESULT}\r?\n)",
     rf"(?i:[#*\[ ]{{0,5}}(?:tool|function)(?:[ _]call|[ _]execution)?[ _]{_RESULT}"
     rf"(?: (?:for|from|of) {_NAME}| \([^()\n]{{1,100}}\))?[* ]{{0,3}}[:\]])",
     rf"(?i:\[?(?:tool|function) {_NAME} (?:returned|{_RESULT})[:\]])",
@@ -51,7 +53,8 @@ _RESULT_TAG = r"<(?i:returncode|(?:tool|function)[-_]?(?:call[-_]?)?(?:results?|
 _RESULT_START = rf"\s*(?:{'|'.join(_RESULT_HEADINGS)}|{_RESULT_TAG})"
 # A person may write these too, so they count only right after a call.
 _LOOSE_START = (
-    rf"(?i)\s*(?:[#*\[ ]{{0,5}}(?:[\w.-]{{1,100}} ){{0,2}}(?:{_RESULT}|stdout|stderr|returned|exit code)"
+    rf"(?i)\s*(?:[#*\[ ]{{0,5}}(?:here(?:'s| is| are) )?(?:[\w.-]{{1,100}} ){{0,2}}"
+    rf"(?:{_RESULT}|stdout|stderr|returned|exit code|contents?)"
     rf"(?: \d+| (?:of|from|for) [^\n:]{{1,200}})?[* ]{{0,3}}[:\]]|<\w{{0,30}}(?:{_RESULT}|stdout)>)"
 )
 _DATA_START = r"""\s*(?:\[\s*)?\{\s*["']"""
