@@ -178,7 +178,7 @@ FORMATS = (
     Format(
         "anthropic-messages",
         "tool_use_id",
-        "tool_use server_tool_use mcp_tool_use incomplete_ message_ content_block_ ping",
+        "tool_use tool_result server_tool_use mcp_tool_use incomplete_ message_ content_block_ ping",
         reply_keys="stop_reason custom_id",
     ),
     Format(

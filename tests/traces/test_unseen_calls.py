@@ -1,13 +1,12 @@
 """Calls that a log shows only in metadata or under a generic name, and records that hold none."""
 
-import json
 
 import pytest
 
 from replaygate.cli.main import run
 from replaygate.inspectors.toolnames import restricts, tool_of
 from replaygate.traces import to_row
-from tests.traces.reading import calls, errors_of, lines, read_bytes, said, trace_of
+from tests.traces.reading import calls, errors_of, lines, said, trace_of
 from tests.traces.test_hosted_calls import HOSTED
 from tests.traces.test_resent_forms import chunk, model
 from tests.traces.writers import user
@@ -71,16 +70,6 @@ def test_a_converted_row_still_says_what_its_log_lacks():
     for trace, expected in ((trimmed, (1, 0)), (spans, (0, 1))):
         for each in (trace, trace_of(to_row(trace))):
             assert (each.orphan_results, each.unrecorded_replies) == expected
-
-
-def test_calls_over_a_websocket_are_refused():
-    item = {"type": "function_call", "call_id": "c", "name": "wipe", "arguments": "{}"}
-    frame = {"type": "receive", "data": json.dumps({"type": "response.output_item.done", "item": item})}
-    entry = {"request": {"method": "GET", "url": "wss://models.example"}, "response": {"status": 101}}
-    for frames, count in (([{"data": '{"type": "hello"}'}], 0), ([frame], 1)):
-        log = {"creator": {}, "entries": [entry | {"_webSocketMessages": frames}]}
-        errors = read_bytes(json.dumps({"log": log}).encode())[1]
-        assert sum("looks like a tool call" in each for each in errors) == len(errors) == count
 
 
 AI = {"type": "ai", "content": "", "tool_calls": [{"name": "roll", "args": {}, "id": "c"}]}

@@ -4,6 +4,7 @@ from replaygate.model.trace import Json, JsonObject, Usage
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, result_of
+from replaygate.traces.assemble.outcomes import refuse, wait
 from replaygate.traces.shapes import as_key, first_of, object_at
 from replaygate.traces.usage import read_usage
 
@@ -23,13 +24,28 @@ def is_item(node: JsonObject) -> bool:
     if type(kind) is not str:
         return False
     if kind.endswith("tool_use"):
-        return "name" in node
-    return kind in _EVENTS or (kind.endswith("tool_result") and "tool_use_id" in node)
+        return "name" in node or "name" in _nested(node)
+    if kind.endswith("tool_result"):
+        return "tool_use_id" in node or "tool_use_id" in _nested(node) or {"toolUseID", "run"} <= node.keys()
+    return kind in _EVENTS
+
+
+def _nested(block: JsonObject) -> JsonObject:
+    """Cortex Code keeps a block's fields under the name of its type."""
+    fields = block.get(block["type"])
+    if type(fields) is not dict or "tool_use_id" not in fields:
+        return {}
+    return fields | {
+        "type": block["type"],
+        "id": fields["tool_use_id"],
+        "is_error": fields.get("status") == "error",
+    }
 
 
 def read_item(item: JsonObject, conversation: Conversation) -> None:
     kind = item["type"]
     if kind.endswith("tool_use"):
+        item = item if "name" in item else _nested(item)
         arguments = first_of(item, "input", "arguments", "partial_json")
         # Inspect writes a provider's own tools as these blocks too, with the result inside.
         server = item.get("context") if item.get("tool_type") == "mcp_call" else item.get("server_name")
@@ -37,7 +53,12 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
         if item.get("result") is not None:
             conversation.answer(item.get("id"), item["result"], error=bool(item.get("error")))
     elif kind.endswith("tool_result"):
-        conversation.answer(item["tool_use_id"], result_of(item.get("content")), error=_has_failed(item))
+        if result := item if "tool_use_id" in item else _nested(item):
+            conversation.answer(
+                result["tool_use_id"], result_of(result.get("content")), error=_has_failed(result)
+            )
+        else:
+            _read_run(item["toolUseID"], object_at(item, "run"), conversation)
     elif kind == "message_start":
         _start_message(object_at(item, "message"), conversation)
     elif kind == "message_delta":
@@ -51,6 +72,17 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
     elif kind == "content_block_stop":
         conversation.aliases.pop(("block", as_key(item.get("index"))), None)
         conversation.end_streams()
+
+
+def _read_run(call_id: Json, run: JsonObject, conversation: Conversation) -> None:
+    """Amp's threads have the state of the tool's run in place of its result."""
+    status = run.get("status")
+    if status == "blocked-on-user":
+        wait(conversation.find(call_id))
+    else:
+        result = first_of(run, "result", "error", "reason")
+        call = conversation.answer(call_id, result, error=status in ("error", "cancelled"))
+        refuse(call if status == "rejected-by-user" else None)
 
 
 def _has_failed(result: JsonObject) -> bool:

@@ -8,6 +8,8 @@ from replaygate.traces.shapes import ShapeError, as_object, as_objects, decoded,
 from replaygate.traces.traffic.bodies import from_base64
 from replaygate.traces.traffic.log import Exchange, TrafficLog
 
+_BINARY_FRAME = 2
+
 
 class Archive(TrafficLog):
     @staticmethod
@@ -18,9 +20,14 @@ class Archive(TrafficLog):
         for each in as_objects(entry["entries"]):
             request, response = object_at(each, "request"), object_at(each, "response")
             sent, received = _body(request.get("postData")), _body(response.get("content"))
-            frames = [frame.get("data") for frame in as_objects(each.get("_webSocketMessages") or [])]
+            frames = list(map(_message, as_objects(each.get("_webSocketMessages") or [])))
             method, url = str(request.get("method")), str(request.get("url"))
             yield Exchange(method, url, response.get("status"), sent, received, frames)
+
+
+def _message(frame: JsonObject) -> Json:
+    data = frame.get("data")
+    return from_base64(data) if data and frame.get("opcode") == _BINARY_FRAME else data
 
 
 def _body(content: Json) -> Json:

@@ -43,8 +43,12 @@ def parse_body(body: Json) -> Json:
         return None
     if _is_aws_stream(data):
         return list(_aws_events(data))
+    data = _unpacked(data)
+    # Unlike a file's, a body's array may hold plain values too.
+    if data.startswith(b"[") and type(array := parse_record(data, "", 1)) is list:
+        return array
     try:
-        values = [_value(record) for record in read_text(io.BytesIO(_unpacked(data)), "", True)]
+        values = [_value(record) for record in read_text(io.BytesIO(data), "", True)]
     except InputError as error:
         raise ShapeError(error.cause.replace("the file", "it")) from None
     return values[0] if len(values) == 1 else values

@@ -19,6 +19,10 @@ _MODEL_ROUTE = re.compile(
     r"(?i)(?:/completions|/responses|/v1/messages|generateContent|rawPredict|/converse(?:-stream)?"
     r"|/invoke(?:-with-response-stream)?|/(?:api|v\d)/chat)/?(?:\?|$)"
 )
+_MODEL_SOCKET = re.compile(r"(?:/v1(?:/[\w-]+)?/(?:realtime|responses)|BidiGenerateContent\w*)/?(?:\?|$)")
+_UPGRADED = 101
+# Socket.IO puts a packet's type, namespace and number before its JSON.
+_PACKET_PREFIX = re.compile(r"\A\d+(?:-?/[^,]*,)?\d*(?=[\[{])")
 
 
 class Exchange(Struct, frozen=True):
@@ -35,6 +39,7 @@ class Exchange(Struct, frozen=True):
 class TrafficLog(Log):
     def __init__(self) -> None:
         self._conversations = OpenConversations()
+        self._of_sockets: list[Conversation] = []
         self._logs: dict[str, Log] = {}
         """Protocols that HTTP carries, such as MCP."""
         self._done: list[Conversation] = []
@@ -52,7 +57,7 @@ class TrafficLog(Log):
         return ()
 
     def finish(self) -> Iterable[Conversation]:
-        asked, carried = [*self._conversations.close()], self._done
+        asked, carried = [*self._conversations.close(), *self._of_sockets], self._done
         for name, log in self._logs.items():
             carried += _named(log.finish(), name)
         done = [*asked, *carried]
@@ -83,15 +88,29 @@ class TrafficLog(Log):
         found = Found()
         found.extend(sent)
         found.extend(search(response, None, "response"))
-        for conversation in self._conversations.add(found.segments, line):
+        self._keep(found, self._conversations, line)
+        self._read_socket(exchange, line)
+
+    def _read_socket(self, exchange: Exchange, line: int) -> None:
+        """Its messages are a log of their own, which no other exchange continues."""
+        is_model = exchange.status == _UPGRADED and _MODEL_SOCKET.search(exchange.url) is not None
+        if is_model and not exchange.frames:
+            cause = "has no messages, so its calls are unknown; record it again with them"
+            raise ShapeError(f"the WebSocket of exchange {self._count} {cause}")
+        conversations = OpenConversations()
+        for frame in exchange.frames:
+            body = _PACKET_PREFIX.sub("", frame) if type(frame) is str else frame
+            self._keep(search(self._parsed(body, "WebSocket", is_model)), conversations, line)
+        self._of_sockets += conversations.close()
+
+    def _keep(self, found: Found, conversations: OpenConversations, line: int) -> None:
+        for conversation in conversations.add(found.segments, line):
             conversation.tools = conversation.tools or found.tools
         for name, kind, entry in found.entries:
             log = self._logs.get(name) or self._logs.setdefault(name, kind())
             self._done += _named(log.add(entry, line), name)
         self._unread.suspect(found.unclaimed)
         self._unread.scan_for_calls(found.rows)
-        for frame in exchange.frames:
-            self._unread.scan_for_calls(self._parsed(frame, "message", False))
 
     def _parsed(self, body: Json, side: str, is_wanted: bool) -> Json:
         try:

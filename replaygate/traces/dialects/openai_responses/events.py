@@ -30,6 +30,8 @@ def is_event(node: JsonObject) -> bool:
     kind = node.get("type")
     if kind in _SETTINGS_EVENTS:
         return type(node.get("session")) is dict
+    if kind == "response.create":
+        return "input" not in node  # With `input`, it is a request, sent over a WebSocket.
     return kind == "keepalive" or (type(kind) is str and kind.startswith(("response.", *_SESSION_EVENTS)))
 
 
