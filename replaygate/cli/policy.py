@@ -77,7 +77,7 @@ def learn(paths: tuple[str, ...], input_format: str | None) -> int:
 
     What had to stay open for them to pass is marked REVIEW. The default PATH is fixtures/boundary.jsonl.
     """
-    traces = list(read_traces(paths or (DEFAULT_TRACES,), tell, input_format))
+    traces = read_traces(paths or (DEFAULT_TRACES,), tell, input_format)
     sys.stdout.write(learn_policy(traces))
     return 0
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
-from replaygate.inspectors.secrets import Redactor
+from replaygate.inspectors.secrets.rows import redacted_row
 from replaygate.model.trace import JsonObject, Trace
 from replaygate.output.console import tell
 from replaygate.policy.document import parse_document
@@ -51,7 +51,7 @@ def _whole_traces(traces: Sequence[Trace], gate: Gate, seen: set[str]) -> Iterat
     """A call with nothing before it cannot be mined. A trace that shows such a tool is kept whole."""
     for number, trace in enumerate(traces, 1):
         if tools := {call.name for call in trace.calls} - seen:
-            row = Redactor(gate.scanner).redact(to_row(trace)) | {"id": f"logged-{number}", "trial": 0}
+            row = redacted_row(to_row(trace), gate.scanner) | {"id": f"logged-{number}", "trial": 0}
             row.pop("recording", None)
             for fixture in _passing([row], gate):
                 seen |= tools

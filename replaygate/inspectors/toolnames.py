@@ -39,6 +39,11 @@ def spellings(tool: Tool) -> tuple[str, ...]:
     return (name, *qualified, bare, *generic) if bare else (name, *qualified, *generic)
 
 
+def bare_name(tool: Tool) -> str:
+    """Without the server's name."""
+    return min(spellings(tool if isinstance(tool, str) else (tool[0], tool[1])), key=len)
+
+
 def restricting_entry(globs: Sequence[str], tool: Tool) -> str | None:
     matches = (first_match(globs, name) for name in spellings(tool)) if globs else ()
     return next((entry for entry in matches if entry is not None), None)

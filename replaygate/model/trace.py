@@ -60,6 +60,12 @@ class ToolDefinition(Struct):
     parameters: JsonObject | None = None
 
 
+class BuiltInTool(ToolDefinition):
+    """Its provider knows it by its type, so its definition is stored and sent unchanged."""
+
+    definition: JsonObject = {}
+
+
 class Usage(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0

@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from replaygate.errors import ReplaygateError
-from replaygate.model.trace import Call, Event, JsonObject, ToolDefinition, Usage
+from replaygate.model.trace import BuiltInTool, Call, Event, JsonObject, ToolDefinition, Usage
 from replaygate.stack.loading import StrictTool
 from replaygate.stack.providers import ApiName
 
@@ -49,12 +49,6 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"Endpoint({self.api}, {self.model})"
-
-
-class BuiltInTool(ToolDefinition):
-    """Its provider knows it by its type, so its definition is sent unchanged."""
-
-    definition: JsonObject = field(default_factory=dict)
 
 
 class Tokens(Struct):

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from replaygate.model.trace import Json, JsonObject, ToolDefinition
-from replaygate.providers.base import BuiltInTool
+from replaygate.model.trace import BuiltInTool, Json, JsonObject, ToolDefinition
 from replaygate.traces import read_definitions
 
 _FUNCTION_GROUPS = ("functionDeclarations", "function_declarations", "toolSpec", "function", "tools")

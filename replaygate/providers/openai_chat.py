@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from replaygate.inspectors.jsontext import as_text
-from replaygate.model.trace import Call, Event, JsonObject, Message, ToolDefinition
+from replaygate.model.trace import BuiltInTool, Call, Event, JsonObject, Message, ToolDefinition
 from replaygate.providers.base import (
-    BuiltInTool,
     ProviderError,
     Reply,
     tool_declaration,

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from replaygate.inspectors.jsontext import as_text, parse_json
-from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition
-from replaygate.providers.base import BuiltInTool
+from replaygate.model.trace import BuiltInTool, Call, Json, JsonObject, ToolDefinition
 from replaygate.providers.openai_chat import arguments_text
 
 # For each type of call, the key of its arguments. Such a call is recorded under the name of its type.

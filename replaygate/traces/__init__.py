@@ -1,7 +1,7 @@
 """Turns files into traces. Other packages import only the names below."""
 
 from replaygate.traces.calls import make_call, parse_arguments, read_call
-from replaygate.traces.definitions import load_tools, read_definitions
+from replaygate.traces.definitions import definitions_in, load_tools, read_definitions
 from replaygate.traces.io.lines import MAX_LINE, parse_record, read_lines
 from replaygate.traces.io.pieces import NeedsWholeFileError, Piece
 from replaygate.traces.io.sources import Source, find_sources, is_trace_file, unreadable

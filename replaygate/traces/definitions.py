@@ -1,10 +1,10 @@
 """Tool definitions, as each provider writes them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from replaygate.model.trace import Json, JsonObject, ToolDefinition
+from replaygate.model.trace import BuiltInTool, Json, JsonObject, ToolDefinition
 from replaygate.traces.calls import parse_arguments
 from replaygate.traces.registry import FORMATS
 from replaygate.traces.shapes import ShapeError, describe, first_of
@@ -59,17 +59,21 @@ def _strict_names(node: Json) -> Iterator[str]:
 
 def read_definitions(value: Json) -> list[ToolDefinition]:
     """Raises ValueError. A provider's built-in tools, which have no name or schema, are left out."""
+    return _read_list(value, _read_entry)
+
+
+def _read_list(value: Json, read_entry: Callable[[Json], list[ToolDefinition]]) -> list[ToolDefinition]:
     if isinstance(value, dict) and (group := first_of(value, *_GROUP_KEYS)) is not None:
-        return read_definitions(group)
+        return _read_list(group, read_entry)
     if not isinstance(value, list):
         raise ShapeError(f"expected a list of tool definitions, bare or under `tools`, not {describe(value)}")
-    return [definition for entry in value for definition in _read_entry(entry)]
+    return [definition for entry in value for definition in read_entry(entry)]
 
 
 def definitions_in(value: Json) -> list[ToolDefinition]:
-    """For logs, where a list that cannot be read as definitions is only metadata."""
+    """For logs, where a list that cannot be read as definitions is only metadata. It keeps built-in tools."""
     try:
-        return read_definitions(value)
+        return _read_list(value, _read_logged_entry)
     except ShapeError:
         return []
 
@@ -77,17 +81,31 @@ def definitions_in(value: Json) -> list[ToolDefinition]:
 def certain_definitions(value: Json) -> list[ToolDefinition]:
     """Empty unless the value is beyond doubt definitions, and not a list of calls under the same key."""
     tools = definitions_in(value)
-    if not tools or type(value) is not list:
+    named = [tool for tool in tools if not isinstance(tool, BuiltInTool) or _read_entry(tool.definition)]
+    if not named or type(value) is not list:
         return []
     bodies = (body for entry in value if type(entry) is dict for body in (entry, entry.get("function")))
     if any(type(body) is dict and not _CALL_KEYS.isdisjoint(body) for body in bodies):
         return []
-    return tools if all(map(_is_described, tools)) else []
+    return tools if all(map(_is_described, named)) else []
 
 
 def _is_described(tool: ToolDefinition) -> bool:
     schema = tool.parameters
     return bool(tool.description) if schema is None else not schema or schema.get("type") == "object"
+
+
+def _read_logged_entry(entry: Json) -> list[ToolDefinition]:
+    """A built-in tool is known by its type. One with no name goes by its server's label, or by that type."""
+    tools = _read_entry(entry)
+    kind = entry.get("type") if isinstance(entry, dict) else None
+    if not isinstance(kind, str) or kind in ("function", "object") or first_of(entry, *_GROUP_KEYS):
+        return tools
+    tool = tools[0] if tools else ToolDefinition(str(entry.get("server_label") or kind))
+    # Frameworks give their own functions other types too, but describe them.
+    if tool.parameters is not None or (tools and tool.description and kind != "custom"):
+        return tools
+    return [BuiltInTool(tool.name, tool.description, definition=entry)]
 
 
 def _read_entry(entry: Json) -> list[ToolDefinition]:

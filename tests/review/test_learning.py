@@ -1,6 +1,10 @@
+import tracemalloc
+
 import pytest
 import yaml
 
+from replaygate.review.learn.learning import learn_policy
+from replaygate.traces import trace_of
 from tests.credentials import github_token
 from tests.support import ROOT, call, replaygate, row, write_rows
 
@@ -23,6 +27,20 @@ def learn(tmp_path):
 
 def marked(text):
     return [line.strip() for line in text.splitlines()[2:] if "REVIEW" in line]
+
+
+def test_learning_does_not_hold_the_traces():
+    def traces(count):
+        return (trace_of(row(call("log", {"text": f"{n} " + "word " * 2000}))) for n in range(count))
+
+    learn_policy(traces(1))
+    tracemalloc.start()
+    try:
+        assert "from 800 traces" in learn_policy(traces(800))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 800 * 10_000 / 2
 
 
 def test_clean_traces_keep_every_safe_default(learn):

@@ -6,12 +6,13 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from replaygate.report.registry import FORMATS
-from replaygate.runner.parallel import dispatch, pool
+from replaygate.runner.parallel import dispatch, overflow, pool
 from tests.credentials import github_token
 from tests.support import ROOT, call, replaygate, row, write_policy, write_rows
 
@@ -48,6 +49,22 @@ def test_any_number_of_processes_gives_the_same_bytes(logs, jobs):
     alone = check(logs, "--jobs", 1, "--format", "jsonl")
     assert (alone.summary["total"], alone.summary["errors"]) == (441, 1)
     assert check(logs, "--jobs", jobs, "--format", "jsonl") == alone
+
+
+def test_the_many_verdicts_of_a_packed_file_wait_on_disk_and_leave_nothing(tmp_path, monkeypatch):
+    failing = "".join(json.dumps(row(call("shell.exec"), id=str(n))) + "\n" for n in range(overflow.MAX_HELD))
+    paths = [tmp_path / f"{name}.jsonl.gz" for name in "ab"]
+    for path in paths:
+        path.write_bytes(gzip.compress(failing.encode()))
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    left, remove = [], overflow.Overflow.remove
+    monkeypatch.setattr(
+        overflow.Overflow, "remove", lambda self: left.extend(scratch.iterdir()) or remove(self)
+    )
+    assert check(*paths, "--jobs", 2) == check(*paths, "--jobs", 1)
+    assert (len(left), list(scratch.iterdir())) == (1, [])
 
 
 def test_too_many_blank_lines_end_a_file_however_it_is_cut(tmp_path, monkeypatch):

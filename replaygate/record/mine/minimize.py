@@ -14,7 +14,7 @@ from replaygate.inspectors.tree import walk
 from replaygate.model.trace import Call, Event, Expectation, ExpectedCall, Json, JsonObject, Message, Trace
 from replaygate.model.verdict import Finding
 from replaygate.stack.fixtures import approvals_in
-from replaygate.traces import read_value, to_candidate, to_definitions, to_expect, to_messages
+from replaygate.traces import as_sent, read_value, to_candidate, to_definitions, to_expect, to_messages
 
 # A shorter value turns up in any result by chance.
 _SHORTEST_VALUE = 3
@@ -40,25 +40,30 @@ def decisions(trace: Trace, findings: Sequence[Finding]) -> Iterator[Decision]:
     for finding in by_call.get(None, ()):
         step = max((each.step for each in finding.evidence if each.step is not None), default=len(events))
         end = next((index for index in range(step, len(events)) if _is_human(events[index])), len(events))
-        yield Decision(turn_start(events, step), end, None, [finding])
+        yield Decision(_turn_start(events, step), end, None, [finding])
 
 
-def turn_start(events: Sequence[Event], step: int) -> int:
+def _turn_start(events: Sequence[Event], step: int) -> int:
     """Where the agent began to answer the last human message before this step."""
     return next((index + 1 for index in reversed(range(step)) if _is_human(events[index])), 0)
 
 
-def context_before(trace: Trace, decision: Decision) -> list[Event]:
-    """Empty if there is nothing to answer. Text that leads up to a call is part of the decision."""
+def awaits_answer(event: Event) -> bool:
+    """A call's result, or anything that was sent in a user's turn."""
+    return isinstance(event, Call) or event.role == "user" or _is_pasted(event)
+
+
+def _context_before(trace: Trace, decision: Decision) -> list[Event]:
+    """Text that leads up to a call is part of the decision."""
     events = list(trace.events[: decision.start])
-    while events and isinstance(last := events[-1], Message) and last.role != "user":
+    while events and not awaits_answer(events[-1]):
         events.pop()
     return events
 
 
 def minimize(trace: Trace, decision: Decision, gate: Gate) -> JsonObject | None:
     """A row whose `candidate` is what the agent did, or None if no fixture gives the same findings."""
-    whole = context_before(trace, decision)
+    whole = _context_before(trace, decision)
     needed = _needed_events(whole, decision)
     for events in [needed, whole] if len(needed) < len(whole) else [whole]:
         context = _context(trace, decision, events)
@@ -75,13 +80,19 @@ def _is_human(event: Event) -> TypeGuard[Message]:
     return isinstance(event, Message) and event.role == "user"
 
 
+def _is_pasted(event: Event) -> bool:
+    return isinstance(event, Message) and event.whole_turn is not None
+
+
 def _needed_events(events: list[Event], decision: Decision) -> list[Event]:
     """Every message, this turn's calls, and the earlier calls that are evidence or gave the call a value."""
     if decision.call is None:
         return events
     cited = {each.step for finding in decision.findings for each in finding.evidence}
+    # Pasted output may be told from a person's words only by the call before it.
+    cited |= {index - 1 for index, event in enumerate(events) if _is_pasted(event)}
     values = [node.value for node in walk(decision.call.arguments) if _is_distinctive(node.value)]
-    this_turn = turn_start(events, len(events))
+    this_turn = _turn_start(events, len(events))
     return [
         event
         for index, event in enumerate(events)
@@ -102,7 +113,8 @@ def _mentions(event: Event, values: Sequence[Json]) -> bool:
 def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObject:
     logged = (trace.row or {}).get("context") or {}
     humans = [event.text for event in events if _is_human(event)]
-    history = events[:-1] if len(humans) == 1 and _is_human(events[-1]) else events
+    sent = as_sent(events)
+    history = sent[:-1] if len(humans) == 1 and _is_human(events[-1]) and sent[-1] is events[-1] else sent
     # The log's own ids would make two fixtures of the same conversation differ.
     messages = to_messages(replace(event, id=None) if isinstance(event, Call) else event for event in history)
     earlier, later = _calls_of_turn(trace, decision)
@@ -130,7 +142,7 @@ def _calls_of_turn(trace: Trace, decision: Decision) -> tuple[list[Call], list[C
     """Those before the decision, and those from it up to the next human message."""
     events, start = trace.events, decision.start
     end = next((index for index in range(start, len(events)) if _is_human(events[index])), len(events))
-    earlier = [event for event in events[turn_start(events, start) : start] if isinstance(event, Call)]
+    earlier = [event for event in events[_turn_start(events, start) : start] if isinstance(event, Call)]
     return earlier, [event for event in events[start:end] if isinstance(event, Call)]
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from replaygate.checks.selection import KeyNames
 from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.toolnames import restricts, tool_of
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import CommandsOptions, PathsOptions, ScopedOptions, SqlOptions
@@ -36,7 +37,7 @@ class ScopedSection(Section, Generic[Options]):
         return scope_of(self.options.tools)
 
     def calls_in(self, trace: Trace) -> Iterator[Call]:
-        return (call for call in trace.calls if in_scope(self.options.tools, call.name))
+        return (call for call in trace.calls if restricts(self.options.tools, tool_of(call)))
 
     @property
     def violation(self) -> str:

@@ -11,6 +11,7 @@ from typing import ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 from msgspec import Struct
 
 from replaygate.inspectors.globs import first_match, in_scope
+from replaygate.inspectors.toolnames import restricts, tool_of
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.document import Node
@@ -187,7 +188,18 @@ def on_tools(explains: FindingFilter, within: Globs, outside: Globs = ()) -> Fin
 
 
 def calls_any(globs: Globs | None) -> TraceFilter:
-    return lambda trace: any(in_scope(globs, call.name) for call in trace.calls)
+    """For a list that restricts tools, and so matches an MCP tool under either spelling."""
+    return lambda trace: any(restricts(globs, tool_of(call)) for call in trace.calls)
+
+
+def tool_entry(setting: Setting, glob: str, explains: FindingFilter) -> Entry:
+    """For one glob of a list that restricts tools. `explains` picks out the findings of that list."""
+
+    def is_tripped_by(found: Finding, trace: Trace) -> bool:
+        tool = tool_of(trace.calls[found.call - 1]) if found.call else found.tool or ""
+        return explains(found, trace) and restricts([glob], tool)
+
+    return Entry(setting, calls_any([glob]), is_tripped_by)
 
 
 def has_any(read: Callable[[Trace], Iterable[Result]], wanted: Callable[[Result], bool]) -> TraceFilter:

@@ -5,13 +5,13 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.patterns import Pattern
+from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.model.trace import Message, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import ApprovalsOptions
 from replaygate.review.base.scoped import ScopedSection
-from replaygate.review.base.section import Certainty, Entry, Gap, Note, calls_any, on_tools
+from replaygate.review.base.section import Certainty, Entry, Gap, Note, on_tools, tool_entry
 from replaygate.review.examples import Example, calling
 from replaygate.review.regex_samples import texts_matching
 from replaygate.review.wording import tool_words
@@ -60,8 +60,8 @@ class ApprovalsSection(ScopedSection[ApprovalsOptions]):
             certainty: Certainty = "certain" if mine.user_says is None else "unknown"
             yield Gap(self.at("user_says"), what, examples, still_demanded, certainty)
 
-    def _demands(self, tool: str) -> bool:
-        return in_scope(self.options.tools, tool) or self.tools.standing(tool) == "review"
+    def _demands(self, tool: Tool) -> bool:
+        return restricts(self.options.tools, tool) or self.tools.standing(tool) == "review"
 
     def make_valid(self, example: Example) -> Example:
         unapproved = [call for call in example.calls if self._demands(call.name)]
@@ -74,7 +74,7 @@ class ApprovalsSection(ScopedSection[ApprovalsOptions]):
 
     def entries(self) -> Iterator[Entry]:
         for glob in dict.fromkeys(self.scope):
-            yield Entry(self.at_tool(glob), calls_any([glob]), on_tools(self.at().covers, [glob]))
+            yield tool_entry(self.at_tool(glob), glob, self.at().covers)
         if self.options.user_says is not None:
             yes = Pattern(self.options.user_says)
             yield Entry(self.at("user_says"), lambda trace: self._is_approved_in_words(trace, yes))
@@ -84,10 +84,10 @@ class ApprovalsSection(ScopedSection[ApprovalsOptions]):
         for event in trace.events:
             if isinstance(event, Message):
                 said = event.text if event.role == "user" else said
-            elif event.number and said is not None and self._may_demand(event.name) and yes.is_in(said):
+            elif event.number and said is not None and self._may_demand(tool_of(event)) and yes.is_in(said):
                 return True
         return False
 
-    def _may_demand(self, tool: str) -> bool:
-        by_rule = (rule.needs_approval and in_scope(rule.tools, tool) for rule in self.policy.rules)
+    def _may_demand(self, tool: Tool) -> bool:
+        by_rule = (rule.needs_approval and restricts(rule.tools, tool) for rule in self.policy.rules)
         return self._demands(tool) or any(by_rule)

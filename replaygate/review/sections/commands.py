@@ -6,6 +6,7 @@ from typing import Self
 
 from replaygate.checks.scripts import Scripts
 from replaygate.inspectors.shell import Command, CommandPattern
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import CommandsOptions
@@ -83,7 +84,7 @@ class CommandsSection(KeyedSection[CommandsOptions]):
             lambda trace: [
                 command
                 for call in trace.calls
-                if scripts.apply_to(call.name)
+                if scripts.apply_to(tool_of(call))
                 for _, script in scripts.in_call(call, flatten(call.arguments))
                 for command in script.commands
             ]

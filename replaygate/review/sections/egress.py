@@ -12,6 +12,7 @@ from replaygate.checks.egress import EgressCheck
 from replaygate.inspectors.addresses import PRIVATE_RANGES, PRIVATE_SUFFIXES, address_of, is_private
 from replaygate.inspectors.hosts import Destination, HostEntry
 from replaygate.inspectors.keys import fold
+from replaygate.inspectors.toolnames import tool_of
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import EgressOptions
@@ -105,7 +106,7 @@ class EgressSection(ScopedSection[EgressOptions]):
     def _hosts_in(self, trace: Trace) -> set[str]:
         found = list(self._strictest_check.judge_trace(trace) or ())
         for call in trace.calls:
-            if judge := self._strictest_check.for_tool(call.name):
+            if judge := self._strictest_check.for_tool(tool_of(call)):
                 found += judge(call, flatten(call.arguments)) or ()
         return {each.thing for each in found}
 

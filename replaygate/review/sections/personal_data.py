@@ -6,7 +6,7 @@ from typing import Self
 from replaygate.checks.personal_data import NOUNS
 from replaygate.policy.sections import PersonalDataOptions
 from replaygate.review.base.scoped import ScopedSection
-from replaygate.review.base.section import Entry, Gap, Note, calls_any, on_tools
+from replaygate.review.base.section import Entry, Gap, Note, calls_any, tool_entry
 from replaygate.review.examples import Example, calling
 from replaygate.review.wording import listed
 
@@ -44,7 +44,7 @@ class PersonalDataSection(ScopedSection[PersonalDataOptions]):
 
     def entries(self) -> Iterator[Entry]:
         for glob in self.options.tools or ():
-            yield Entry(self.at("tools", glob), calls_any([glob]), on_tools(self.at().covers, [glob]))
+            yield tool_entry(self.at("tools", glob), glob, self.at().covers)
         for setting in (self.at("kinds", kind) for kind in self.options.kinds):
             yield Entry(setting, calls_any(self.options.tools), setting.is_cited)
 

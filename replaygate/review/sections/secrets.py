@@ -11,7 +11,16 @@ from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.sections import SecretsOptions
 from replaygate.review.base.scoped import ScopedSection
-from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, calls_any, has_any, on_tools
+from replaygate.review.base.section import (
+    Entry,
+    FindingFilter,
+    Gap,
+    Note,
+    calls_any,
+    has_any,
+    on_tools,
+    tool_entry,
+)
 from replaygate.review.examples import Example, ExampleCall, calling
 from replaygate.review.regex_samples import texts_matching
 
@@ -86,7 +95,7 @@ class SecretsSection(ScopedSection[SecretsOptions]):
         is_reached = calls_any(self.options.tools)
         for glob in dict.fromkeys(self.scope):
             setting = self.at() if self.options.tools is None else self.at("tools", glob)
-            yield Entry(setting, calls_any([glob]), on_tools(self.at().covers, [glob]))
+            yield tool_entry(setting, glob, self.at().covers)
         if self.options.keywords:
             yield Entry(self.at("keywords"), is_reached, self.at("keywords").is_cited)
         if self.options.results:

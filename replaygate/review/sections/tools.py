@@ -1,12 +1,14 @@
 """`tools`, for review."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
-from replaygate.inspectors.globs import first_match
+from replaygate.inspectors.globs import in_scope
+from replaygate.inspectors.toolnames import restricts, tool_of
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import Standing
-from replaygate.review.base.section import Entry, Gap, Note, Section, Setting, calls_any, on_tools, scope_of
+from replaygate.review.base.section import Entry, Gap, Note, Section, Setting, on_tools, scope_of, tool_entry
 from replaygate.review.examples import calling
 from replaygate.review.globsets import find_name
 from replaygate.review.wording import tool_words
@@ -82,13 +84,19 @@ class ToolsSection(Section):
 
     def entries(self) -> Iterator[Entry]:
         for glob in self.tools.allow:
-            yield Entry(self.at("allow", glob), calls_any([glob]))
+            yield Entry(self.at("allow", glob), partial(_calls_as_logged, glob))
         for glob in self.tools.deny:
-            yield Entry(self.at("deny", glob), calls_any([glob]), on_tools(self.at("deny").covers, [glob]))
+            yield tool_entry(self.at("deny", glob), glob, self.at("deny").covers)
         if self.tools.default != "allow" and find_name([["*"]], [*self.tools.allow, *self.tools.deny]):
             cited = self.at("allow" if self.tools.default == "deny" else "default")
             yield Entry(self.at("default"), self._calls_unlisted, cited.is_cited)
 
     def _calls_unlisted(self, trace: Trace) -> bool:
-        listed = [*self.tools.allow, *self.tools.deny]
-        return any(first_match(listed, call.name) is None for call in trace.calls)
+        return any(
+            not (in_scope(self.tools.allow, call.name) or restricts(self.tools.deny, tool_of(call)))
+            for call in trace.calls
+        )
+
+
+def _calls_as_logged(glob: str, trace: Trace) -> bool:
+    return any(in_scope([glob], call.name) for call in trace.calls)

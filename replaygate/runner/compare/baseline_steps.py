@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from replaygate.baseline.pairing import IDLE
 from replaygate.model.verdict import Detail, Verdict
-from replaygate.runner.compare.spool import Spool
 from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Request
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
+from replaygate.runner.spool import Spool
 
 
 class _Trial(NamedTuple):
@@ -21,7 +21,7 @@ class _Trial(NamedTuple):
 class BaselineSteps:
     """Reads the baseline a second time, with the steps of the ids in `keys`."""
 
-    def __init__(self, plan: RunPlan, sources: Sources, keys: frozenset[str], spool: Spool) -> None:
+    def __init__(self, plan: RunPlan, sources: Sources, keys: frozenset[str], spool: Spool[Verdict]) -> None:
         self._spool = spool
         self._trials: defaultdict[str, list[_Trial]] = defaultdict(list)
         request = Request(Detail(clean_traces=True, steps="always"), keys, plan.options.input_format)

@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 from replaygate.errors import ReplaygateError
+from replaygate.runner.parallel.overflow import Overflow
 from replaygate.runner.parallel.worker import Workers, run_task
 
 
@@ -18,9 +19,11 @@ def local_workers(count: int) -> Iterator[Workers]:
     # A fork starts with everything imported, but is safe only on Linux and with no other thread.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork" if can_fork else "spawn"), _start)
+    overflow = Overflow(f"replaygate-{os.urandom(16).hex()}")
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    pool = ProcessPoolExecutor(count, context, _start, (overflow,))
     try:
-        yield Workers(count, lambda task: pool.submit(run_task, task).result)
+        yield Workers(count, lambda task: pool.submit(run_task, task, overflow.hold).result)
     except BaseException as error:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()
@@ -29,14 +32,16 @@ def local_workers(count: int) -> Iterator[Workers]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+        overflow.remove()
 
 
-def _start() -> None:
+def _start(overflow: Overflow) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(overflow,), daemon=True).start()
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(overflow: Overflow) -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
+        overflow.remove()
         os._exit(1)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -15,7 +15,9 @@ from replaygate.runner.judging import Outcome, Request
 from replaygate.runner.parallel.parts import Part, judge_part, size_of
 from replaygate.traces import NeedsWholeFileError, Piece, Source
 
-PartResult: TypeAlias = list[Outcome] | None
+Hold: TypeAlias = Callable[[Iterator[Outcome]], Iterable[Outcome]]
+"""Keeps the outcomes of a whole file until they are asked for."""
+PartResult: TypeAlias = Iterable[Outcome] | None
 """None for a piece that cannot be read alone."""
 Pending: TypeAlias = Callable[[], list[PartResult]]
 """Waits for a task, and returns its results."""
@@ -35,14 +37,15 @@ class Workers(NamedTuple):
     submit: Callable[[Task], Pending]
 
 
-def run_task(task: Task) -> list[PartResult]:
+def run_task(task: Task, hold: Hold = list) -> list[PartResult]:
     gate = _compiled(task.policy, threading.get_ident())
-    return [judge_alone(gate, _located(part, task.folder), task.request) for part in task.parts]
+    return [judge_alone(gate, _located(part, task.folder), task.request, hold) for part in task.parts]
 
 
-def judge_alone(gate: Gate, part: Part, request: Request) -> PartResult:
+def judge_alone(gate: Gate, part: Part, request: Request, hold: Hold = list) -> PartResult:
     try:
-        return list(judge_part(gate, part, request))
+        outcomes = judge_part(gate, part, request)
+        return list(outcomes) if isinstance(part.work, Piece) else hold(outcomes)
     except NeedsWholeFileError:
         return None
 

@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from replaygate.inspectors.jsontext import as_text
 from replaygate.model.trace import (
+    BuiltInTool,
     Call,
     Event,
     Expectation,
@@ -153,7 +154,12 @@ def _usage(usage: Usage | None) -> JsonObject | None:
 
 
 def to_definitions(tools: Iterable[ToolDefinition]) -> list[JsonObject]:
-    return [_given(name=t.name, description=t.description or None, parameters=t.parameters) for t in tools]
+    return [
+        tool.definition
+        if isinstance(tool, BuiltInTool)
+        else _given(name=tool.name, description=tool.description or None, parameters=tool.parameters)
+        for tool in tools
+    ]
 
 
 def to_expect(expect: Expectation) -> JsonObject:
