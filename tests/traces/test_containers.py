@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import tracemalloc
 import zipfile
 
 import pytest
@@ -114,6 +115,45 @@ def test_a_document_past_the_limit_is_refused(monkeypatch, pack):
     traces, (error,) = read_bytes(pack(b"[\n" + b'"padding",\n' * 200_000 + b"0]"))
     assert traces == []
     assert "larger than the limit" in error
+
+
+@pytest.mark.parametrize("size", [1, 3, 7, 20])
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(ROWS),
+        "\ufeff" + json.dumps(ROWS) + "\r\n\n",
+        json.dumps([{"note": 'a "]}\\'} | each for each in ROWS], indent=1),
+        json.dumps(ROWS, indent=1).replace("},\n {", "}\n 7 {"),
+        json.dumps(ROWS, indent=1)[:-30],
+        json.dumps(ROWS)[:-1],
+        "\n".join([json.dumps([{"role": "user", "content": "Hello"}])] * 2),
+    ],
+)
+def test_a_document_reads_the_same_however_little_is_read_at_a_time(monkeypatch, text, size):
+    def records():
+        found = documents.read_text(io.BytesIO(text.encode()), "log", seekable=True)
+        return [(line, str(value), length) for line, value, length in found]
+
+    whole = records()
+    monkeypatch.setattr(documents, "BUFFER", size + 3)
+    monkeypatch.setattr(documents, "_HEAD_LINES", 2)
+    assert len(whole) >= 2
+    assert records() == whole
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_an_array_is_not_held_in_memory(tmp_path, pack, indent):
+    data = json.dumps([ROWS[0] | {"note": "x" * 10_000}] * 800, indent=indent).encode()
+    (path := tmp_path / "rows.json").write_bytes(pack(data))
+    tracemalloc.start()
+    try:
+        assert sum(len(trace.calls) for trace in read_source(Source("log", str(path)))) == 800
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < len(data) / 2
 
 
 def test_endless_blank_lines_are_refused(monkeypatch):

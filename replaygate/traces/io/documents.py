@@ -14,11 +14,16 @@ from replaygate.traces.io.lines import BUFFER, MAX_DOCUMENT, MAX_LINE, Record, i
 from replaygate.traces.io.sources import is_cassette
 
 _HEAD_LINES = 64
+_ARRAY_START = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*\[(?!\0)")
 _NEXT_BRACKET = rb'(?s)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])'
 
 
 def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
     """Decides between JSON Lines and a document by what the first lines hold."""
+    if seekable and _is_one_long_array(stream, name):
+        first = without_bom(stream.read(BUFFER))
+        yield from _split_document(chain([first], _chunks(stream, name, len(first))), name)
+        return
     lines = jsonl.bounded_lines(stream)
     head = _through_next_text(lines)
     if not head:
@@ -37,7 +42,7 @@ def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
         if opening not in (b"{", b"[") and is_cassette(b"".join(head)):
             from replaygate.traces.io.cassettes import read_cassette
 
-            yield from read_cassette(_read_document(b"".join(head), stream, name, seekable), name)
+            yield from read_cassette(b"".join(_document(b"".join(head), stream, name, seekable)), name)
             return
         if not as_lines and opening not in (b"{", b"[", b""):
             from replaygate.traces.io.textlogs import read_text_log
@@ -47,7 +52,7 @@ def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
     if as_lines:
         yield from jsonl.read_lines(chain(head, lines), name, 1)
     else:
-        yield from _split_document(_read_document(b"".join(head), stream, name, seekable), name)
+        yield from _split_document(_document(b"".join(head), stream, name, seekable), name)
 
 
 def _through_next_text(lines: Iterator[bytes]) -> list[bytes]:
@@ -78,39 +83,95 @@ def _shows_lines(head: list[bytes], lines: Iterator[bytes]) -> bool:
     return False
 
 
-def _read_document(head: bytes, stream: IO[bytes], name: str, seekable: bool) -> bytes:
-    """Measures first where it can, so that a bomb is refused without being held in memory."""
-    start, size = stream.tell() if seekable else 0, len(head)
-    chunks = [head]
+def _is_one_long_array(stream: IO[bytes], name: str) -> bool:
+    """Whether the only line is an array, as `json.dump` writes it. The stream is left where it was."""
+    start, first = stream.tell(), stream.readline(BUFFER)
+    is_array = len(first) == BUFFER and _ARRAY_START.match(first) is not None
+    has_ended = first.endswith(b"\n")
+    for chunk in _chunks(stream, name, len(first)) if is_array else ():
+        if not has_ended:
+            _, line_end, chunk = chunk.partition(b"\n")
+            has_ended = bool(line_end)
+        if chunk.strip():
+            is_array = False
+            break
+    stream.seek(start)
+    return is_array
+
+
+def _chunks(stream: IO[bytes], name: str, size: int) -> Iterator[bytes]:
+    """The rest of a document, of which `size` bytes have been read."""
     for chunk in iter(partial(stream.read, BUFFER), b""):
         size += len(chunk)
         if size > MAX_DOCUMENT:
             raise InputError(name, None, jsonl.DOCUMENT_TOO_LARGE)
-        if size <= MAX_LINE or not seekable:
-            chunks.append(chunk)
-    if size > MAX_LINE and seekable:
-        stream.seek(start)
-        chunks = [head, stream.read(size - len(head))]
-    return b"".join(chunks)
+        yield chunk
 
 
-def _split_document(data: bytes, name: str) -> Iterator[Record]:
+def _document(head: bytes, stream: IO[bytes], name: str, seekable: bool) -> Iterator[bytes]:
+    """Measures first, so that a bomb is refused before any work. For that, a pipe is held in memory."""
+    if not seekable:
+        return iter([head, *_chunks(stream, name, len(head))])
+    start = stream.tell()
+    for _ in _chunks(stream, name, len(head)):
+        pass
+    stream.seek(start)
+    return chain([head], _chunks(stream, name, len(head)))
+
+
+def _split_document(chunks: Iterator[bytes], name: str) -> Iterator[Record]:
     """Each top-level object, or element of a top-level array, with the line where it starts."""
-    line, counted = 1, 0
-    for start, end, fault in _value_ranges(data):
-        line += data.count(b"\n", counted, start)
-        counted = start
-        value = InputError(name, line, fault) if fault else jsonl.parse_record(data[start:end], name, line)
-        yield line, value, end - start
+    window = _Window(chunks)
+    for start, end, fault in _value_ranges(window):
+        line = window.line_at(start)
+        text = bytes(memoryview(window.data)[start:end])
+        yield (
+            line,
+            InputError(name, line, fault) if fault else jsonl.parse_record(text, name, line),
+            len(text),
+        )
 
 
-def _value_ranges(data: bytes) -> Iterator[tuple[int, int, str | None]]:
-    next_bracket = re.compile(_NEXT_BRACKET).match
+class _Window:
+    """The part of a document that has been read, and is still needed."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.data = bytearray()
+        self.find_bracket = partial(re.compile(_NEXT_BRACKET).match, self.data)
+        self._chunks = chunks
+        self._line, self._counted = 1, 0
+
+    def read_to_bracket(self, position: int) -> re.Match[bytes] | None:
+        """For when `find_bracket` finds none. The text to search doubles, which keeps the time linear."""
+        while True:
+            before = len(self.data)
+            for chunk in self._chunks:
+                self.data += chunk
+                if len(self.data) - before > before - position:
+                    break
+            if (found := self.find_bracket(position)) or len(self.data) == before:
+                return found
+
+    def line_at(self, position: int) -> int:
+        self._line += self.data.count(b"\n", self._counted, position)
+        self._counted = position
+        return self._line
+
+    def drop_before(self, position: int) -> None:
+        self.line_at(position)
+        del self.data[:position]
+        self._counted = 0
+
+
+def _value_ranges(window: _Window) -> Iterator[tuple[int, int, str | None]]:
+    """Positions in the window, each good until the next is asked for."""
+    data, find_bracket = window.data, window.find_bracket
     position, in_array, separator = 0, False, b""
     while True:
-        found = next_bracket(data, position)
+        window.drop_before(position)
+        found = find_bracket(0) or window.read_to_bracket(0)
         start = found.start(1) if found else len(data)
-        bracket, gap = data[start : start + 1], data[position:start]
+        bracket, gap = data[start : start + 1], data[:start]
         lacks_comma = separator and bracket in (b"[", b"{") and not gap.strip()
         if lacks_comma or gap.strip() not in (b"", separator):
             place = start - len(gap.lstrip(b", \t\r\n"))
@@ -123,7 +184,9 @@ def _value_ranges(data: bytes) -> Iterator[tuple[int, int, str | None]]:
             position, in_array, separator = start + 1, not in_array, b""
             continue
         position, depth = start + 1, int(bracket in b"[{")
-        while 0 < depth <= MAX_DEPTH * 100 and (found := next_bracket(data, position)):
+        while 0 < depth <= MAX_DEPTH * 100 and (
+            found := find_bracket(position) or window.read_to_bracket(position)
+        ):
             position = found.end()
             depth += 1 if found[1] in b"[{" else -1
         if depth:
