@@ -19,7 +19,7 @@ from replaygate.record.replay.agents.framework import FrameworkAgent
 from replaygate.record.replay.options import trial_options
 from replaygate.report.render.escaping import json_line
 from replaygate.review.learn.draft import FORBIDDEN_KEYS, flow_list
-from replaygate.review.learn.learning import changes_things
+from replaygate.review.learn.survey import changes_things
 from replaygate.stack.loading import Settings, Stack, read_stack
 
 # Each fixture costs model requests, and the user has to read it.

@@ -17,7 +17,6 @@ from replaygate.policy.document import parse_document
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.review.learn.draft import Draft, as_yaml
 from replaygate.review.learn.survey import UNPRINTABLE, Survey
-from replaygate.review.learn.survey import changes_things as changes_things
 from replaygate.runner.judging import Request, judge_stream
 from replaygate.runner.spool import Spool
 

@@ -18,12 +18,12 @@ from replaygate.model.verdict import Detail, Verdict
 from replaygate.runner.compare.baseline_steps import BaselineSteps
 from replaygate.runner.compare.retrials import RetrialCollector
 from replaygate.runner.compare.snapshots import snapshot
-from replaygate.runner.compare.spool import Spool
 from replaygate.runner.events import Compared, Event, Note
 from replaygate.runner.inputs import Sources
 from replaygate.runner.judging import Tally
 from replaygate.runner.parallel.dispatch import judge_sources
 from replaygate.runner.plan import RunPlan
+from replaygate.runner.spool import Spool
 from replaygate.text import first_few, fit
 
 MAX_FIXED_FINDINGS = 1000
@@ -58,7 +58,7 @@ class _Comparison(Struct):
     pairing: Pairing
     retrials: RetrialCollector
     waivers: Waivers
-    pending: Spool
+    pending: Spool[Verdict]
     """The candidate's verdicts, which wait here until every trial has been counted."""
 
     def read_baseline(self, name: str) -> Generator[Event, None, BaselineSummary | None]:
@@ -112,7 +112,7 @@ class _Comparison(Struct):
         elif not plan.is_excerpt:
             yield Note("Missing traces were not looked for, as the run was not read in full.")
 
-    def final_verdicts(self, summary: BaselineSummary, spool: Spool) -> Iterator[Event]:
+    def final_verdicts(self, summary: BaselineSummary, spool: Spool[Verdict]) -> Iterator[Event]:
         plan, pairing = self.plan, self.pairing
         # One trace is no sample. With no tables, the tests count as too small and tolerate nothing.
         tables = {entry: {} if plan.is_excerpt else pairing.tables(entry) for entry in pairing.noisy}

@@ -1,6 +1,0 @@
-"""Verdicts that wait for the comparison with a baseline."""
-
-from replaygate.model.verdict import Verdict
-from replaygate.runner import spool
-
-Spool = spool.Spool[Verdict]
