@@ -7,11 +7,14 @@ import click
 
 from replaygate.cli import asking, options
 from replaygate.output.console import tell
+from replaygate.record.replay.offline import OfflineResult, replay_offline
 from replaygate.record.replay.options import ReplayOptions
 from replaygate.record.replay.run import ReplayResult, replay
 from replaygate.report.render.wording import counted
 from replaygate.stack.recording import MAX_TRIALS
+from replaygate.text import first_few
 
+_MAX_NAMES = 20
 _STOPS = {
     "no_result": "at a call that has no stored result",
     "max_steps": "at max_steps",
@@ -26,6 +29,11 @@ _STOPS = {
 @options.number("--trials", "Record each fixture N times.", 1, MAX_TRIALS, default=1, show_default=False)
 @asking.ids
 @click.option("--resume", is_flag=True, help="Keep what is finished and still fresh, and record the rest.")
+@click.option(
+    "--offline",
+    is_flag=True,
+    help="With --resume: rerun an agent against its stored model replies, with no key and no request.",
+)
 @asking.jobs
 @asking.timeout
 @asking.retries
@@ -43,11 +51,30 @@ def command(**given: Any) -> int:
 
     A PATH is a file or a folder of fixtures. With --id, the other rows of the recording are kept.
     """
-    result = replay(ReplayOptions(**given), tell, partial(asking.progress, "Replaying"))
+    progress = partial(asking.progress, "Replaying")
+    if given["offline"]:
+        if not given["resume"]:
+            raise click.UsageError("--offline needs --resume, as it goes on from a recording.")
+        return _sum_up_offline(replay_offline(ReplayOptions(**given), tell, progress), given["out"])
+    result = replay(ReplayOptions(**given), tell, progress)
     _sum_up(result, given["out"])
     if result.error:
         raise result.error
     return 0 if result.written else 2
+
+
+def _sum_up_offline(result: OfflineResult, out: str) -> int:
+    for cause, names in result.stale.items():
+        for line in f"error: {first_few(names, _MAX_NAMES)}: {cause}".split("\n"):
+            tell(line)
+    stale = sum(map(len, result.stale.values()))
+    total = counted(result.kept + result.renewed + stale, "trace")
+    tell(f"Of {total} in {out}: {result.renewed:,} renewed offline, {result.kept:,} fresh, {stale:,} stale.")
+    if result.changed:
+        tell(f"The outcome changed for: {first_few(result.changed, _MAX_NAMES)}")
+    if stale:
+        tell(f"Record the rest with the model's key: {result.remedy}")
+    return 2 if stale else 0
 
 
 def _sum_up(result: ReplayResult, out: str) -> None:

@@ -29,7 +29,7 @@ def key_for(stack: Stack) -> str | None:
     """The value of the one variable that the stack names. No other is ever read in its place."""
     settings = stack.settings
     if _sends_secret(settings) or settings.url is None:
-        _require_review(stack)
+        require_review(stack)
     return settings.api_key_env and _value_of(settings.api_key_env, "api_key_env", stack)
 
 
@@ -101,7 +101,7 @@ def _headers(stack: Stack) -> tuple[dict[str, str], tuple[str, ...]]:
     return headers, tuple(secrets)
 
 
-def _require_review(stack: Stack) -> None:
+def require_review(stack: Stack) -> None:
     event = os.environ.get("GITHUB_EVENT_NAME")
     if event not in _PRIVILEGED_EVENTS:
         return

@@ -77,6 +77,7 @@ class Conversation:
         self.tools_running = 0
         self.open_requests = 0
         """How many model requests a framework has announced, whose turns are still to come."""
+        self.model_turns = 0
         self.current_node: Callable[[], Position] = tuple
         """The position of the graph's node that is running, if the agent is a graph."""
         self._approvals = Approvals(request["approvals"], request["has_token"])
@@ -98,7 +99,9 @@ class Conversation:
             if not self._steps_left:
                 self.stopped = self.stopped or "max_steps"
             is_blocked = any(call.lacks_result and depends_on(call) for call in self.calls)
-            if is_blocked or not self._steps_left or self.stopped == "finished" or state.refusals:
+            if is_blocked or not self._steps_left or self.stopped == "finished":
+                raise Stop
+            if state.refusals or state.unanswered:
                 raise Stop
             self._steps_left -= 1
             self.open_requests += 1
@@ -106,6 +109,7 @@ class Conversation:
     def after_model(self, input_tokens: int, output_tokens: int) -> None:
         with self._lock:
             self.open_requests -= 1
+            self.model_turns += 1
             self._usage["input_tokens"] += input_tokens
             self._usage["output_tokens"] += output_tokens
 
@@ -145,7 +149,7 @@ class Conversation:
 
     def reach_tool(self, asked: Call, position: Position, agent: str | None) -> Call:
         with self._lock:
-            if state.refusals:
+            if state.refusals or state.unanswered:
                 raise Stop
             call = self.find(asked, position, agent)
             call.reached_tool, call.reached_at, call.server = True, position, asked.server

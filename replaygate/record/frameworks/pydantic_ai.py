@@ -191,12 +191,12 @@ async def _call_output_function(
     return conversation.stored_result(call) or ""
 
 
-async def _resolve_pauses(resolve: Any, manager: Any, requests: Any) -> Any:
+async def _resolve_pauses(resolve: Any, manager: Any, requests: Any, **options: Any) -> Any:
     """Takes the place of the agent's own handler too, which would ask a real person."""
     from pydantic_ai import DeferredToolResults
 
     if (conversation := Conversation.current) is None:
-        return await resolve(manager, requests)
+        return await resolve(manager, requests, **options)
     results = DeferredToolResults()
     for part in requests.approvals:
         if conversation.approve(conversation.find(_as_call(part), (sys.maxsize,), None)):

@@ -13,6 +13,9 @@ tool_names: set[str] = set()
 """The names of all LangChain tools, which are intercepted whoever calls them."""
 refusals: list[str] = []
 """Why the promise that no tool runs cannot be kept. After the first, the worker does nothing more."""
+is_offline = False
+unanswered: list[str] = []
+"""Offline, why this conversation cannot be replayed. It counts even if the agent catches the `Stop`."""
 
 
 def may_run(tool: str) -> bool:

@@ -1,20 +1,19 @@
 """The one place that sees the agent's HTTP requests before they are sent, and their responses."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from . import state
+from . import state, variables
 from .conversation import Conversation
+from .exchanges import Exchanges, give_up, reply_in
 from .patching import after_import, wrap
-
-_sent_keys: set[str] = set()
 
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _CONVERSATION_KEYS = frozenset({"messages", "input", "contents"})
+_REASON_HOLDERS = ("incomplete_details", "response", "delta")
 _HOSTED_OPTIONS = ("web_search_options", "search_parameters", "mcp_servers")
 # A tool search only loads the definitions of other tools.
 _HARMLESS_TYPES = ("function", "custom", "tool_search")
@@ -25,11 +24,6 @@ _FUNCTION_KEYS = frozenset({"functionDeclarations", "function_declarations", "to
 def install() -> None:
     for library in ("httpx", "httpx2"):
         after_import(library, _watch_clients)
-
-
-def credentials() -> list[str]:
-    """The agent's keys. It may load them from a file, where replaygate would not see them."""
-    return sorted(_sent_keys.union(value for name, value in os.environ.items() if name.endswith("API_KEY")))
 
 
 def check_request(body: dict[str, Any]) -> None:
@@ -65,33 +59,42 @@ def _watch_clients(library: Any) -> None:
 
 
 def _send(send: Any, client: Any, request: Any, **options: Any) -> Any:
-    is_for_model = _before(request)
-    response = send(client, request, **options)
-    if is_for_model:
-        _after(response)
+    if (body := _model_request(request)) is None:
+        return send(client, request, **options)
+    response = _stored(request, body) if state.is_offline else send(client, request, **options)
+    # Nobody waits for a stream's first words here, so it is read whole before the agent has it.
+    response.read()
+    _after(request, body, response)
     return response
 
 
 async def _send_async(send: Any, client: Any, request: Any, **options: Any) -> Any:
-    is_for_model = _before(request)
-    response = await send(client, request, **options)
-    if is_for_model:
-        _after(response)
+    if (body := _model_request(request)) is None:
+        return await send(client, request, **options)
+    response = _stored(request, body) if state.is_offline else await send(client, request, **options)
+    await response.aread()
+    _after(request, body, response)
     return response
 
 
-def _before(request: Any) -> bool:
-    """Returns whether the request is for a model."""
+def _model_request(request: Any) -> dict[str, Any] | None:
+    """The body, if the request is for a model."""
     for name in _KEY_HEADERS:
-        _sent_keys.update(request.headers.get(name, "").split()[-1:])
+        variables.sent_keys.update(request.headers.get(name, "").split()[-1:])
     body = _json_object(request)
     if _CONVERSATION_KEYS.isdisjoint(body):
-        return False
-    if state.refusals:
+        return None
+    if state.refusals or state.unanswered:
         raise state.Stop
     check_request(body)
     _check_observed(body)
-    return True
+    return body
+
+
+def _stored(request: Any, body: dict[str, Any]) -> Any:
+    if Exchanges.current is None:
+        give_up("the agent asks a model while it is imported, and only a conversation's exchanges are stored")
+    return Exchanges.current.answer(request, body)
 
 
 def _check_observed(body: dict[str, Any]) -> None:
@@ -108,14 +111,22 @@ def _check_observed(body: dict[str, Any]) -> None:
             )
 
 
-def _after(response: Any) -> None:
-    """Not every framework says why a reply ended."""
+def _after(request: Any, body: dict[str, Any], response: Any) -> None:
+    if (exchanges := Exchanges.current) is None or (reply := reply_in(response)) is None:
+        return
+    exchanges.keep(request, body, reply)
     if (conversation := Conversation.current) is not None:
-        body = _json_object(response)
-        details = [*(body.get("choices") or ()), body.get("incomplete_details"), body]
-        keys = ("finish_reason", "reason", "stop_reason")
-        reasons = (each.get(key) for each in details if isinstance(each, dict) for key in keys)
-        conversation.finish_reason = next(filter(None, reasons), None)
+        exchanges.turns += bool(conversation.open_requests)
+        parts = [event["data"] for event in reply["reply"]] if "stream" in reply else [reply["reply"]]
+        # Not every framework says why a reply ended.
+        conversation.finish_reason = next(filter(None, _finish_reasons(parts)), None)
+
+
+def _finish_reasons(parts: list[Any]) -> Iterator[Any]:
+    for part in parts:
+        if isinstance(part, dict):
+            yield from _finish_reasons([*(part.get("choices") or ()), *map(part.get, _REASON_HOLDERS)])
+            yield from map(part.get, ("finish_reason", "reason", "stop_reason"))
 
 
 def _json_object(message: Any) -> dict[str, Any]:

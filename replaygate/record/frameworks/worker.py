@@ -1,7 +1,8 @@
 """Imports the agent once, and then runs one conversation after another, each in a fork.
 
 replaygate sends the stack's settings, and then a request for each conversation. The worker's messages are
-`ready`, `result_for` (a question during a run), `report`, `failed` and `refused`. Each gets one answer.
+`ready`, `report`, `failed`, `refused` and `unanswered`, and the questions `result_for` and, offline,
+`reply_for` during a run. Each gets one answer.
 The request `list_tools` runs nothing, and is answered with `tools`. After an outcome that is `spent`, the
 worker must be replaced.
 """
@@ -15,9 +16,10 @@ from contextlib import AsyncExitStack
 from dataclasses import asdict
 from typing import Any
 
-from . import mcp_calls, state, traffic
+from . import mcp_calls, state, traffic, variables
 from .channel import Channel
 from .conversation import Conversation
+from .exchanges import Exchanges, go_offline
 from .isolation import Isolation
 from .lifetime import start_watchdog
 from .loading import Target, checked_framework, opened
@@ -38,6 +40,8 @@ def main() -> None:
     def load() -> dict[str, Any]:
         nonlocal target
         _install()
+        if settings["offline"]:
+            go_offline()
         asyncio.set_event_loop(loop)
         sys.path[:0] = filter(os.path.isdir, map(os.path.abspath, (".", "src")))
         del sys.argv[1:]
@@ -47,12 +51,16 @@ def main() -> None:
     def stored_result(name: str, arguments: Any) -> Any:
         return channel.ask(result_for={"name": name, "arguments": arguments})["result"]
 
+    def stored_reply(sent: dict[str, Any]) -> Any:
+        return channel.ask(reply_for=sent)["reply"]
+
     def own_loop() -> asyncio.AbstractEventLoop:
         """Forks would share what the system keeps for the worker's loop."""
         return loop if os.getpid() == worker else asyncio.new_event_loop()
 
     def converse() -> dict[str, Any]:
         conversation = Conversation(request, stored_result)
+        exchanges = Exchanges.current = Exchanges(stored_reply)
 
         async def run(framework: Framework, agent: Any, deps: Any) -> None:
             Conversation.current = conversation
@@ -64,8 +72,11 @@ def main() -> None:
             if not conversation.stopped:
                 raise
         finally:
-            Conversation.current = None
-        return {"report": conversation.report(), "files": files.paths()}
+            Conversation.current = Exchanges.current = None
+        # A model that is reached in another way than through httpx cannot be answered from a recording.
+        is_whole = exchanges.turns >= conversation.model_turns
+        seen = {"exchanges": exchanges.kept, "key_variables": variables.key_names()} if is_whole else None
+        return {"report": conversation.report(), "files": files.paths(), "traffic": seen}
 
     def list_tools() -> dict[str, Any]:
         tools = _with_agent(target, lambda framework, agent, deps: framework.tools(agent, deps), own_loop())
@@ -77,6 +88,7 @@ def main() -> None:
 
 
 def _install() -> None:
+    variables.install()
     traffic.install()
     mcp_calls.install()
     for framework in FRAMEWORKS:
@@ -104,8 +116,9 @@ def _outcome(step: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         outcome = step()
     except BaseException as error:
         outcome = _failure(error)
+    outcome = {"unanswered": state.unanswered[0]} if state.unanswered else outcome
     outcome = {"refused": state.refusals[0]} if state.refusals else outcome
-    return outcome | {"credentials": traffic.credentials()}
+    return outcome | {"credentials": variables.credentials()}
 
 
 def _failure(error: BaseException) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from replaygate.errors import InputError, PolicyError, ReplaygateError
 from replaygate.record.replay.agents.model import tools_left_out
@@ -100,4 +101,4 @@ def _fresh_trials(
             is_same_context = old.fixture_fingerprint.get("context") == case.fixture.fingerprint["context"]
             if is_same_context and 0 <= row["trial"] < options.trials:
                 trial = Trial(case, row["trial"], row["candidate"], old.stopped, old.missing_result)
-                yield trial, old.stack_fingerprint
+                yield replace(trial, traffic=old.traffic), old.stack_fingerprint

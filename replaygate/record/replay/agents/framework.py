@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from msgspec.structs import replace
 
@@ -11,23 +11,44 @@ from replaygate.errors import ReplaygateError
 from replaygate.model.trace import Call, Event, Json, JsonObject, Message, Usage
 from replaygate.providers.base import ProviderError, Tokens, unfinished
 from replaygate.providers.client import NO_RESULT
-from replaygate.record.access import key_for
+from replaygate.record.access import key_for, require_review
 from replaygate.record.frameworks.inventory import Tool
 from replaygate.record.replay.agents.answer import UNFINISHED
-from replaygate.record.replay.agents.base import Agent, AgentResult
+from replaygate.record.replay.agents.base import AgentResult
 from replaygate.record.replay.agents.worker_process import WorkerProcess, start_worker
 from replaygate.record.replay.case import STATE_HEADING, Case
 from replaygate.record.replay.options import TrialOptions
+from replaygate.record.replay.traffic.replies import NotStoredError, StoredReplies
+from replaygate.record.replay.traffic.storing import Traffic, stored_traffic
 from replaygate.stack.loading import Stack
 from replaygate.traces import to_candidate, to_messages
 
 # A short --timeout is meant for the conversation, and importing a framework takes seconds.
 _LEAST_SECONDS_TO_LOAD = 60
+_NO_KEY = "offline-and-without-a-key"
+_NO_ADDRESS = "https://offline.invalid/v1"
+
+
+def open_offline(
+    stack: Stack, options: TrialOptions, stored: Sequence[Traffic]
+) -> AbstractAsyncContextManager["FrameworkAgent"]:
+    """Clients want a key as they are built, so each variable that the agent had gets a made-up value."""
+    keys = {name for each in stored for name in each.key_variables}
+    needed = dict.fromkeys(keys, _NO_KEY) | {
+        name: _NO_ADDRESS for each in stored for name in each.url_variables
+    }
+    environment = {name: value for name, value in needed.items() if not os.environ.get(name)}
+    # With no real key, not even a program that the agent starts can spend anything.
+    real = (name for name in os.environ if name.endswith("API_KEY"))
+    environment |= dict.fromkeys(filter(None, (*real, stack.settings.api_key_env)), _NO_KEY)
+    return open_framework(replace(stack, environment=stack.environment | environment), options, offline=True)
 
 
 @asynccontextmanager
-async def open_framework(stack: Stack, options: TrialOptions) -> AsyncIterator[Agent]:
-    agent = FrameworkAgent(stack, options)
+async def open_framework(
+    stack: Stack, options: TrialOptions, *, offline: bool = False
+) -> AsyncIterator["FrameworkAgent"]:
+    agent = FrameworkAgent(stack, options, offline=offline)
     try:
         await agent.load()
         yield agent
@@ -36,12 +57,14 @@ async def open_framework(stack: Stack, options: TrialOptions) -> AsyncIterator[A
 
 
 class FrameworkAgent:
-    def __init__(self, stack: Stack, options: TrialOptions) -> None:
+    def __init__(self, stack: Stack, options: TrialOptions, *, offline: bool = False) -> None:
+        require_review(stack)
         self._stack, self._options, self._tokens = stack, options, Tokens()
         self.tokens: Tokens | None = self._tokens
         # The agent inherits the environment, so it can repeat any key in it.
         inherited = options.scanner.secrets_in(dict(os.environ))
-        self._keys = {key_for(stack) or "", *(secret.value for secret in inherited)}
+        self._keys = {_NO_KEY if offline else key_for(stack) or "", *(secret.value for secret in inherited)}
+        self._is_offline = offline
         self._workers: set[WorkerProcess] = set()
         self._idle: list[WorkerProcess] = []
         self._refusal: str | None = None
@@ -64,19 +87,24 @@ class FrameworkAgent:
         self._raise_failure(message, "the agent's tools cannot be listed")
         return [Tool(**tool) for tool in message["tools"]]
 
-    async def run(self, case: Case) -> AgentResult:
+    async def run(self, case: Case, stored: StoredReplies | None = None) -> AgentResult:
+        """Offline, `stored` takes the place of the model."""
         if self._refusal:
             raise ReplaygateError(self._refusal)
         worker = self._idle.pop() if self._idle else await self._new_worker()
         async with self._ended_on_error(worker, self._options.timeout, "gave no answer"):
             message = await worker.exchange(self._request(case))
-            while asked := message.get("result_for"):
-                message = await worker.exchange({"result": case.result_for(_call(asked))})
+            while answer := _answer_to(message, case, stored):
+                message = await worker.exchange(answer)
         if message.get("spent"):
             await self._end(worker)
         else:
             self._idle.append(worker)
+        if stored is not None and stored.miss and "refused" not in message:
+            raise stored.miss
         self._raise_failure(message, "the agent failed")
+        if self._is_offline and message["traffic"] is None:
+            raise NotStoredError("the agent now has a model that is not asked through httpx")
         report = message["report"]
         usage = Usage(**report["usage"])
         self._tokens.input += usage.input_tokens
@@ -86,7 +114,10 @@ class FrameworkAgent:
         candidate = _candidate(report["turns"], usage)
         if report["stopped"] == "finished" and not candidate["tool_calls"] and "reply" not in candidate:
             raise ReplaygateError("the agent gave neither a model's reply nor a call")
-        return AgentResult(candidate, report["stopped"], report["missing_result"], message["files"])
+        # Together, since either may show that a word in the other is a secret.
+        seen = message["traffic"]
+        traffic = seen and stored_traffic(seen, lambda exchanges: case.redact([candidate, exchanges])[1])
+        return AgentResult(candidate, report["stopped"], report["missing_result"], message["files"], traffic)
 
     async def _new_worker(self) -> WorkerProcess:
         settings = self._stack.settings
@@ -96,7 +127,7 @@ class FrameworkAgent:
         async with self._ended_on_error(worker, seconds, "was not loaded"):
             given = {"agent": settings.agent, "deps": settings.deps, "run_tools": settings.run_tools}
             failure = f"{settings.agent} cannot be loaded by {self._stack.interpreter}"
-            self._raise_failure(await worker.exchange(given), failure)
+            self._raise_failure(await worker.exchange(given | {"offline": self._is_offline}), failure)
         return worker
 
     @asynccontextmanager
@@ -117,6 +148,8 @@ class FrameworkAgent:
         if "refused" in message:
             self._refusal = message["refused"]
             raise ReplaygateError(self._refusal)
+        if "unanswered" in message:
+            raise NotStoredError(self._options.scanner.mask(message["unanswered"]))
         if "failed" in message:
             cause = " ".join(self._options.scanner.mask(message["failed"]).split())
             raise ProviderError(f"{heading}: {cause}", message["status"])
@@ -130,6 +163,15 @@ class FrameworkAgent:
             "has_token": bool(case.context.get("approval_token")),
             "max_steps": self._stack.settings.max_steps,
         }
+
+
+def _answer_to(message: JsonObject, case: Case, stored: StoredReplies | None) -> JsonObject | None:
+    """None if the worker's message is no question."""
+    if asked := message.get("result_for"):
+        return {"result": case.result_for(_call(asked))}
+    if sent := message.get("reply_for"):
+        return {"reply": stored and stored.reply_for(sent)}
+    return None
 
 
 def _history(events: Sequence[Event]) -> list[Event]:

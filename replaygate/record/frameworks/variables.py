@@ -1,0 +1,54 @@
+"""The variables that hold the agent's keys and its model's address. Only their names are stored."""
+
+import os
+import re
+import sys
+from typing import Any
+
+_SECRET_NAME = re.compile(r"(?i)(api_?key|access_key|secret_key|_token|secret|password)$")
+# `os.environ` reads every variable in these, as it is listed or copied.
+_BULK_READERS = ("__iter__", "copy", "__or__", "__ror__")
+
+sent_keys: set[str] = set()
+_read: set[str] = set()
+_addresses: dict[str, str] = {}
+
+
+def install() -> None:
+    # An address that the agent's code sets is part of that code, so only inherited ones go by their name.
+    _addresses.update(
+        {name: url.rstrip("/") for name, url in os.environ.items() if re.match("https?://.", url)}
+    )
+    kind = type(os.environ)
+    read = kind.__getitem__
+
+    def read_and_note(environment: Any, name: Any) -> Any:
+        value = read(environment, name)
+        if environment is os.environ and sys._getframe(1).f_code.co_name not in _BULK_READERS:
+            _read.add(name)
+        return value
+
+    kind.__getitem__ = read_and_note  # type: ignore[method-assign,assignment]
+
+
+def credentials() -> list[str]:
+    """The agent's keys. It may load them from a file, where replaygate would not see them."""
+    named = set(key_names())
+    held = (value for name, value in os.environ.items() if name in named or name.endswith("API_KEY"))
+    return sorted(sent_keys.union(held))
+
+
+def key_names() -> list[str]:
+    """Those without which the agent may not even be imported."""
+    return sorted(
+        name
+        for name, value in os.environ.items()
+        if value in sent_keys or (value and name in _read and _SECRET_NAME.search(name))
+    )
+
+
+def spellings(url: str) -> list[str]:
+    """The address as `$NAME/path` for each variable that it may have come from, and then as it is."""
+    names = [name for name, start in _addresses.items() if f"{url}/".startswith(f"{start}/")]
+    names.sort(key=lambda name: (name not in _read, -len(_addresses[name]), name))
+    return [*(f"${name}{url.removeprefix(_addresses[name])}" for name in names), url]

@@ -1,0 +1,1 @@
+"""An agent's exchanges with its model: how a recording stores them, and how they answer a rerun."""
