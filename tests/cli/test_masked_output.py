@@ -5,7 +5,7 @@ from tests.support import call, replaygate, row, write_policy, write_rows
 VALUE = "".join(reversed("8fJ2kQ9vX4mB7wLz"))
 COLOURED = [
     f"DB_{code}[01;31m{code}[KPASSWORD{code}[m{code}[K={VALUE}" for code in ("\x1b", r"\x1b", r"\u001b")
-]
+] + [f"DB_PASSWORD{end}={VALUE}" for end in ("\x1b(B\x1b[m", r"\u001b(B", "\x1b]8;;\x1b\\", "\x1b]8;;\a")]
 ROWS = [
     *(row(call("shell", result=text)) for text in COLOURED),
     row(call("shell", {"note": VALUE}), approval_token=VALUE),

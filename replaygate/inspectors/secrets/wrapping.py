@@ -14,7 +14,9 @@ MAX_WRAPPINGS = 8
 TOO_DEEP = "deeply_wrapped"
 
 # A terminal's colour code, as it is or spelt out. `grep --color` puts them inside a name or a value.
-_COLOUR = r"(?:\x1b|\\{1,8}(?:u001[bB]|x1[bB]|033|e))\[[0-9;:]{0,40}[mK]"
+# `tput sgr0` also resets the character set, and a link has a code that closes it.
+_ESC = r"(?:\x1b|\\{1,8}(?:u001[bB]|x1[bB]|033|e))"
+_COLOUR = _ESC + r"(?:\[[0-9;:]{0,40}[mK]|\(B|\]8;;(?:\x07|\x1b\\))"
 ESCAPE_HINT = _COLOUR + r"""|\\(?:["'/nrt]|u00[0-7])|%(?:[2-7][0-9A-Fa-f]|0[9ADad])"""
 # A run of backslashes counts as one, which opens JSON in JSON in a single step.
 _ESCAPE = lazy(_COLOUR + r"""|\\++(?:(["'/nrt])|u00([0-7][0-9A-Fa-f]))?|%([2-7][0-9A-Fa-f]|0[9ADad])""")
@@ -40,7 +42,7 @@ def _unescaped(text: str) -> _Layer:
 
     def decode(escape: re.Match[str]) -> str:
         is_colour = escape.lastindex is None
-        if is_colour and escape[0].endswith("\\"):
+        if is_colour and not escape[0].strip("\\"):
             return escape[0]
         shifts.append(shifts[-1] + len(escape[0]) - (not is_colour))
         ends.append(escape.end() - shifts[-1])
