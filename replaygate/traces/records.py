@@ -17,6 +17,7 @@ from replaygate.traces.assemble.merge_history import identity
 from replaygate.traces.assemble.search import Found, is_bare, is_exchange, is_item, is_row, record_id, search
 from replaygate.traces.default_ids import DefaultIds
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions
+from replaygate.traces.detect.envelopes import is_session_header, without_labels
 from replaygate.traces.detect.formats import MARK_KEYS, SPAN_KEYS, SYSTEM_KEYS
 from replaygate.traces.detect.printed import CALL_MARK
 from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
@@ -53,6 +54,8 @@ class RecordReader:
         self._whole_file = whole_file
         self._logs: dict[str, Log] = {}
         self._conversations = OpenConversations()
+        self._step: Json = None
+        """The latest record that added to those conversations."""
         self._unclaimed: dict[UnclaimedCall, int] = {}
         self._headers: list[tuple[int, JsonObject]] = []
         """Opening records of no known shape, which the log after them may account for."""
@@ -76,6 +79,8 @@ class RecordReader:
 
     def _unknown_headers(self) -> list[InputError]:
         headers, self._headers = self._headers, []
+        if headers and headers[0][0] == 1 and self._conversations.latest and is_session_header(headers[0][1]):
+            del headers[0]
         unknown = ((line, record) for line, record in headers if not self._is_bookkeeping(record))
         return [InputError(self._ids.file, line, _unknown_shape(each, self._only)) for line, each in unknown]
 
@@ -119,7 +124,7 @@ class RecordReader:
                     yield from self._logged(name, done, line)
                 return
         if type(record) is list and record and not any(is_item(each, self._only) for each in record):
-            for element in record:
+            for element in without_labels(record):
                 yield from self._read_nested(element, line)
             return
         found = search(record, self._only)
@@ -146,7 +151,7 @@ class RecordReader:
             return False
         if latest := self._conversations.latest:
             is_event = record.get("type") in ("error", "raw")
-            if is_event or dialect(latest.conversation.format).is_filler(record):
+            if is_event or dialect(latest.conversation.format).is_filler(record, self._step):
                 return True  # It is part of the stream that is being read.
         is_empty_reply = any(each.is_empty_reply(record) for each in reply_dialects(record))
         return is_empty_reply or any(log.tolerates(record) for log in self._logs.values())
@@ -171,7 +176,7 @@ class RecordReader:
     def _read_step(self, record: Json, found: Found, line: int) -> Iterator[Outcome]:
         """A record that a later one may repeat or continue."""
         self._need_whole_file()
-        own_id = None
+        self._step, own_id = record, None
         if type(record) is dict:
             check_placement(record)
             found.segments[0].is_bare = is_bare(record)

@@ -1,6 +1,5 @@
 """Calls that a log shows only in metadata or under a generic name, and records that hold none."""
 
-
 import pytest
 
 from replaygate.cli.main import run
@@ -90,8 +89,50 @@ def test_an_event_that_holds_nothing_is_passed_over(records):
     assert calls(trace_of(*records)) == [("roll", {})]
 
 
-def test_an_update_that_holds_something_unknown_is_refused():
-    assert "unknown shape" in errors_of({"model": {"messages": [AI]}}, {"tools": {"ran": "rm"}})[0]
+UPDATES = [
+    {"router": {"next": "model"}},
+    {"model": {"messages": [AI]}},
+    {"__interrupt__": [{"value": "Roll?", "id": "i"}]},
+    {"tools": {"messages": [{"type": "tool", "content": "4", "tool_call_id": "c"}]}},
+    {"grade": {"score": 1}},
+]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda update: update,
+        lambda update: ["updates", update],
+        lambda update: [["team:1"], update],
+        lambda update: [[], "updates", update],
+        lambda update: {"type": "updates", "ns": [], "data": update},
+    ],
+    ids=["plain", "mode", "subgraph", "both", "v2"],
+)
+def test_langgraphs_updates_may_change_other_state(wrap):
+    trace = trace_of(*map(wrap, UPDATES))
+    assert [(call.name, call.result) for call in trace.calls] == [("roll", "4")]
+
+
+@pytest.mark.parametrize(
+    ("records", "cause"),
+    [
+        ([UPDATES[1], {"tools": {"ran": "rm"}}], "unknown shape"),
+        ([UPDATES[1], {"worker": {"did": {"name": "rm", "args": {}}}}], "looks like a tool call"),
+        ([{"message": AI}, {"shell": {"command": "rm"}}], "unknown shape"),
+        ([UPDATES[1], ["rm -rf /", {"grade": None}]], "unknown shape"),
+    ],
+)
+def test_a_record_that_may_stand_for_a_call_is_no_bare_update(records, cause):
+    assert cause in errors_of(*records)[0]
+
+
+def test_only_the_first_line_may_be_an_unknown_header():
+    header, messages = {"type": "session_start", "cwd": "/app"}, [{"message": user("Go")}, {"message": AI}]
+    assert calls(trace_of(header, *messages)) == [("roll", {})]
+    for records in ([header], [header, *messages, header], [header | {"ran": ["rm"]}, *messages]):
+        (error,) = errors_of(*records)
+        assert "unknown shape" in error
 
 
 def test_a_message_that_is_marked_as_injected_is_not_the_person_s():

@@ -52,8 +52,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """The default format's fast path for a list of items."""
     log: type[Log] | None = None
     """For a format whose entries say which conversation they belong to."""
-    is_filler: Callable[[JsonObject], bool] = _never
-    """Whether a record among this format's messages holds nothing, and is passed over."""
+    is_filler: Callable[[JsonObject, Json], bool] = lambda record, step: False
+    """Whether a record among this format's messages is passed over, given the latest that had some."""
     is_reply: Callable[[JsonObject], bool] = _never
     """Whether an object that holds items is the API's response. This and the rest need `reply_keys`."""
     is_reply_item: Callable[[JsonObject], bool] = _never

@@ -12,6 +12,7 @@ from replaygate.traces.assemble.outcomes import refuse, wait
 from replaygate.traces.calls import keep_generic_name, make_call, parse_arguments, read_call
 from replaygate.traces.definitions import definitions_in
 from replaygate.traces.dialects.gemini.grounding import read_grounding
+from replaygate.traces.dialects.langchain.updates import is_bare_update
 from replaygate.traces.dialects.openai_chat import add_calls, listed_calls
 from replaygate.traces.dialects.openai_chat.chunks import end_reply, read_piece
 from replaygate.traces.shapes import as_id, as_object, as_objects, first_of
@@ -284,10 +285,4 @@ def _span(run: JsonObject, line: int) -> Span:
     return span
 
 
-def _is_empty_update(record: JsonObject) -> bool:
-    """LangGraph's `updates` stream names each node that ran, even one that changed nothing."""
-    updates = [each.values() if type(each) is dict else [each] for each in record.values()]
-    return bool(record) and all(value in (None, [], {}) for update in updates for value in update)
-
-
-DIALECT = Dialect(is_item=is_item, read_item=read_item, log=Runs, is_filler=_is_empty_update)
+DIALECT = Dialect(is_item=is_item, read_item=read_item, log=Runs, is_filler=is_bare_update)
