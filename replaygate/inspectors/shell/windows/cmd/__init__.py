@@ -1,0 +1,1 @@
+"""cmd.exe: `parser` makes a tree, which `evaluator` follows."""

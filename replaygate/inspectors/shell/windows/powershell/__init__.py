@@ -1,0 +1,1 @@
+"""PowerShell: `parser` makes a `tree`, which `evaluator` follows with the help of `cmdlets` and `dotnet`."""
