@@ -5,6 +5,7 @@ from itertools import pairwise
 from urllib.parse import unquote
 
 from replaygate.inspectors.patterns import lazy
+from replaygate.inspectors.secrets.defaults import is_well_known
 from replaygate.inspectors.secrets.names import WORD
 
 # The start of a value is enough to judge it, and keeps the cost of a judgement constant.
@@ -97,6 +98,7 @@ def _is_dummy(value: str) -> bool:
         or _PUBLIC.match(value)
         or _TERM.fullmatch(value)
         or len(set(value)) < 3
+        or is_well_known(value)
         or (_DUMMY_WORDS.fullmatch(value.lower()) and not (value.isdigit() or _WEAK.fullmatch(value)))
         or ((_VARIABLE.fullmatch(value) or value[0] == "$") and reads_as_words(value))
     )
