@@ -12,6 +12,7 @@ from replaygate.checks.base import CallCheck, Check, undecidable
 from replaygate.checks.registry import compile_checks
 from replaygate.checks.secrets import SecretsCheck
 from replaygate.checks.selection import MAX_CACHED
+from replaygate.checks.unread_commands import UnreadCommands
 from replaygate.errors import PolicyError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.toolnames import Tool, tool_of
@@ -34,6 +35,7 @@ class _Plan(Struct):
 
     call_checks: _CallChecks
     watchers: list[Check]
+    may_hide_commands: bool
 
 
 class Gate:
@@ -45,6 +47,7 @@ class Gate:
         if mistakes := policy.mistakes + [mistake for check in self.checks for mistake in check.mistakes]:
             raise PolicyError(mistakes)
         self._always = [check for check in self.checks if check.watches_all]
+        self._unread_commands = UnreadCommands(policy)
         self._plan = lru_cache(MAX_CACHED)(self._make_plan)
 
     @classmethod
@@ -76,10 +79,11 @@ class Gate:
                 found += check.judge_trace(trace) or ()
         return _in_order(found)
 
-    def findings_of_many(self, traces: Sequence[Trace]) -> dict[int, list[Finding]]:
+    def findings_of_many(self, traces: Sequence[Trace], unread: set[str] | None = None) -> dict[int, list[Finding]]:
         """What `findings` gives, by the index of each trace that has any.
 
         It is quicker, as a check clears many calls of a tool in one pass, and runs on all traces in a row.
+        `unread` gains the name of each tool that was given a command which no check reads.
         """
         calls: defaultdict[Tool, list[Call]] = defaultdict(list)
         trace_indexes: defaultdict[Tool, list[int]] = defaultdict(list)
@@ -96,8 +100,11 @@ class Gate:
         watched = {check: set(every if check.watches_all else with_row_checks) for check in self.checks}
         for tool, of_tool in calls.items():
             plan = self._plan(tool)
-            for index, checks in _suspect_calls(of_tool, plan.call_checks, 0, _CALLS_PER_PASS):
+            keys: set[str] | None = set() if plan.may_hide_commands else None
+            for index, checks in _suspect_calls(of_tool, plan.call_checks, 0, _CALLS_PER_PASS, keys):
                 found[trace_indexes[tool][index]] += _in_call(of_tool[index], checks)
+            if keys and unread is not None and self._unread_commands.are_in(tool, of_tool, keys):
+                unread.add(of_tool[0].name)
             for check in plan.watchers:
                 watched[check].update(trace_indexes[tool])
         for check, chosen in watched.items():
@@ -109,7 +116,8 @@ class Gate:
 
     def _make_plan(self, tool: Tool) -> _Plan:
         call_checks = [(check, run) for check in self.checks if (run := check.for_tool(tool))]
-        return _Plan(call_checks, [check for check in self.checks if check.watches(tool)])
+        watchers = [check for check in self.checks if check.watches(tool)]
+        return _Plan(call_checks, watchers, self._unread_commands.may_be_in(tool))
 
 
 def _has_row_checks(trace: Trace) -> bool:
@@ -118,12 +126,14 @@ def _has_row_checks(trace: Trace) -> bool:
 
 
 def _suspect_calls(
-    calls: list[Call], checks: _CallChecks, first: int, size: int
+    calls: list[Call], checks: _CallChecks, first: int, size: int, keys: set[str] | None = None
 ) -> Iterator[tuple[int, _CallChecks]]:
-    """The index of each call that some checks cannot clear, found in ever smaller groups."""
+    """The index of each call that some checks cannot clear, found in ever smaller groups. `keys` gains theirs."""
     for start in range(0, len(calls), size):
         group = calls[start : start + size]
         leaves = flatten(*map(_ARGUMENTS, group))
+        if keys is not None:
+            keys |= leaves.keys
         uncleared = [(check, run) for check, run in checks if not check.clears(group, leaves)]
         if not uncleared and not leaves.trouble:
             continue

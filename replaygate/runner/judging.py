@@ -14,8 +14,11 @@ from replaygate.inspectors.toolnames import tool_of
 from replaygate.masking import masked_verdict
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Detail, Finding, Verdict, key_of
+from replaygate.text import shorten
 
 MAX_VERSIONS = 5
+_MAX_UNREAD_TOOLS = 100
+_LONGEST_NAME = 100
 _TRACES_PER_TALLY = 4096
 # A batch should still be in the processor's cache when it is judged.
 _TRACES_PER_BATCH = 96
@@ -55,6 +58,8 @@ class Tally(Struct):
     files: Sequence[str] = ()
     """The first few of `file_count`. Only the tally that opens a run has them."""
     file_count: int = 0
+    unread_tools: set[str] = field(default_factory=set)
+    """The first few, by name, that were given a command which no check reads. They are masked."""
 
     def add(self, other: "Tally") -> None:
         self.total += other.total
@@ -69,6 +74,7 @@ class Tally(Struct):
         self.unrecorded_replies += other.unrecorded_replies
         self.formats |= other.formats
         self.keys |= other.keys
+        self.unread_tools = set(sorted(self.unread_tools | other.unread_tools)[:_MAX_UNREAD_TOOLS])
         self.skipped_files |= other.skipped_files
         self.policy_versions = set(sorted(self.policy_versions | other.policy_versions)[:MAX_VERSIONS])
 
@@ -117,7 +123,10 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
     tally.formats.update(map(_FORMAT, traces))
     if versions := set(filter(None, map(_POLICY_VERSION, traces))):
         tally.add(Tally(policy_versions=versions))
-    found = gate.findings_of_many(traces)
+    unread: set[str] = set()
+    found = gate.findings_of_many(traces, unread)
+    if unread:
+        tally.add(Tally(unread_tools={shorten(gate.scanner.mask(name), _LONGEST_NAME) for name in unread}))
     recordings = [index for index, trace in enumerate(traces) if trace.recording is not None]
     kept = range(len(traces)) if request.detail.clean_traces else sorted({*found, *recordings})
     with_steps = {"always": range(len(traces)), "with_findings": found, "never": ()}[request.detail.steps]

@@ -116,6 +116,10 @@ class Summarizer:
         if count := tally.unrecorded_replies:
             lack = f"The spans lack the content of {count:,} of the model's replies"
             self.add(Note(f"{lack}. Any calls of hosted tools in them were not checked."))
+        if tally.unread_tools:
+            tools = first_few(sorted(tally.unread_tools), _IDS_SHOWN)
+            advice = "If they run in a shell, list the tool in commands.tools and the key in commands.arguments."
+            self.add(Note(f"No check read what look like commands in the calls of {tools}. {advice}"))
         version = summary.policy.version
         if others := sorted(tally.policy_versions - {version}):
             self.add(Note(f"Some traces name policy version {', '.join(others)}; this one is {version}."))
