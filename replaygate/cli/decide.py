@@ -77,7 +77,7 @@ def _as_hook(tool_call: str, policy: str, dry_run: bool, log: str | None) -> int
             refuse_log_over(log, policy)
             decider = Decider(Gate.load(policy))
             proposal = hook.read_event(event, _name(tool_call), decider)
-            reply = hook.answer(decide_once(proposal, decider, log, dry_run=dry_run))
+            reply = hook.answer(decide_once(proposal, decider, log, dry_run=dry_run, shares_history=True))
     except ReplaygateError as error:
         cause = (decider.gate.scanner if decider else SecretScanner()).mask(str(error))
         tell(f"error: {cause}")

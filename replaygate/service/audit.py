@@ -3,7 +3,8 @@
 import os
 import stat
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -16,11 +17,26 @@ from replaygate.inspectors.secrets.spans import PLACEHOLDER
 from replaygate.report.render.escaping import json_line
 from replaygate.service.decision import Decision, decision_as_json
 from replaygate.service.proposal import Proposal
-from replaygate.traces import MAX_LINE
+from replaygate.traces import HISTORY_WINDOW, MAX_LINE
 
 
 def stored_row(proposal: Proposal, gate: Gate) -> str:
     """The call with its context as one JSON object, masked so that checking it finds the same again."""
+    return _readable(_masked_row(proposal, gate))
+
+
+def append_sharing_history(path: str, proposal: Proposal, gate: Gate, line_of: Callable[[str], bytes]) -> None:
+    """Appends the row without the messages that the log holds already. Raises ReplaygateError."""
+    from replaygate.service.history import without_logged_messages
+
+    row = _masked_row(proposal, gate)
+    _refuse_deep(row)
+    with _locked(path) as file:
+        row = without_logged_messages(row, _tail(file, path, HISTORY_WINDOW))
+        _append(file, path, line_of(_readable(row)))
+
+
+def _masked_row(proposal: Proposal, gate: Gate) -> str:
     trace = proposal.trace
     row = dict(trace.row or {})
     row["candidate"] = row["candidate"] | {"is_live": True}
@@ -45,14 +61,18 @@ def stored_row(proposal: Proposal, gate: Gate) -> str:
         if not PLACEHOLDER.search(json_line(Redactor(gate.scanner).redact(calls))):
             # A value that only its context shows to be a password was no finding. A placeholder would be one.
             text = PLACEHOLDER.sub(lambda mark: f"<secret:{mark[1].lower()[:26]}.{mark[2]}>", text)
-    _refuse_unreadable(text)
     return text
 
 
-def _refuse_unreadable(row: str) -> None:
+def _readable(row: str) -> str:
     """A call just within a limit can pass it once it is inside a row."""
     if len(row) > MAX_LINE // 2:
         raise ReplaygateError(f"the call and its context pass the audit log's limit of {MAX_LINE >> 21} MiB")
+    _refuse_deep(row)
+    return row
+
+
+def _refuse_deep(row: str) -> None:
     if row.count("{") + row.count("[") >= MAX_DEPTH:
         try:
             parse_json(row.encode())
@@ -74,24 +94,32 @@ def audit_line(row: str, decision: Decision, *, dry_run: bool = False) -> bytes:
 
 
 def append_line(path: str, line: bytes) -> None:
-    """Opens the file each time, so that it can be rotated. Raises ReplaygateError."""
+    """Raises ReplaygateError."""
+    with _locked(path) as file:
+        _append(file, path, line)
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[int]:
+    """Opens the file each time, so that it can be rotated."""
     try:
         if not os.path.exists(path):
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "ab", buffering=0, opener=partial(os.open, mode=0o600)) as file:
-            _append(file.fileno(), path, line)
+            if sys.platform != "win32":
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX)
+            yield file.fileno()
     except OSError as error:
         raise ReplaygateError(f"{path}: the audit log cannot be written: {error.strerror}") from None
 
 
 def _append(file: int, path: str, line: bytes) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX)
     before = os.fstat(file)
     is_regular = stat.S_ISREG(before.st_mode)
-    if is_regular and before.st_size and _ends_mid_line(path):
+    # A writer was killed. Its partial line must not be joined to the next one.
+    if _tail(file, path, 1) not in (b"", b"\n"):
         line = b"\n" + line
     try:
         while line:
@@ -103,9 +131,12 @@ def _append(file: int, path: str, line: bytes) -> None:
         raise
 
 
-def _ends_mid_line(path: str) -> bool:
-    """A writer was killed. Its partial line must not be joined to the next one."""
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        file.seek(-1, os.SEEK_END)
-        return file.read(1) != b"\n"
-    return False
+def _tail(file: int, path: str, size: int) -> bytes:
+    """The end of the open log. Empty if it is no regular file, may not be read, or has just been rotated."""
+    status = os.fstat(file)
+    if stat.S_ISREG(status.st_mode) and status.st_size:
+        with suppress(OSError), open(path, "rb") as reader:
+            if os.path.samestat(status, os.fstat(reader.fileno())):
+                reader.seek(max(status.st_size - size, 0))
+                return reader.read(size)
+    return b""

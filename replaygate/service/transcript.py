@@ -19,7 +19,9 @@ def read_history(event: JsonObject) -> JsonObject | None:
     files = [os.path.expanduser(path)]
     if agent is not None:
         # A sub-agent's event names its parent's file, which lacks the sub-agent's own calls.
-        files.append(os.path.join(files[0].removesuffix(".jsonl"), "subagents", f"agent-{agent}.jsonl"))
+        if (own := _of_sub_agent(files[0], agent)) is None:
+            return None
+        files.append(own)
     events: list[Event] = []
     usage: Counter[str] = Counter()
     for file in files:
@@ -32,6 +34,13 @@ def read_history(event: JsonObject) -> JsonObject | None:
             usage.update(asdict(trace.usage) if trace.usage else {})
     context = {"messages": _as_messages(_before(events, event.get("tool_use_id")))}
     return {"context": context, "usage": dict(usage) or None}
+
+
+def _of_sub_agent(parent: str, agent: object) -> str | None:
+    """A workflow's sub-agents lie deeper than the others, in `subagents/workflows/RUN/`."""
+    name, top = f"agent-{agent}.jsonl", os.path.join(parent.removesuffix(".jsonl"), "subagents")
+    found = [os.path.join(folder, name) for folder, _, files in os.walk(top) if name in files]
+    return found[0] if len(found) == 1 else None
 
 
 def _before(events: list[Event], call_id: object) -> list[Event]:

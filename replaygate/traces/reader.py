@@ -13,6 +13,7 @@ from replaygate.traces.io.lines import MAX_LINE, Record, is_whole, read_lines
 from replaygate.traces.io.pieces import NeedsWholeFileError, Piece, piece_records, pieces_of
 from replaygate.traces.io.sources import Source
 from replaygate.traces.native.reading import read_row
+from replaygate.traces.native.shared_history import SHARED_HISTORY, SharedHistories
 from replaygate.traces.registry import NATIVE
 from replaygate.traces.shapes import ShapeError, describe
 
@@ -61,7 +62,7 @@ def traces_in(
 ) -> Iterator[Trace | InputError]:
     ids = DefaultIds(name)
     reads_native = input_format in (None, NATIVE)
-    others = None
+    others, histories = None, SharedHistories()
     try:
         for line, record, size in records:
             if (
@@ -71,6 +72,11 @@ def traces_in(
             ):
                 try:
                     trace = read_row(record, name, line)
+                    if trace.is_live and SHARED_HISTORY in record:
+                        if not whole_file:
+                            raise NeedsWholeFileError
+                        record, size = histories.whole_row(record, size)
+                        trace = read_row(record, name, line)
                     if fixtures and record.get("context") is None:
                         raise ShapeError("a fixture needs a `context`")
                 except ShapeError as error:
