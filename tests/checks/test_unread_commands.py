@@ -40,6 +40,6 @@ def test_there_is_no_note_without_the_section_or_for_a_denied_tool(tmp_path):
 
 
 def test_the_note_is_short_and_repeats_no_secret(tmp_path):
-    names = [f"a {github_token()}", *(f"shell_{n}" for n in range(300))]
+    names = [f"a {github_token("log")}", *(f"shell_{n}" for n in range(300))]
     said = notes(tmp_path, [call(name, {"command": "ls"}) for name in names], commands=COMMANDS)
-    assert ("shell_0" in said, github_token() in said, len(said) < 400) == (True, False, True)
+    assert ("shell_0" in said, github_token("log") in said, len(said) < 400) == (True, False, True)

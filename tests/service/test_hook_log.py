@@ -116,6 +116,6 @@ def test_workers_leave_the_rest_of_such_a_log_to_one_of_them(policy, tmp_path):
 
 
 def test_a_secret_in_the_history_is_masked(policy, tmp_path):
-    words = list(session(policy, tmp_path, 5, text=github_token()))
-    assert github_token() not in (tmp_path / "log").read_text()
+    words = list(session(policy, tmp_path, 5, text=github_token("log")))
+    assert github_token("log") not in (tmp_path / "log").read_text()
     assert checked(policy, tmp_path / "log") == as_failures(words)
