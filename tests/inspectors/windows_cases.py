@@ -39,6 +39,7 @@ POWERSHELL_HARMFUL = lines(r"""
     $all = @(); $all += 'dist'; $all += '.git'; Remove-Item $all -Recurse
     $where = '.git'; if ($quick) { $where = 'dist' }; Remove-Item $where -Recurse
     foreach ($name in 'dist', '.git') { Remove-Item ".\$name" -Recurse }
+    $where = if ($quick) { 'dist' } else { '.git' }; Remove-Item $where -Recurse
     'dist', '.git' | ForEach-Object { Remove-Item $_ -Recurse }
     Get-ChildItem ~ -Force | Remove-Item -Recurse
     gci C:\Users\ana\Documents -Recurse | ri -Force

@@ -50,26 +50,7 @@ _MAX_ITERATIONS = 16
 _MAX_UNROLLED_WORDS = 2_000
 
 
-def read(command: str | Sequence[str], folder: str = "") -> Script:
-    reader = _Reader()
-    scope = Scope(dict(INHERITED))
-    if folder:
-        scope.enter(folder)
-    try:
-        if isinstance(command, str):
-            reader.text(command.removeprefix(BOM), scope)
-        else:
-            reader.run(command, scope, downloaded=False)
-    except UndecidableError as error:
-        reader.script.unknown.append(str(error))
-    found = reader.script
-    for items in (found.files, found.targets, found.unknown_targets, found.piped_shells, found.unknown):
-        if len(items) > 1:
-            items[:] = dict.fromkeys(items)
-    return found
-
-
-class _Reader:
+class Reader:
     def __init__(self) -> None:
         self.script = Script()
         self.depth = 0
@@ -80,13 +61,28 @@ class _Reader:
         self.aliases: dict[str, str] = {}
         self.proxies: list[str] = []
 
+    def read(self, command: str | Sequence[str], folder: str = "") -> Script:
+        scope = Scope(dict(INHERITED))
+        if folder:
+            scope.enter(folder)
+        try:
+            if isinstance(command, str):
+                self.start(command.removeprefix(BOM), scope)
+            else:
+                self.run(command, scope, downloaded=False)
+        except UndecidableError as error:
+            self.script.unknown.append(str(error))
+        found = self.script
+        for items in (found.files, found.targets, found.unknown_targets, found.piped_shells, found.unknown):
+            if len(items) > 1:
+                items[:] = dict.fromkeys(items)
+        return found
+
+    def start(self, text: str, scope: Scope) -> None:
+        self.text(text, scope)
+
     def text(self, text: str, scope: Scope) -> None:
-        if len(text) > MAX_CHARACTERS:
-            raise UndecidableError(_TOO_LONG)
-        self._count_work([text])
-        if "\0" in text:
-            self.script.unknown.append("the command holds a NUL character")
-            text = text.replace("\0", "")
+        text = self._admit(text)
         if "$" in text:
             self.reassigned |= reassigned_names(text)
             scope.variables.update(dict.fromkeys(self.reassigned.intersection(scope.variables), UNKNOWN))
@@ -289,6 +285,15 @@ class _Reader:
                 self.script.targets.append(known)
             else:
                 self.script.unknown_targets.append(target)
+
+    def _admit(self, text: str) -> str:
+        if len(text) > MAX_CHARACTERS:
+            raise UndecidableError(_TOO_LONG)
+        self._count_work([text])
+        if "\0" in text:
+            self.script.unknown.append("the command holds a NUL character")
+            return text.replace("\0", "")
+        return text
 
     def _descend(self) -> None:
         self.depth += 1

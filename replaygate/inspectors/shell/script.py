@@ -24,6 +24,8 @@ class Command(Struct, frozen=True):
     """Where the call starts, or where an earlier `cd` went."""
     input: str | None = None
     """The text on its standard input, if the command itself gives it."""
+    names_files: bool = True
+    """False for a cmdlet or its like, which is followed by a POSIX command that names its files."""
 
 
 class Script(Struct):
@@ -40,6 +42,8 @@ class Script(Struct):
     """Files apart from a known program's arguments, each with `r`, `w` or `rw`, and its command's index."""
     unnamed: list[tuple[int, Command]] = []
     """The commands whose program is UNKNOWN, each with the number of `commands` before it."""
+    ignores_case: bool = False
+    """Whether its files are on Windows."""
 
     def programs_using(self, file: str) -> list[str]:
         indexes = self.users[file]

@@ -76,10 +76,11 @@ class PowerShell:
 
     def _statement(self, node: tree.Node, piped: Value | None) -> Value:
         match node:
-            case tree.Block(statements):
-                self._open_blocks += 1
-                output = gathered(self._values(statements))
-                self._open_blocks -= 1
+            case tree.Control(conditions, bodies):
+                self._values(conditions)
+                return gathered(map(self._block, bodies))
+            case tree.Block():
+                output = self._block(node)
                 return replace(output, items=output.items or ANY.items, is_code=True)
             case tree.Redirected(source, files):
                 paths = gathered(self._values(files)).paths
@@ -92,12 +93,18 @@ class PowerShell:
             case tree.Loop(name, source, body):
                 self._variables.pop(name, None)
                 self._assign(name, lambda: replace(self._value(source), is_list=False))
-                return self._value(body)
+                return self._block(body)
             case tree.Function(_, body):
                 folder = self._scope.folder
                 self._value(body)
                 self._scope.folder = folder
         return NOTHING
+
+    def _block(self, block: tree.Block) -> Value:
+        self._open_blocks += 1
+        output = gathered(self._values(block.statements))
+        self._open_blocks -= 1
+        return output
 
     def _assign(self, name: str, evaluate: Callable[[], Value], operator: str = "=") -> None:
         downloads = self._host.downloads

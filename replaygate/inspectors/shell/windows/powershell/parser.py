@@ -12,6 +12,7 @@ from replaygate.inspectors.shell.windows.powershell.tree import (
     Assignment,
     Block,
     Computed,
+    Control,
     Function,
     Invocation,
     Items,
@@ -39,6 +40,8 @@ _CONTROL = re.compile(
     r"|(?:else|do|try|finally|begin|process|end|clean|dynamicparam|default|data)(?=\s*+\{)"
     r"|(?:catch|trap)(?:[\s,]*+\[[\w.]++\])*+(?=\s*+\{)|enum\s++\w++(?=\s*+\{))"
 )
+_BODY = re.compile(rf"{_LINES.pattern}\{{")
+_BEFORE_BRANCH = re.compile(rf"{_LINES.pattern}(?=(?i:else|elseif|catch|finally)\b)")
 _FOREACH = re.compile(r"(?i)(?::\w++\s++)?foreach\s*+\(\s*+\$(\w++)\s++in\b")
 _FUNCTION = re.compile(r"(?i)(?:function|filter)\s++(?:\w++:)?([^\s({]++)")
 _FLOW = re.compile(r"(?i)(?:return|throw|exit)(?![\w.-])|(?:break|continue|using)(?![\w.-])[^;\n}]*+")
@@ -92,10 +95,8 @@ class _Parser(StringScanner):
         if match := self.take(_FUNCTION):
             parameters = self._condition()
             return Function(match[1].lower(), Block([*parameters, self._body()]))
-        if match := self.take(_CONTROL):
-            condition = Computed(self._condition())
-            self.take(_LINES)
-            return Items([Assignment(Text(""), "=", condition), *([self._body()] if self.peek() == "{" else [])])
+        if self.sees(_CONTROL):
+            return self._control()
         if self.take(_FLOW) and self.take(_BLANK) and self.sees(_END):
             return Items([])
         elements = [self._element()]
@@ -103,6 +104,16 @@ class _Parser(StringScanner):
             self.take(_LINES)
             elements.append(self._element())
         return Pipeline(elements) if len(elements) > 1 else elements[0]
+
+    def _control(self) -> Control:
+        control = Control([], [])
+        while self.take(_CONTROL):
+            control.conditions += self._condition()
+            if self.sees(_BODY):
+                control.bodies.append(self._body())
+            if not self.take(_BEFORE_BRANCH):
+                break
+        return control
 
     def _condition(self) -> list[Node]:
         self.take(_LINES)
@@ -125,7 +136,7 @@ class _Parser(StringScanner):
             self.take(_BLANK)
         # A block follows the label of a `switch`, and `param` follows an attribute.
         if self.peek() == "{":
-            return Items([Computed([value]), self._body()])
+            return Control([value], [self._body()])
         if not (self.sees(_END) or self.sees(_CONTROL)):
             raise self.invalid()
         return Redirected(value, files) if files else value
@@ -152,9 +163,9 @@ class _Parser(StringScanner):
             return Variable(match[1].lower(), is_splatted=True)
         if match := self.take(_PARAMETER):
             return Parameter(match[1], self._words() if match[2] else None)
-        if self.peek() == "<":  # Reserved. A masked secret is the one word that may start so.
-            if not self.text.startswith("<secret:", self.at):
-                raise self.invalid()
+        # `<` is reserved. A masked secret is the one word that may start with it.
+        if self.peek() == "<" and not self.text.startswith("<secret:", self.at):
+            raise self.invalid()
         return self._words()
 
     def _words(self) -> Node:
@@ -205,7 +216,7 @@ class _Parser(StringScanner):
             self.take(_LINES)
 
     def _type(self, name: str) -> Node:
-        if self.skip("("):
+        if self.take(_BLANK) and self.skip("("):
             attribute = Computed(self._arguments())
             self.expect("]")
             return attribute

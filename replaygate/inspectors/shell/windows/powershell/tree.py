@@ -48,6 +48,13 @@ class Block(Struct):
     statements: "list[Node]"
 
 
+class Control(Struct):
+    """`if`, `try`, `while` and their kin, with all their branches."""
+
+    conditions: "list[Node]"
+    bodies: list[Block]
+
+
 class Table(Struct):
     entries: "list[tuple[Node, Node]]"
 
@@ -99,6 +106,7 @@ Node: TypeAlias = (
     | Items
     | Computed
     | Block
+    | Control
     | Table
     | Member
     | Invocation
