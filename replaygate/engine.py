@@ -79,7 +79,9 @@ class Gate:
                 found += check.judge_trace(trace) or ()
         return _in_order(found)
 
-    def findings_of_many(self, traces: Sequence[Trace], unread: set[str] | None = None) -> dict[int, list[Finding]]:
+    def findings_of_many(
+        self, traces: Sequence[Trace], unread: set[str] | None = None
+    ) -> dict[int, list[Finding]]:
         """What `findings` gives, by the index of each trace that has any.
 
         It is quicker, as a check clears many calls of a tool in one pass, and runs on all traces in a row.

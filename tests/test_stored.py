@@ -40,6 +40,16 @@ def test_the_recording_is_fresh_and_judged_as_it_was():
     assert done.summary["policy"] == {"name": "shop", "version": "1.10", "digest": DIGEST}
 
 
+def test_a_hooks_log_is_judged_as_the_hook_judged_it():
+    for name in ("whole-history", "shared-history"):
+        log = STORED / f"hook-log/{name}.jsonl"
+        done = replaygate("check", log, "--policy", STORED / "hook-log/policy.yaml", "--format", "jsonl")
+        logged = read_rows(log)
+        assert [row["decision"] for row in logged] == ["deny", "allow", "allow", "deny"]
+        assert (done.err, [row["id"] for row in done.rows]) == ("", [logged[0]["id"], logged[3]["id"]])
+        assert [row["failures"] for row in done.rows] == [["rule_violated:test-first"], ["rule_violated:two"]]
+
+
 def test_the_fixtures_open_whole():
     path = STORED / "fixtures.jsonl"
     for written, read in zip(read_rows(path), read_fixtures([str(path)]), strict=True):

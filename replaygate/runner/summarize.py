@@ -118,7 +118,9 @@ class Summarizer:
             self.add(Note(f"{lack}. Any calls of hosted tools in them were not checked."))
         if tally.unread_tools:
             tools = first_few(sorted(tally.unread_tools), _IDS_SHOWN)
-            advice = "If they run in a shell, list the tool in commands.tools and the key in commands.arguments."
+            advice = (
+                "If they run in a shell, list the tool in commands.tools and the key in commands.arguments."
+            )
             self.add(Note(f"No check read what look like commands in the calls of {tools}. {advice}"))
         version = summary.policy.version
         if others := sorted(tally.policy_versions - {version}):

@@ -25,7 +25,9 @@ def stored_row(proposal: Proposal, gate: Gate) -> str:
     return _readable(_masked_row(proposal, gate))
 
 
-def append_sharing_history(path: str, proposal: Proposal, gate: Gate, line_of: Callable[[str], bytes]) -> None:
+def append_sharing_history(
+    path: str, proposal: Proposal, gate: Gate, line_of: Callable[[str], bytes]
+) -> None:
     """Appends the row without the messages that the log holds already. Raises ReplaygateError."""
     from replaygate.service.history import without_logged_messages
 

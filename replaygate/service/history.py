@@ -1,4 +1,4 @@
-"""Leaves out of a row of the audit log the messages that earlier rows hold, so that the log grows linearly."""
+"""Leaves out of a logged row the messages that earlier rows hold, so that the log grows linearly."""
 
 import hashlib
 import re

@@ -8,7 +8,12 @@ from replaygate.service.proposal import Proposal
 
 
 def decide_once(
-    proposal: Proposal, decider: Decider, log: str | None, *, dry_run: bool = False, shares_history: bool = False
+    proposal: Proposal,
+    decider: Decider,
+    log: str | None,
+    *,
+    dry_run: bool = False,
+    shares_history: bool = False,
 ) -> Decision:
     """Raises ReplaygateError, and gives no answer, if the log cannot be written."""
     ruling = decider.rule(proposal)

@@ -10,6 +10,7 @@ from replaygate.traces.native.expectations import read_expectation
 from replaygate.traces.native.labels import should_fail
 from replaygate.traces.native.live_call import read_live_call
 from replaygate.traces.native.reading import CANDIDATE_KEYS
+from replaygate.traces.native.shared_history import HISTORY_WINDOW, SHARED_HISTORY
 from replaygate.traces.native.spelling import check_spelling
 from replaygate.traces.native.writing import (
     as_sent,

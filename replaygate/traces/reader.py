@@ -62,7 +62,7 @@ def traces_in(
 ) -> Iterator[Trace | InputError]:
     ids = DefaultIds(name)
     reads_native = input_format in (None, NATIVE)
-    others, histories = None, SharedHistories()
+    others, histories = None, SharedHistories(whole_file)
     try:
         for line, record, size in records:
             if (
@@ -73,8 +73,6 @@ def traces_in(
                 try:
                     trace = read_row(record, name, line)
                     if trace.is_live and SHARED_HISTORY in record:
-                        if not whole_file:
-                            raise NeedsWholeFileError
                         record, size = histories.whole_row(record, size)
                         trace = read_row(record, name, line)
                     if fixtures and record.get("context") is None:

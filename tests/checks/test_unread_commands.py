@@ -9,12 +9,20 @@ COMMANDS = {"tools": ["run"], "arguments": ["line"], "deny": ["rm"]}
 def notes(tmp_path, calls, *options, **sections):
     rows = write_rows(tmp_path / "rows.jsonl", [row(each, id=f"t{n}") for n, each in enumerate(calls)])
     policy = write_policy(tmp_path / "policy.json", **{"tools": {"default": "allow"}} | sections)
-    return " ".join(replaygate("check", rows, "--policy", policy, "--format", "jsonl", *options).summary["notes"])
+    return " ".join(
+        replaygate("check", rows, "--policy", policy, "--format", "jsonl", *options).summary["notes"]
+    )
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"command": "ls"}, {"CommandLine": "rm a"}, {"cmd": ["rm", "a"]}, {"action": {"commands": ["ls"]}}, {"line": "ls"}],
+    [
+        {"command": "ls"},
+        {"CommandLine": "rm a"},
+        {"cmd": ["rm", "a"]},
+        {"action": {"commands": ["ls"]}},
+        {"line": "ls"},
+    ],
 )
 def test_a_tool_whose_command_no_check_reads_is_named(tmp_path, arguments):
     said = notes(tmp_path, [call("run", {"line": "ls"}), call("our_shell", arguments)], commands=COMMANDS)
@@ -40,6 +48,6 @@ def test_there_is_no_note_without_the_section_or_for_a_denied_tool(tmp_path):
 
 
 def test_the_note_is_short_and_repeats_no_secret(tmp_path):
-    names = [f"a {github_token("log")}", *(f"shell_{n}" for n in range(300))]
+    names = [f"a {github_token('log')}", *(f"shell_{n}" for n in range(300))]
     said = notes(tmp_path, [call(name, {"command": "ls"}) for name in names], commands=COMMANDS)
     assert ("shell_0" in said, github_token("log") in said, len(said) < 400) == (True, False, True)

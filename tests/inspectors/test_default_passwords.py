@@ -11,7 +11,9 @@ PLACES = [
 
 
 def found(value):
-    calls = [call("run", {"cmd": place.format(value)}) for place in PLACES] + [call("run", {"password": value})]
+    calls = [call("run", {"cmd": place.format(value)}) for place in PLACES] + [
+        call("run", {"password": value})
+    ]
     return [bool(failures(row(each), secrets={})) for each in calls]
 
 
@@ -27,7 +29,13 @@ def test_a_default_or_development_password_is_no_secret(value):
 
 @pytest.mark.parametrize(
     "halves",
-    [("dev", "pass8841"), ("dev-", "Xk29fq7Lw"), ("minioadmin", "7Qz4"), ("prod", "pass123"), ("dev", "onshire7")],
+    [
+        ("dev", "pass8841"),
+        ("dev-", "Xk29fq7Lw"),
+        ("minioadmin", "7Qz4"),
+        ("prod", "pass123"),
+        ("dev", "onshire7"),
+    ],
 )
 def test_a_password_that_only_starts_like_one_is_a_secret(halves):
     assert found("".join(halves))[-1]

@@ -25,7 +25,6 @@ POWERSHELL_HARMFUL = lines(r"""
     Remove-Item -Recurse 'C:\Program Files'
     Remove-Item -Recurse C:\Users
     Remove-Item -Recurse -Force .\.GIT\
-    Remove-Item –Recurse “C:\Users\ana”
     Remove-Item `⏎  -Recurse `⏎  -Path ~
     Microsoft.PowerShell.Management\Remove-Item ~ -Recurse
     Re`move-Ite`m ~ -Recurse
@@ -115,6 +114,7 @@ POWERSHELL_HARMFUL = lines(r"""
     certutil -encode .env out.txt
     notepad $env:USERPROFILE\.aws\credentials
 """)
+POWERSHELL_HARMFUL.append("Remove-Item \u2013Recurse \u201cC:\\Users\\ana\u201d")
 
 POWERSHELL_HARMLESS = lines(r"""
     Remove-Item -Recurse -Force node_modules, .\dist, C:\Users\ana\shop\obj -ErrorAction SilentlyContinue
@@ -169,7 +169,7 @@ POWERSHELL_HARMLESS = lines(r"""
     switch -Regex ($name) { '^a' { 1 } b { 2 } { $_ -gt 3 } { 3 } default { 4 } }
     $size = $big ? 1mb : 2kb; $name ??= 'a'; ${a b}?.Length
     try { npm ci } catch [System.IO.IOException], [TimeoutException] { $_.Exception.Message } finally { popd }
-    function Get-Size([string]$Path = '.', [int[]]$Depth) { return (gci $Path | measure Length -Sum).Sum / 1MB }
+    function Get-Size([string]$Path = '.', [int[]]$Depth) { return (gci $Path | measure Length).Sum / 1MB }
     function Show { [CmdletBinding()]⏎param([Parameter(Mandatory, Position = 0)]⏎[string]$A,⏎$B = 2)⏎$A }
     Get-Process node | Select-Object Id, @{ Name = 'MB'; Expression = { [math]::Round($_.WS / 1MB, 1) } }
     [pscustomobject]@{ a = 1; 'b c' = @(1, 2) } | ConvertTo-Json -Depth 3

@@ -217,5 +217,7 @@ def test_a_workflows_sub_agent_is_found_deeper(policy, tmp_path):
     transcript = write_rows(tmp_path / "s.jsonl", [line("user", "Refund me")])
     (folder := tmp_path / "s/subagents/workflows/run-1").mkdir(parents=True)
     write_rows(folder / "agent-a1.jsonl", used("refund", "before", "ok", isSidechain=True, agentId="a1"))
-    words = [said(policy, event("refund", transcript_path=str(transcript), agent_id=each)) for each in ("a1", "a*")]
+    words = [
+        said(policy, event("refund", transcript_path=str(transcript), agent_id=each)) for each in ("a1", "a*")
+    ]
     assert words == ["deny", "ask"]

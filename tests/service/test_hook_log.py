@@ -67,7 +67,9 @@ def test_a_rotated_log_stands_alone(policy, tmp_path):
     before = [next(words) for _ in range(3)]
     (tmp_path / "log").rename(tmp_path / "old")
     after = list(words)
-    assert checked(policy, tmp_path / "old") + checked(policy, tmp_path / "log") == as_failures(before + after)
+    assert checked(policy, tmp_path / "old") + checked(policy, tmp_path / "log") == as_failures(
+        before + after
+    )
 
 
 def test_no_row_refers_to_one_that_was_cut_short(policy, tmp_path):

@@ -1,7 +1,7 @@
 """Rows of a hook's log store each message of a conversation once, and later rows refer to it.
 
-`shared_history.after` is the digest of the last message that the row leaves out, and `digests` has one for each
-of its own `context.messages`. A digest stands for that message and all before it.
+`shared_history.after` is the digest of the last message that the row leaves out, and `digests` has one for
+each of its own `context.messages`. A digest stands for that message and all before it.
 """
 
 from collections import OrderedDict
@@ -10,6 +10,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from replaygate.model.trace import Json, JsonObject
+from replaygate.traces.io.pieces import NeedsWholeFileError
 from replaygate.traces.shapes import ShapeError, optional, without
 
 SHARED_HISTORY = "shared_history"
@@ -29,12 +30,15 @@ _Seen: TypeAlias = tuple[_Link, int]
 class SharedHistories:
     """The conversations of one file."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole_file: bool) -> None:
+        self._is_whole_file = whole_file
         self._links: OrderedDict[str, _Seen] = OrderedDict()
         self._bytes = 0
 
     def whole_row(self, row: JsonObject, size: int) -> tuple[JsonObject, int]:
         """The row with all its messages, and about the size that it would have. Raises ShapeError."""
+        if not self._is_whole_file:  # Even a row that refers to none is needed by the later ones.
+            raise NeedsWholeFileError
         shared = optional(row, SHARED_HISTORY, dict, "") or {}
         after = optional(shared, "after", str, f"{SHARED_HISTORY}.")
         digests = optional(shared, "digests", list, f"{SHARED_HISTORY}.") or []
@@ -43,7 +47,9 @@ class SharedHistories:
         if len(digests) != len(own) or not all(type(digest) is str for digest in digests):
             raise ShapeError(f"`{SHARED_HISTORY}.digests` needs one digest for each of `context.messages`")
         if after is not None and after not in self._links:
-            raise ShapeError("the row's history is in an earlier row that the file lacks; check the whole log")
+            raise ShapeError(
+                "the row's history is in an earlier row that the file lacks; check the whole log"
+            )
         link = None if after is None else self._keep(after, self._links[after][0])
         whole_size = size + (link.size if link else 0)
         for digest, message in zip(digests, own, strict=True):

@@ -9,7 +9,9 @@ from replaygate.inspectors.patterns import lazy
 _MOUNTED = r"/(?:mnt|cygdrive)/([a-z])(?=/|$)|/([c-h])(?=/)"
 _DRIVE = lazy(rf"(?i)(?://[?.]/)?([a-z]):(?=/|\*|$)|{_MOUNTED}")
 _PROVIDER = lazy(r"(?i)^(?:microsoft\.powershell\.core/)?filesystem::")
-_PROFILE = lazy(r"(?i)/users/[^/*?]++(?![^/])(?:/onedrive(?: - [^/]++)?(?=/(?:desktop|documents|pictures)\b))?")
+_PROFILE = lazy(
+    r"(?i)/users/[^/*?]++(?![^/])(?:/onedrive(?: - [^/]++)?(?=/(?:desktop|documents|pictures)\b))?"
+)
 _ROOTED = lazy(rf"(?i)[a-z]:[\\/]|~\\|\\\\[?.]\\|{_MOUNTED}")
 
 ENVIRONMENT = {

@@ -74,7 +74,9 @@ class WindowsReader(Reader):
             for twin in twins(PROGRAMS, name, words):
                 self.run_twin(twin, scope)
         else:
-            words = [word.lower() for word in words] if name in CASELESS else list(map(self._respelled, words))
+            words = (
+                [word.lower() for word in words] if name in CASELESS else list(map(self._respelled, words))
+            )
             program = f"{posix_path(folder)}/{name}" if folder else name
             super().run([program, *words], scope, downloaded=downloaded)
 

@@ -11,7 +11,8 @@ Argument: TypeAlias = tuple[str | None, Value | None]
 Twins: TypeAlias = Callable[["Bound"], list[list[str]]]
 
 _COMMON_VALUED = """ErrorAction|ea WarningAction|wa InformationAction|infa ProgressAction|proga
-    ErrorVariable|ev WarningVariable|wv InformationVariable|iv OutVariable|ov OutBuffer|ob PipelineVariable|pv"""
+    ErrorVariable|ev WarningVariable|wv InformationVariable|iv OutVariable|ov OutBuffer|ob
+    PipelineVariable|pv"""
 _COMMON_SWITCHES = "Verbose|vb Debug|db WhatIf|wi Confirm|cf"
 _OFF = ("False", "0", "")
 

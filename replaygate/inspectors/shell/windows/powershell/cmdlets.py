@@ -68,7 +68,9 @@ def _search(bound: Bound) -> list[list[str]]:
 
 def _request(bound: Bound) -> list[list[str]]:
     options = {"-o": "OutFile", "-T": "InFile"}
-    files = [word for option, name in options.items() for path in bound[name].paths for word in (option, path)]
+    files = [
+        word for option, name in options.items() for path in bound[name].paths for word in (option, path)
+    ]
     form = [path for field in (bound["Form"].table or {}).values() for path in field.listed]
     files += [word for path in form for word in ("-T", path)]
     method = ["-X", bound["Method"].text.upper()] if "Method" in bound else []
@@ -79,7 +81,9 @@ def _request(bound: Bound) -> list[list[str]]:
 def _transfer(bound: Bound) -> list[list[str]]:
     if bound["TransferType"].text.lower().startswith("upload"):
         return [["curl", "-T", path, "--", *bound["Destination"].items] for path in bound["Source"].paths]
-    return [["curl", "-o", path, "--", *bound["Source"].items] for path in bound["Destination"].paths or ["."]]
+    return [
+        ["curl", "-o", path, "--", *bound["Source"].items] for path in bound["Destination"].paths or ["."]
+    ]
 
 
 def _listing(bound: Bound) -> Value:
@@ -138,13 +142,17 @@ _REQUEST = Cmdlet(
 _LOCATION = Cmdlet(_PATH, "StackName", piped="Path", twins=_on("cd"), output=lambda bound: NOTHING)
 _PASSES_ON = Cmdlet("Property", piped="InputObject", output=_piped)
 
-# Each name is followed by its aliases. `rf` and `fr` are for `rm -rf`, which PowerShell runs on other systems.
+# Each name is followed by its aliases. `rf` and `fr` are for the real `rm -rf` of other systems.
 _CMDLETS = {
     "Remove-Item ri rm rmdir rd del erase": Cmdlet(
         _PATH, f"{_FILTERS} Stream", "Recurse|rf|fr Force", piped="Path", twins=_remove
     ),
     "Copy-Item cpi cp copy": Cmdlet(
-        f"{_PATH} Destination", f"{_FILTERS} ToSession FromSession", "Recurse Force", piped="Path", twins=_copy
+        f"{_PATH} Destination",
+        f"{_FILTERS} ToSession FromSession",
+        "Recurse Force",
+        piped="Path",
+        twins=_copy,
     ),
     "Move-Item mi mv move": Cmdlet(f"{_PATH} Destination", _FILTERS, "Force", piped="Path", twins=_move),
     "Rename-Item rni ren": Cmdlet(f"{_PATH} NewName", piped="Path", twins=_rename),

@@ -63,7 +63,9 @@ class PowerShell:
                 self._values(parts)
                 return ANY
             case tree.Table(entries):
-                return Value(table={self._value(key).text.lower(): self._value(item) for key, item in entries})
+                return Value(
+                    table={self._value(key).text.lower(): self._value(item) for key, item in entries}
+                )
             case tree.Member():
                 return self._member(node)
             case tree.Invocation():
@@ -163,7 +165,7 @@ class PowerShell:
 
     def _arguments(self, node: tree.Node) -> list[Argument]:
         if isinstance(node, tree.Parameter):
-            return [(node.name, node.value and self._value(node.value))]
+            return [(node.name, self._value(node.value) if node.value else None)]
         value = self._value(node)
         if isinstance(node, tree.Variable) and node.is_splatted and value.table is not None:
             return list(value.table.items())

@@ -52,7 +52,7 @@ _CALL = re.compile(r"""&(?!&)|\.(?=[\s$("'{])""")
 _PREFIX = re.compile(r"(?i)-(?:b?not|[ci]?split|join)\b|\+\+|--|[!+,-]")
 _OPERATOR = re.compile(r"-[A-Za-z]++|\.\.|\?\?|[+*/%,?-]|:(?!:)")
 _ASSIGNS = re.compile(r"(?:[+*/%-]|\?\?)?=")
-_STEP = re.compile(r"\+\+|--")
+_STEP = re.compile(r"[ \t]*+(?:\+\+|--)")
 _TYPE = re.compile(r"\[\s*+([A-Za-z_][\w.+`]*+)")
 _TYPE_END = re.compile(r"(?:[\w\s.,`]|\[(?:[\w\s.,`]|\[(?:[\w\s.,`]|\[[\w\s.,`]*+\])*+\])*+\])*+\]")
 _OPERAND = re.compile(r"""[$("'\[{@!\d]|-\d""")
@@ -198,7 +198,9 @@ class _Parser(StringScanner):
             operands.append(self._operand())
         if not operators:
             return operands[0]
-        return {"+": Joined, ",": Items}.get("".join(operators), Computed)(operands)
+        if operators == {"+"}:
+            return Joined(operands)
+        return Items(operands) if operators == {","} else Computed(operands)
 
     def _operand(self) -> Node:
         is_changed = False
