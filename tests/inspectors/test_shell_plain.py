@@ -59,9 +59,9 @@ def test_all_else_takes_the_long_way(text):
 def test_a_command_of_literal_words_is_read_as_if_each_were_expanded(monkeypatch):
     rng = random.Random(2)
     texts = [rng.choice(["", "", "export ", "echo $a; a=1; "]) + chain(rng) for _ in range(1000)]
-    scripts = list(map(reader.read, texts))
+    scripts = [reader.Reader().read(text) for text in texts]
     monkeypatch.setattr(reader, "literals", lambda words: None)
-    assert list(map(reader.read, texts)) == scripts
+    assert [reader.Reader().read(text) for text in texts] == scripts
 
 
 def test_an_entry_for_another_subcommand_is_ruled_out_as_it_would_be_in_full(monkeypatch):
