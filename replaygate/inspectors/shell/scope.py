@@ -42,7 +42,8 @@ class Scope(Struct):
         self.folder = self.resolved(folder) if folder and len(self.folder) + len(folder) < _MAX_VALUE else ""
 
     def resolved(self, path: str) -> str:
-        return path if path.startswith(("/", "~", UNKNOWN)) else posixpath.join(self.folder, path)
+        is_absolute = path.startswith(("/", "~", UNKNOWN)) or path[1:3] == ":/"
+        return path if is_absolute else posixpath.join(self.folder, path)
 
 
 def printed(argv: list[str], given: Input) -> str | None:
