@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from replaygate.checks.base import undecidable
 from replaygate.inspectors.keys import fold, spellings
-from replaygate.inspectors.tree import Leaves, Node, walk
+from replaygate.inspectors.tree import Leaves, Node, top_nodes, walk
 from replaygate.model.trace import Call, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
 
@@ -36,9 +36,10 @@ class KeyNames:
         if self._others.issuperset(keys):
             return False
         for key in keys:
-            if not self.entry_for(key):
-                add_bounded(self._others, key)
-        return any(map(self.entry_for, keys))
+            if self.entry_for(key):
+                return True
+            add_bounded(self._others, key)
+        return False
 
     def nodes(self, arguments: JsonObject) -> Iterator[Node]:
         """The non-null values under these keys. JSON text in a payload is only data, and is left alone."""
@@ -48,8 +49,16 @@ class KeyNames:
                 yield node
 
     def in_call(self, call: Call, leaves: Leaves) -> list[Node]:
-        """`nodes`, with no walk for a call that has none of the keys."""
-        return list(self.nodes(call.arguments)) if self.any_in(leaves.keys) else []
+        """`nodes`, with no walk for a call that has none of the keys, or has keys only at the top."""
+        if not self.any_in(leaves.keys):
+            return []
+        if leaves.inner_keys:
+            return list(self.nodes(call.arguments))
+        return [
+            node
+            for node in top_nodes(call.arguments)
+            if self.entry_for(node.owner) and node.value is not None
+        ]
 
 
 def _is_json_text_in_payload(node: Node) -> bool:

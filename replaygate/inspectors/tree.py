@@ -62,6 +62,8 @@ class Node(Struct):
 
     @property
     def path(self) -> str:
+        if self.depth == 1 and type(self.step) is str:
+            return self.step
         steps = []
         node: Node | None = self
         while node is not None:
@@ -126,11 +128,15 @@ def _opened(text: str, depth: int) -> Json:
 
 def walk(arguments: JsonObject, *, open_strings: bool = True) -> Iterator[Node]:
     """Every value below the root, in order. Its children follow, and inherit a change to `in_payload`."""
-    pending = _children(Node(arguments, None, None, "", False, False, 0), open_strings)[::-1]
+    pending = top_nodes(arguments)[::-1]
     while pending:
         node = pending.pop()
         yield node
         pending += _children(node, open_strings)[::-1]
+
+
+def top_nodes(arguments: JsonObject) -> list[Node]:
+    return _children(Node(arguments, None, None, "", False, False, 0), False)
 
 
 def _children(node: Node, open_strings: bool) -> list[Node]:

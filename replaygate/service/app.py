@@ -25,6 +25,8 @@ from replaygate.service.workers import CHECK_SECONDS, WORKERS, Checker
 
 OPENAPI_FILE = os.path.join(os.path.dirname(__file__), "openapi.json")
 BODY_SECONDS = 10
+BODY_ARRIVED = "replaygate.body_arrived"
+"""The server sets this key of the scope once the whole body is here, which spares the request a timer."""
 
 _JSON = (b"content-type", b"application/json")
 _DECIDING_PATHS = ("/v1/decide", "/")
@@ -88,7 +90,7 @@ class Service:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             self._check_headers(scope["headers"])
-            answer = await self._answer(await self._read(receive))
+            answer = await self._answer(await self._read(scope, receive))
         except HTTPException as error:
             await _refusal(None, error)(scope, receive, send)
             return
@@ -125,10 +127,10 @@ class Service:
         if size > self._max_body:
             raise HTTPException(413, f"the body is larger than the limit of {self._max_body:,} bytes")
 
-    async def _read(self, receive: Receive) -> bytes:
+    async def _read(self, scope: Scope, receive: Receive) -> bytes:
         body = bytearray()
         try:
-            async with asyncio.timeout(BODY_SECONDS):
+            async with nullcontext() if BODY_ARRIVED in scope else asyncio.timeout(BODY_SECONDS):
                 while (message := await receive())["type"] == "http.request":
                     body += message.get("body", b"")
                     self._refuse_beyond_limit(len(body))

@@ -6,27 +6,60 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import uvicorn
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from replaygate.errors import ReplaygateError
-from replaygate.service.app import Service, build_app
+from replaygate.service.app import BODY_ARRIVED, Service, build_app
 
 HEADER_SECONDS = 10
 SHUTDOWN_SECONDS = 30
 
 
+class _JoiningTransport:
+    """Sends an answer's headers and body in one write. A second one costs about as much as a check."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._held: list[bytes] = []
+
+    def write(self, data: bytes) -> None:
+        if self._held or data.startswith(b"HTTP/1.1 200 "):
+            self._held.append(data)
+        else:
+            self._transport.write(data)
+
+    def flush(self) -> None:
+        if self._held:
+            self._transport.write(b"".join(self._held))
+            self._held.clear()
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+
 class _Connection(AutoHTTPProtocol):  # type: ignore[valid-type, misc]
     """Uvicorn waits for ever for headers, and for the rest of a refused body. Neither needs a token."""
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        self._answered_at = self.loop.time()
         self._limit = self.loop.call_later(HEADER_SECONDS, self._drop_if_idle)
-        super().connection_made(transport)
+        super().connection_made(_JoiningTransport(transport))
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self.cycle is not None and not self.cycle.more_body:
+            self.cycle.scope[BODY_ARRIVED] = True
 
     def on_response_complete(self) -> None:
-        self._limit.cancel()
-        self._limit = self.loop.call_later(HEADER_SECONDS, self._drop_if_idle)
+        self.transport.flush()
+        self._answered_at = self.loop.time()
         super().on_response_complete()
 
     def connection_lost(self, error: Exception | None) -> None:
@@ -34,7 +67,12 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[valid-type, misc]
         super().connection_lost(error)
 
     def _drop_if_idle(self) -> None:
-        if self.cycle is None or self.cycle.response_complete:
+        """One timer serves all of a connection's requests, as setting one for each would slow them."""
+        is_idle = self.cycle is None or self.cycle.response_complete
+        left = self._answered_at + HEADER_SECONDS - self.loop.time() if is_idle else HEADER_SECONDS
+        if left > 0:
+            self._limit = self.loop.call_later(left, self._drop_if_idle)
+        else:
             self.transport.abort()
 
 
