@@ -1,13 +1,17 @@
 """`commands`: which programs a shell command may run."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
+from replaygate.checks.forbidden import Forbidden
 from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import lacks_arguments
-from replaygate.inspectors.shell import Command, CommandPattern, Script
-from replaygate.inspectors.toolnames import Tool
+from replaygate.errors import UndecidableError
+from replaygate.inspectors.shell import UNKNOWN, Command, CommandPattern, Script
+from replaygate.inspectors.shell.downloads import runners_of_saved, without_local_code
+from replaygate.inspectors.shell.runners import behind_runners, may_run_another
+from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
@@ -19,6 +23,7 @@ class CommandsCheck(Check):
         self.options = self._scripts.options
         self._deny = list(self._patterns("deny", self.options.deny))
         self._allow = list(self._patterns("allow", self.options.allow or ()))
+        self._forbidden = Forbidden(self.options.forbid, self.note_mistake)
         self._denials_of = lru_cache(1024)(self._denials_naming)
         if not self.options.arguments and not self.policy.mistakes:
             cause = "commands needs `arguments`: the keys that hold a command, such as [cmd]"
@@ -32,24 +37,58 @@ class CommandsCheck(Check):
                 self.note_mistake(f"`{entry}` in commands.{key}: {error}", "commands", key, entry)
 
     def for_tool(self, tool: Tool) -> CallCheck | None:
-        return self._judge if self._scripts.apply_to(tool) else None
+        is_typed = restricts(self.options.input_tools, tool)
+        return partial(self._judge, is_typed) if self._scripts.apply_to(tool) else None
 
-    def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
+    def _judge(self, is_typed: bool, call: Call, leaves: Leaves) -> list[Finding]:
         scripts = self._scripts.in_call(call, leaves)
-        if not scripts and self.options.tools is not None:
+        if not scripts and self.options.tools is not None and not is_typed:
             return [lacks_arguments(call, self._scripts.names, self.policy.line("commands", "arguments"))]
-        return [found for path, script in scripts for found in self._in_script(call, path, script)]
+        found = [each for path, script in scripts for each in self._in_script(call, path, script)]
+        return [each for each in found if each.code != "undecidable"] if is_typed else found
 
     def _in_script(self, call: Call, path: str, script: Script) -> Iterator[Finding]:
-        for command in script.commands:
-            if found := self._on_command(call, path, command):
-                yield found
+        piped, unknown, commands = script.piped_shells, script.unknown, script.commands
+        # An allow list cannot vouch for a program that has no name.
+        if self.options.unknown_code == "local" and self.options.allow is None:
+            piped, unknown = without_local_code(script)
+            commands = [*commands, *(each for _, each in script.unnamed)] if script.unnamed else commands
+        for command in commands:
+            try:
+                if found := self._on_command(call, path, command) or self._behind(call, path, command):
+                    yield found
+            except UndecidableError as error:
+                unknown = [*unknown, str(error)]
         if self.options.pipe_to_shell == "deny":
             line = self.policy.line("commands", "pipe_to_shell")
-            for shell in script.piped_shells:
+            for shell in piped:
                 yield _not_allowed(call, path, shell, f"The command pipes code into {shell}.", line)
-        for reason in script.unknown:
+            for program in runners_of_saved(script) if self.options.unknown_code == "local" else ():
+                yield _not_allowed(call, path, program, "The command runs a file that it downloads.", line)
+        for reason in unknown:
             yield undecidable(call, reason, self.policy.line("commands"), argument=path)
+
+    def _behind(self, call: Call, path: str, command: Command) -> Finding | None:
+        """`deny` looks behind package runners. `forbid` also looks at scripts and behind other runners."""
+        if not may_run_another(command.program):
+            return None
+        for inner in behind_runners(command) if self._deny else ():
+            if found := self._on_command(call, path, inner):
+                return found
+        for inner in behind_runners(command, with_scripts=True) if self.options.forbid else ():
+            if found := self._if_forbidden(call, path, inner):
+                return found
+        return None
+
+    def _if_forbidden(self, call: Call, path: str, command: Command) -> Finding | None:
+        if not (group := self._forbidden.group_for(command)):
+            return None
+        program = "a program" if command.program == UNKNOWN else command.program
+        message = f"The command runs {program} in a way that `{group.name}` forbids."
+        line = self.policy.line("commands", "forbid", group.name)
+        return _not_allowed(
+            call, path, command.program, f"{message} {group.options.reason or ''}".strip(), line
+        )
 
     def _denials_naming(self, program: str) -> list[CommandPattern]:
         return [pattern for pattern in self._deny if pattern.names_program(program)]
@@ -65,6 +104,8 @@ class CommandsCheck(Check):
             if denied:
                 message = f"The command runs `{entry}`, which is denied."
                 return _not_allowed(call, path, program, message, self.policy.line("commands", "deny", entry))
+        if found := self._if_forbidden(call, path, command):
+            return found
         if self._is_unlisted(command):
             is_named = any(pattern.names_program(program) for pattern in self._allow)
             what = f"{program} with arguments that" if is_named else f"{program}, which"

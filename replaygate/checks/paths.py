@@ -6,12 +6,21 @@ from functools import partial
 from msgspec.structs import replace
 
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
+from replaygate.checks.forbidden import phrases
 from replaygate.checks.scripts import Scripts
 from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
 from replaygate.inspectors import paths
+from replaygate.inspectors.inline_code import named_files
 from replaygate.inspectors.patches import is_patch, patched_files
-from replaygate.inspectors.paths import PathGlob, PathGlobs, Segments, normalise
+from replaygate.inspectors.paths import PathGlobs, Segments, normalise
+from replaygate.inspectors.places import Place, spellings
+from replaygate.inspectors.possible_paths import possible_paths
 from replaygate.inspectors.shell import Script
+from replaygate.inspectors.shell.access import file_uses, without_options
+from replaygate.inspectors.shell.deletions import deletions
+from replaygate.inspectors.shell.interpreters import inline_code
+from replaygate.inspectors.shell.phrases import Phrases
+from replaygate.inspectors.shell.scope import Scope
 from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
@@ -30,8 +39,14 @@ class PathsCheck(Check):
         self._scripts = Scripts(self.policy)
         self._root = () if options.root is None else normalise(options.root)
         self._deny = PathGlobs(options.deny, self._root)
-        self._no_read = [PathGlob(entry, self._root) for entry in options.no_read]
-        self._no_write = [PathGlob(entry, self._root) for entry in options.no_write]
+        self._no_read = PathGlobs(options.no_read, self._root)
+        is_same = options.no_write == options.no_read
+        self._no_write = self._no_read if is_same else PathGlobs(options.no_write, self._root)
+        self._no_delete = [Place(entry, self._root) for entry in options.no_delete]
+        self._optional, self._code = KeyNames(options.optional_arguments), KeyNames(options.code_arguments)
+        self._ignored_options = frozenset(options.ignore_options)
+        ignored = phrases(options.ignore_commands, self.note_mistake, "paths", "ignore_commands")
+        self._ignored_commands = Phrases(ignored)
         if options.root is not None and (not paths.is_absolute(self._root) or self._root[0].startswith("~")):
             self.note_mistake("paths.root must be an absolute path, such as /workspace", "paths", "root")
         only_for_commands = options.root is None and options.tools is None and self.policy.commands
@@ -39,21 +54,32 @@ class PathsCheck(Check):
             self.note_mistake("paths needs `arguments`: the keys that hold a path, such as [path]", "paths")
 
     def for_tool(self, tool: Tool) -> CallCheck | None:
-        writes = restricts(self.options.write_tools, tool)
-        in_arguments = writes or restricts(self.options.tools, tool)
-        in_commands = bool(self._deny or self._no_read or self._no_write) and self._scripts.apply_to(tool)
-        return (
-            partial(self._judge, in_arguments, in_commands, writes) if in_arguments or in_commands else None
-        )
+        options = self.options
+        writes = restricts(options.write_tools, tool)
+        in_arguments = writes or restricts(options.tools, tool)
+        has_lists = bool(self._deny or self._no_read or self._no_write or self._no_delete)
+        in_commands = has_lists and self._scripts.apply_to(tool)
+        mode = "" if restricts(options.ignore_tools, tool) else "w" if writes else "r"
+        return partial(self._judge, in_arguments, in_commands, mode) if in_arguments or in_commands else None
 
     def _judge(
-        self, in_arguments: bool, in_commands: bool, writes: bool, call: Call, leaves: Leaves
+        self, in_arguments: bool, in_commands: bool, mode: str, call: Call, leaves: Leaves
     ) -> list[Finding]:
-        found = list(self._in_arguments(call, leaves, writes)) if in_arguments else []
-        for argument, script in self._scripts.in_call(call, leaves) if in_commands else ():
+        found = list(self._in_arguments(call, leaves, mode)) if in_arguments else []
+        scripts = self._scripts.in_call(call, leaves) if in_commands else ()
+        if in_arguments and not scripts:
+            found += self._in_other_arguments(call, leaves, mode)
+        for argument, script in scripts:
             if self._no_read or self._no_write:
                 found += self._in_script(call, argument, script)
-            for file in script.files:
+            if self._no_delete:
+                for program, file in deletions(script):
+                    found += self._deleted(call, argument, file, program)
+            if self.options.inline_code:
+                for command in (*script.commands, *(each for _, each in script.unnamed)):
+                    for code in inline_code(command):
+                        found += self._in_code(call, argument, code, command.folder)
+            for file in script.files if self._deny else ():
                 denied = self._denied(call, argument, normalise(file, self._root), expands=True)
                 if not denied and self._root and ".." in file:  # A shell may climb from another folder.
                     denied = self._denied(call, argument, normalise(file), expands=True)
@@ -62,9 +88,12 @@ class PathsCheck(Check):
         return found
 
     def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
-        from replaygate.inspectors.shell.access import file_uses
-
-        for program, (file, mode, is_recursive) in dict.fromkeys(file_uses(script)):
+        commands = (
+            without_options(command, self._ignored_options) if self._ignored_options else command
+            for command in script.commands
+            if not self._ignored_commands.matching(command)
+        )
+        for program, (file, mode, is_recursive) in dict.fromkeys(file_uses(script, commands)):
             # A shell may climb from another folder.
             for path in [normalise(file, self._root), *([normalise(file)] if ".." in file else [])]:
                 if self._denied(call, argument, path, expands=True):
@@ -74,6 +103,43 @@ class PathsCheck(Check):
                 ):
                     yield replace(found, manner=f"{found.manner} by {program}")
                     break
+
+    def _deleted(self, call: Call, argument: str, file: str, program: str) -> list[Finding]:
+        path = normalise(file, self._root)
+        spelt = spellings(path)
+        for place in self._no_delete:
+            if any(map(place.is_lost_with, spelt)):
+                why = f"would be deleted, but paths.no_delete keeps `{place.entry}`"
+                found = _not_allowed(
+                    call, argument, path, why, self.policy.line("paths", "no_delete", place.entry)
+                )
+                return [replace(found, manner=f"{found.manner} by {program}")]
+        return []
+
+    def _in_code(self, call: Call, argument: str, code: str, folder: str = "") -> Iterator[Finding]:
+        for name, use in dict.fromkeys(named_files(code)):
+            file = Scope({}, folder).resolved(name)
+            if use == "deleted":
+                yield from self._deleted(call, argument, file, "a script")
+            else:
+                yield from self._used(call, argument, normalise(file, self._root), "r")
+
+    def _in_other_arguments(self, call: Call, leaves: Leaves, mode: str) -> Iterator[Finding]:
+        for node in self._optional.in_call(call, leaves):
+            for item in items_of(node):
+                for path in possible_paths(item.value) if type(item.value) is str else ():
+                    yield from self._used(call, item.path, normalise(path, self._root), mode, expands=True)
+        for node in self._code.in_call(call, leaves):
+            if type(node.value) is str:
+                yield from self._in_code(call, node.path, node.value)
+
+    def _used(
+        self, call: Call, argument: str, path: Segments, mode: str, *, expands: bool = False
+    ) -> list[Finding]:
+        if denied := self._denied(call, argument, path, expands=expands):
+            return denied
+        found = self._misused(call, argument, path, mode, expands=expands)
+        return [found] if found else []
 
     def _misused(
         self,
@@ -86,16 +152,20 @@ class PathsCheck(Check):
         is_recursive: bool = False,
     ) -> Finding | None:
         for letter, key, globs in (("r", "no_read", self._no_read), ("w", "no_write", self._no_write)):
-            for glob in globs if letter in mode else ():
-                matches = glob.matches(path, expands=expands)
-                if matches or (is_recursive and glob.lies_under(path)):
-                    why = f"{'matches' if matches else 'holds'} {glob.entry}, which may not be {_VERBS[key]}"
-                    return _not_allowed(call, argument, path, why, self.policy.line("paths", key, glob.entry))
+            if letter not in mode:
+                continue
+            glob = match = globs.first_match(path, expands=expands)
+            if not match and is_recursive and paths.is_absolute(path):
+                glob = next((each for each in globs.globs if each.lies_under(path)), None)
+            if glob:
+                why = f"{'matches' if match else 'holds'} {glob.entry}, which may not be {_VERBS[key]}"
+                return _not_allowed(call, argument, path, why, self.policy.line("paths", key, glob.entry))
         return None
 
-    def _in_arguments(self, call: Call, leaves: Leaves, writes: bool) -> Iterator[Finding]:
+    def _in_arguments(self, call: Call, leaves: Leaves, mode: str) -> Iterator[Finding]:
         named = self._named(call, leaves)
-        if named is None and (writes or self.options.tools is not None):
+        needs_path = mode == "w" or self.options.tools is not None
+        if named is None and needs_path and not self._optional.any_in(leaves.keys):
             yield lacks_arguments(call, self._names, self.policy.line("paths", "arguments"))
         for argument, value, is_patched in named or ():
             if type(value) is not str or "\0" in value:
@@ -109,12 +179,8 @@ class PathsCheck(Check):
             elif paths.climbs_part_way(value, self._root):
                 line = self.policy.line("paths", "root")
                 yield _not_allowed(call, argument, normalise(value), f"leaves {self.options.root}", line)
-            elif denied := self._denied(call, argument, path):
-                yield from denied
-            elif found := self._misused(
-                call, argument, path, "w" if writes or is_patched else "r", expands=False
-            ):
-                yield found
+            else:
+                yield from self._used(call, argument, path, "w" if is_patched else mode)
 
     def _named(self, call: Call, leaves: Leaves) -> list[tuple[str, Json, bool]] | None:
         """Each path with its argument, and whether a patch names it. None if there is no argument."""

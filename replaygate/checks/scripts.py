@@ -19,9 +19,10 @@ class Scripts:
     def __init__(self, policy: ResolvedPolicy) -> None:
         self.options = policy.commands or CommandsOptions(tools=())
         self.names = KeyNames(self.options.arguments)
+        self._folders = KeyNames(self.options.folder_arguments)
 
     def apply_to(self, tool: Tool) -> bool:
-        return restricts(self.options.tools, tool)
+        return restricts(self.options.tools, tool) or restricts(self.options.input_tools, tool)
 
     def may_be_in(self, leaves: Leaves) -> bool:
         return bool(self.names.entries) and self.names.any_in(leaves.keys)
@@ -30,23 +31,37 @@ class Scripts:
         """Each script with its argument's path."""
         if leaves.scripts is None:
             nodes = self.names.in_call(call, leaves)
-            leaves.scripts = [script for node in nodes for script in _scripts_at(node)]
+            folders = self._folders.in_call(call, leaves)
+            folder = folders[0].value if folders and type(folders[0].value) is str else ""
+            if self.options.unknown_code == "local":
+                nodes = [part for node in nodes for part in self._outside_objects(node)]
+            leaves.scripts = [script for node in nodes for script in _scripts_at(node, folder)]
         scripts: list[tuple[str, Script]] = leaves.scripts
         return scripts
 
+    def _outside_objects(self, node: Node) -> list[Node]:
+        """In `commands: [{command: …}]`, each object's own key is read, so the list needs no reading."""
+        if type(node.value) is not list or not any(type(item) is dict for item in node.value):
+            return [node]
+        return [
+            item
+            for item in items_of(node)
+            if type(item.value) is not dict or not self.names.any_in(set(item.value))
+        ]
 
-def _scripts_at(node: Node) -> Iterator[tuple[str, Script]]:
+
+def _scripts_at(node: Node, folder: str) -> Iterator[tuple[str, Script]]:
     value = node.value
     if type(value) is str:
-        yield node.path, parse_command(" ".join([value, *_separate_arguments(node)]))
+        yield node.path, parse_command(" ".join([value, *_separate_arguments(node)]), folder)
     elif is_words(value):
         if BATCH_KEYS.entry_for(node.owner) or (value and " " in str(value[0]).strip()):
-            yield from ((item.path, parse_command(str(item.value))) for item in items_of(node))
+            yield from ((item.path, parse_command(str(item.value), folder)) for item in items_of(node))
         if not BATCH_KEYS.entry_for(node.owner) and not (len(value) == 1 and " " in str(value[0]).strip()):
-            yield node.path, parse_command(list(map(str, value)))
+            yield node.path, parse_command(list(map(str, value)), folder)
     elif type(value) is list and all(map(is_words, value)):
         for index, words in enumerate(value):
-            yield f"{node.path}[{index}]", parse_command(list(map(str, words)))
+            yield f"{node.path}[{index}]", parse_command(list(map(str, words)), folder)
     else:
         yield node.path, Script(unknown=["the command is neither text nor a list of words"])
 

@@ -72,14 +72,32 @@ class PathsOptions(ScopedOptions, frozen=True):
     deny: Sequence[str] = ()
     no_read: Sequence[str] = ()
     no_write: Sequence[str] = ()
+    no_delete: Sequence[str] = ()
     write_tools: Sequence[str] = ()
+    optional_arguments: Sequence[str] = ()
+    code_arguments: Sequence[str] = ()
+    inline_code: bool = False
+    ignore_tools: Sequence[str] = ()
+    ignore_commands: Sequence[str] = ()
+    ignore_options: Sequence[str] = ()
+
+
+class ForbidOptions(Struct, frozen=True):
+    match: Sequence[str] = ()
+    unless: Sequence[str] = ()
+    statements: Sequence[str] | None = None
+    reason: str | None = None
 
 
 class CommandsOptions(ScopedOptions, frozen=True):
     arguments: Sequence[str] = ()
     allow: Sequence[str] | None = None
     deny: Sequence[str] = ()
+    forbid: dict[str, ForbidOptions] = field(default_factory=dict)
     pipe_to_shell: Literal["deny", "allow"] = "deny"
+    unknown_code: Literal["deny", "local"] = "deny"
+    input_tools: Sequence[str] = ()
+    folder_arguments: Sequence[str] = ()
 
 
 class TablesOptions(Struct, frozen=True):

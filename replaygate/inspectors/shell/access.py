@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from replaygate.inspectors.shell.files import files, is_file, paths_in, split_files
 from replaygate.inspectors.shell.manuals import (
     ANYTHING,
@@ -17,7 +19,7 @@ from replaygate.inspectors.shell.manuals import (
 )
 from replaygate.inspectors.shell.options import names, split_arguments, split_git
 from replaygate.inspectors.shell.scope import Scope
-from replaygate.inspectors.shell.script import UNKNOWN, Script
+from replaygate.inspectors.shell.script import UNKNOWN, Command, Script
 from replaygate.inspectors.shell.targets import CURL_VALUED, WGET_VALUED
 from replaygate.inspectors.shell.wrappers import launch
 
@@ -35,15 +37,22 @@ _MOST_NAMES = 32
 _FIND_WRITTEN = names("-fprint -fprint0 -fprintf -fls")
 
 
-def file_uses(script: Script) -> Iterator[tuple[str, Use]]:
-    """Each use of a file, with the program that makes it."""
+def file_uses(script: Script, commands: Iterable[Command]) -> Iterator[tuple[str, Use]]:
+    """Each use of a file by one of `commands` or by a redirection, with the program that makes it."""
     for file, mode, index in script.opened:
         yield script.commands[index].program if index < len(script.commands) else "", Use(file, mode)
-    for command in script.commands:
+    for command in commands:
         scope = Scope({}, command.folder)
         for use in _uses(command.program, command.words):
             if use.mode and is_file(use.file):
                 yield command.program, use._replace(file=scope.resolved(use.file))
+
+
+def without_options(command: Command, options: frozenset[str]) -> Command:
+    """Drops these options and their values."""
+    pairs = zip(("", *command.words), command.words, strict=False)
+    kept = (word for before, word in pairs if before not in options and word.partition("=")[0] not in options)
+    return replace(command, words=tuple(kept))
 
 
 def _uses(program: str, words: Sequence[str]) -> Iterable[Use]:

@@ -1,0 +1,24 @@
+"""Finds the statements that a command hands to a database client, in its arguments or on its input."""
+
+import re
+from collections.abc import Iterator
+
+from replaygate.inspectors.shell.script import Command
+
+# A client's own commands, such as `\\c shop`, `.mode csv` and `GO`, end with their line.
+_TOKEN = re.compile(
+    r"""(?P<literal>'[^']*+'|"[^"]*+"|`[^`]*+`)
+    |(?P<comment>--[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|^[ \t]*+(?:\#|//)[^\n]*+)
+    |(?P<end>;|^[ \t]*+(?:\\[^\n;]*+|\.[a-z]++(?![\w(])[^\n;]*+|go[ \t]*+$))""",
+    re.VERBOSE | re.MULTILINE,
+)
+_OPTION = re.compile(r"--[\w-]++=?|-\w")
+_REPLACEMENTS = {"literal": "''", "comment": " ", "end": ";"}
+
+
+def statements(command: Command) -> Iterator[str]:
+    """Each in lower case with single spaces, without comments, and with `''` for anything in quotes."""
+    values = (word[option.end() :] if (option := _OPTION.match(word)) else word for word in command.words)
+    for text in (*values, command.input or ""):
+        bare = _TOKEN.sub(lambda token: _REPLACEMENTS[token.lastgroup or ""], text.lower())
+        yield from filter(None, (" ".join(statement.split()) for statement in bare.split(";")))
