@@ -63,8 +63,9 @@ class CommandsCheck(Check):
             line = self.policy.line("commands", "pipe_to_shell")
             for shell in piped:
                 yield _not_allowed(call, path, shell, f"The command pipes code into {shell}.", line)
-            for program in runners_of_saved(script) if self.options.unknown_code == "local" else ():
-                yield _not_allowed(call, path, program, "The command runs a file that it downloads.", line)
+        for program in runners_of_saved(script) if self.options.download_and_run == "deny" else ():
+            line = self.policy.line("commands", "download_and_run")
+            yield _not_allowed(call, path, program, "The command runs a file that it downloads.", line)
         for reason in unknown:
             yield undecidable(call, reason, self.policy.line("commands"), argument=path)
 

@@ -95,6 +95,7 @@ class CommandsOptions(ScopedOptions, frozen=True):
     deny: Sequence[str] = ()
     forbid: dict[str, ForbidOptions] = field(default_factory=dict)
     pipe_to_shell: Literal["deny", "allow"] = "deny"
+    download_and_run: Literal["deny", "allow"] = "allow"
     unknown_code: Literal["deny", "local"] = "deny"
     input_tools: Sequence[str] = ()
     folder_arguments: Sequence[str] = ()

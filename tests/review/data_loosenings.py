@@ -20,6 +20,14 @@ def waived(**traces):
     return {"tools": {"default": "allow", "deny": ["shell"]}, "waivers": [waiver]}
 
 
+def commands(**settings):
+    return {"commands": SHELL["commands"] | settings}
+
+
+def forbid(*match, **settings):
+    return commands(forbid={"wipe": {"match": list(match), **settings}})
+
+
 READ, WRITE = {"no_read": ["**/.env"]}, {"no_write": ["/data/**"]}
 CASES = [
     ("personal_data.tools", personal(tools=["a", "search"]), personal(tools=["a"]), "search"),
@@ -35,6 +43,30 @@ CASES = [
     ("paths.no_write", paths(**WRITE) | SHELL, paths(no_write=["/data/a/**"]) | SHELL, "touch"),
     ("paths.write_tools", paths(**WRITE, write_tools=["save"]), paths(**WRITE), "save"),
     ("paths.write_tools", paths(**READ), paths(**READ, write_tools=["open"]), "open"),
+    ("paths.no_delete", paths(no_delete=["~/work"]) | SHELL, paths(no_delete=["~"]) | SHELL, "rm -r ~/work"),
+    ("paths.optional_arguments", paths(**READ, optional_arguments=["src"]), paths(**READ), "src"),
+    ("paths.code_arguments", paths(**READ, code_arguments=["cell"]), paths(**READ), "cell"),
+    ("paths.inline_code", paths(**READ, inline_code=True) | SHELL, paths(**READ) | SHELL, "python -c"),
+    ("paths.ignore_tools", paths(**READ), paths(**READ, ignore_tools=["peek"]), "peek"),
+    ("paths.ignore_commands", paths(**READ) | SHELL, paths(**READ, ignore_commands=["wc"]) | SHELL, "wc"),
+    ("paths.ignore_options", paths(**READ) | SHELL, paths(**READ, ignore_options=["--in"]) | SHELL, "--in"),
+    ("commands.forbid", forbid("shop db wipe|drop"), forbid("shop db wipe"), "shop db drop"),
+    ("commands.forbid", forbid("shop wipe"), forbid("shop wipe --all"), "shop wipe"),
+    ("commands.forbid", forbid("shop wipe"), forbid("shop wipe !--local"), "--local"),
+    ("commands.forbid", forbid("shop wipe"), forbid("shop wipe", unless=["* --local"]), "wipe --local"),
+    ("commands.forbid", forbid("db"), forbid("db", statements=["^drop"]), "db"),
+    ("commands.forbid", forbid("db", statements=["^drop", "^zap"]), forbid("db", statements=["^drop"]), "zap"),
+    ("commands.forbid", forbid("shop wipe"), commands(), "shop wipe"),
+    ("commands.download_and_run", commands(download_and_run="deny"), commands(), "setup.sh"),
+    ("commands.unknown_code", commands(), commands(unknown_code="local"), "$PROGRAM"),
+    ("commands.input_tools", commands(deny=["rm"], input_tools=["keys"]), commands(deny=["rm"]), "keys"),
+    ("commands.input_tools", commands(), commands(input_tools=["run"]), "$PROGRAM"),
+    (
+        "commands.folder_arguments",
+        paths(deny=["/etc/shadow"]) | commands(folder_arguments=["cwd"]),
+        paths(deny=["/etc/shadow"]) | commands(),
+        "cwd",
+    ),
     ("paths.deny", paths(deny=["**/.env"]), paths(no_write=["**/.env"]), ".env"),
     ("sql.tables", tables(allow=["orders"]), tables(allow=["orders", "staff"]), "staff"),
     ("sql.tables", tables(allow=["orders"]), tables(), "SELECT"),

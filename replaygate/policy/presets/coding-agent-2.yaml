@@ -24,6 +24,7 @@ commands:
   arguments: [command, cmd, commands, chars, input]
   folder_arguments: [workdir, cwd, working_directory, dir_path, directory]
   pipe_to_shell: deny
+  download_and_run: deny
   # `"$PYTHON" -m pytest` and `eval "$(ssh-agent -s)"` pass. Downloaded code does not.
   unknown_code: local
 

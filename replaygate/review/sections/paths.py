@@ -9,15 +9,19 @@ from glob import escape
 from typing import Self
 
 from replaygate.checks.selection import KeyNames
-from replaygate.inspectors.paths import PathGlob, Segments, as_text, is_inside, normalise
+from replaygate.inspectors.paths import WILDCARD, PathGlob, Segments, as_text, is_inside, normalise
+from replaygate.inspectors.places import Place
+from replaygate.inspectors.shell.phrases import Phrase
+from replaygate.inspectors.toolnames import restricts
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import PathsOptions
 from replaygate.review.base.scoped import KeyedSection, keys_lost
-from replaygate.review.base.section import Entry, Gap, Note, Setting, calls_any, on_tools, once_per_trace
+from replaygate.review.base.section import Certainty, Entry, Gap, Note, Setting, calls_any, on_tools, once_per_trace
 from replaygate.review.examples import Example, calling
 from replaygate.review.globsets import find_path, instance
 from replaygate.review.sections.commands import CommandsSection
+from replaygate.review.sections.forbidden import lines
 from replaygate.review.wording import listed
 
 _OUTSIDE = "~/notes.txt"
@@ -26,7 +30,7 @@ _ACCESS = {"no_read": "reading", "no_write": "writing"}
 
 class PathsSection(KeyedSection[PathsOptions]):
     name = "paths"
-    fields = ("tools", "arguments", "root", "deny", "no_read", "no_write", "write_tools")
+    fields = PathsOptions.__struct_fields__
     absent = PathsOptions(tools=())
     noun = "path"
 
@@ -78,6 +82,61 @@ class PathsSection(KeyedSection[PathsOptions]):
             yield Gap(self.at(), what, examples, self.at("deny").covers)
         if other.is_present or self._commands.is_present:
             yield from (gap for key in _ACCESS for gap in self._access_gaps(key, other))
+        if self._commands.is_present:
+            yield from self._deletion_gaps(other)
+
+    def _deletion_gaps(self, other: Self) -> Iterator[Gap]:
+        kept = [Place(entry, other._root) for entry in other.options.no_delete]
+        for entry in dict.fromkeys(self.options.no_delete):
+            segments = Place(entry, self._root).segments
+            is_literal = not WILDCARD.search(entry)
+            if not any(
+                each.segments == segments or (is_literal and each.is_lost_with(segments)) for each in kept
+            ):
+                setting, path = self.at("no_delete", entry), as_text(_instance(segments)) if segments else "*"
+                examples = other._running([f"rm -r {path}", f"rm -r {shlex.quote(path)}"])
+                yield Gap(setting, f"deleting {entry}", examples, setting.is_cited)
+
+    def _reach_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        """Where the lists are applied, apart from `arguments` and the files of a command."""
+        mine, theirs, explains = self.options, other.options, self.at().covers
+        paths = self.violating_values()[:-1]
+        scripts = [f"open({path!r})" for path in paths]
+        for key in keys_lost(mine.optional_arguments, [*theirs.optional_arguments]) if paths else ():
+            examples = [calling(tool, {key: path}) for path in paths]
+            certainty: Certainty = "certain" if keys_lost([key], theirs.arguments) else "unknown"
+            setting = self.at("optional_arguments", key)
+            yield Gap(setting, f"any path in the argument {key}", examples, explains, certainty)
+        for key in keys_lost(theirs.optional_arguments, [*mine.optional_arguments, *mine.arguments]):
+            for glob in [*(mine.tools or ()), *mine.write_tools][:1]:
+                what = f"a call of {glob} whose only path is in {key} (undecidable without this entry)"
+                examples = [calling(self.tool_in([glob]), {key: other.ordinary_value()})]
+                yield Gap(self.at("optional_arguments", key), what, examples, self.at("arguments").is_cited)
+        for key in keys_lost(mine.code_arguments, theirs.code_arguments) if paths or mine.no_delete else ():
+            examples = [calling(tool, {key: script}) for script in scripts]
+            yield Gap(self.at("code_arguments", key), f"any file in the script under {key}", examples, explains)
+        if mine.inline_code and not theirs.inline_code and self._commands.is_present:
+            examples = other._running([f"python -c {shlex.quote(script)}" for script in scripts])
+            yield Gap(self.at("inline_code"), "any file in an inline script", examples, explains)
+
+    def _ignored_gaps(self, other: Self) -> Iterator[Gap]:
+        mine, theirs, explains = self.options, other.options, self.at().covers
+        paths = [as_text(_instance(glob.segments)) for key in _ACCESS for glob in self._globs(key)[:1]]
+        for glob, tool in self.lost_tools(other, theirs.ignore_tools, mine.ignore_tools, self.scope).items():
+            if paths or restricts(mine.write_tools, tool):
+                setting, examples = self.at("ignore_tools", glob), self.calls_with(tool, paths)
+                yield Gap(setting, f"a call of {glob} with any path", examples, on_tools(explains, [glob]))
+        if not paths or not self._commands.is_present:
+            return
+        ignored = list(map(Phrase, mine.ignore_commands))
+        for phrase in map(Phrase, dict.fromkeys(theirs.ignore_commands)):
+            if not any(each.covers(phrase) for each in ignored):
+                examples = other._running([f"{line} {path}" for line in lines(phrase)[:4] for path in paths])
+                what = f"the command {phrase.entry} on any file"
+                yield Gap(self.at("ignore_commands", phrase.entry), what, examples, explains)
+        for option in sorted(set(theirs.ignore_options) - set(mine.ignore_options)):
+            examples = other._running([f"program {option} {path}" for path in paths])
+            yield Gap(self.at("ignore_options", option), f"any file after {option}", examples, explains)
 
     def _access_gaps(self, key: str, other: Self) -> Iterator[Gap]:
         theirs = [*other._deny, *other._globs(key)]
@@ -135,6 +194,8 @@ class PathsSection(KeyedSection[PathsOptions]):
         yield from self.argument_gaps(other, tool)
         yield from self._root_gaps(other, tool)
         yield from self._writer_gaps(other)
+        yield from self._reach_gaps(other, tool)
+        yield from self._ignored_gaps(other)
         kept = [spelling for glob in other._deny for spelling in glob.spellings]
         for glob in self._deny:
             if not set(glob.spellings) <= set(kept):
@@ -183,11 +244,13 @@ class PathsSection(KeyedSection[PathsOptions]):
 
     def _in_command(self, path: str, *, quote: bool = True, writes: bool = False) -> list[Example]:
         commands = self._commands
-        tool = self.callable_tool(commands.scope)
         word = shlex.quote(path) if quote and path[0] != "~" else path
-        lines = [f"cat {word}", f"{commands.ordinary_value()} < {word}"]
-        lines = [f"touch {word}", f"{commands.ordinary_value()} > {word}"] if writes else lines
-        return [] if tool is None else commands.calls_with(tool, lines)
+        program, operator = ("touch", ">") if writes else ("cat", "<")
+        return self._running([f"{program} {word}", f"{commands.ordinary_value()} {operator} {word}"])
+
+    def _running(self, commands: list[str]) -> list[Example]:
+        tool = self.callable_tool(self._commands.scope)
+        return [] if tool is None else self._commands.calls_with(tool, commands)
 
     def dead_entries(self) -> Iterator[Note]:
         yield from super().dead_entries()
@@ -198,6 +261,8 @@ class PathsSection(KeyedSection[PathsOptions]):
             yield Note(
                 self.at("no_write"), "stops no tool's path argument, as paths.write_tools lists no tool"
             )
+        if self.options.no_delete and not self._commands.is_present and not self.options.code_arguments:
+            yield Note(self.at("no_delete"), "stops nothing, as the policy has no commands section")
         for writer in self.options.write_tools:
             if self.callable_tool([writer]) is None:
                 yield Note(self.at("write_tools", writer), "names no tool that the policy allows")
@@ -209,6 +274,8 @@ class PathsSection(KeyedSection[PathsOptions]):
         commands_in = self._commands.commands_in
         for setting in (self.at(key, glob.entry) for key in ("deny", *_ACCESS) for glob in self._globs(key)):
             yield Entry(setting, lambda each: names_path(each) or bool(commands_in(each)), setting.is_cited)
+        for setting in (self.at("no_delete", entry) for entry in dict.fromkeys(self.options.no_delete)):
+            yield Entry(setting, lambda each: bool(commands_in(each)), setting.is_cited)
         for glob in self.options.write_tools:
             yield Entry(self.at("write_tools", glob), calls_any([glob]))
 
