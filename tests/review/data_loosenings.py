@@ -55,7 +55,12 @@ CASES = [
     ("commands.forbid", forbid("shop wipe"), forbid("shop wipe !--local"), "--local"),
     ("commands.forbid", forbid("shop wipe"), forbid("shop wipe", unless=["* --local"]), "wipe --local"),
     ("commands.forbid", forbid("db"), forbid("db", statements=["^drop"]), "db"),
-    ("commands.forbid", forbid("db", statements=["^drop", "^zap"]), forbid("db", statements=["^drop"]), "zap"),
+    (
+        "commands.forbid",
+        forbid("db", statements=["^drop", "^zap"]),
+        forbid("db", statements=["^drop"]),
+        "zap",
+    ),
     ("commands.forbid", forbid("shop wipe"), commands(), "shop wipe"),
     ("commands.download_and_run", commands(download_and_run="deny"), commands(), "setup.sh"),
     ("commands.unknown_code", commands(), commands(unknown_code="local"), "$PROGRAM"),

@@ -11,7 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from replaygate.inspectors.paths import WILDCARD
-from replaygate.inspectors.shell.patterns import options_of, tidy
+from replaygate.inspectors.shell.patterns import _tidy, _traits
 from replaygate.inspectors.shell.script import UNKNOWN, Command
 
 GAP = "..."
@@ -90,7 +90,7 @@ class Phrase:
         operands, options, absent = self._parts
         if operands and not _has_in_order(operands, _operands(command.words)):
             return False
-        given = options_of(command) if options or absent else frozenset()
+        given = _options(command) if options or absent else frozenset()
         return all(each.is_among(given) for each in options) and not any(
             each.is_among(given) for each in absent
         )
@@ -148,6 +148,20 @@ class Phrases:
         return candidates and [phrase for phrase in candidates if phrase.matches_arguments(command)]
 
 
+def _options(command: Command) -> frozenset[str]:
+    """Each option in every spelling that is known, and again as `NAME=VALUE` if a value may follow it."""
+    words = command.words[: command.words.index("--")] if "--" in command.words else command.words
+    program = "git" if command.program == UNKNOWN else command.program
+    traits = _traits(program, command.words, command.folder)
+    options = {trait for trait in (*traits.canonical, *traits.as_written) if trait.startswith("-")}
+    for word, following in zip(words, (*words[1:], ""), strict=False):
+        if word.startswith("-"):
+            name = word.partition("=")[0]
+            options.add(word if "=" in word else f"{word}={following}")
+            options.update(() if name.startswith("--") else [name])
+    return frozenset(options)
+
+
 @lru_cache(maxsize=16)  # Many phrases may name one program.
 def _operands(words: tuple[str, ...]) -> list[tuple[str, bool]]:
     """Each with whether it may be passed over: after an option it may be a value, and an expansion anything."""
@@ -158,7 +172,7 @@ def _operands(words: tuple[str, ...]) -> list[tuple[str, bool]]:
             has_ended = word == "--"
             follows_option = not has_ended and "=" not in word
         else:
-            operands.append((tidy(word).lower(), follows_option or word == UNKNOWN))
+            operands.append((_tidy(word).lower(), follows_option or word == UNKNOWN))
             follows_option = False
     return operands
 

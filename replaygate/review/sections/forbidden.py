@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from replaygate.checks.forbidden import Forbidden, Group
+from replaygate.inspectors.paths import GLOB_TOKEN
 from replaygate.inspectors.shell import CommandPattern
 from replaygate.inspectors.shell.phrases import Phrase
 from replaygate.policy.sections import CommandsOptions
@@ -28,7 +29,11 @@ def groups_of(options: CommandsOptions) -> list[Group]:
 
 def lines(phrase: Phrase) -> list[str]:
     """Command lines that the phrase is likely to match."""
-    return [shlex.join(map(instance, words)) for words in islice(phrase.spellings(), _MOST_SPELLINGS)]
+    return [shlex.join(map(_word, words)) for words in islice(phrase.spellings(), _MOST_SPELLINGS)]
+
+
+def _word(glob: str) -> str:
+    return "".join(token[1] if len(token) > 1 else instance(token) for token in GLOB_TOKEN.findall(glob))
 
 
 def stopped_lines(group: Group, phrase: Phrase, statements: Sequence[str] | None = None) -> list[str]:
@@ -39,7 +44,9 @@ def stopped_lines(group: Group, phrase: Phrase, statements: Sequence[str] | None
     return [f"{line} {shlex.quote(text)}" for line in lines(phrase)[:2] for text in texts]
 
 
-def losses(mine: Sequence[Group], theirs: Sequence[Group], denied: Sequence[CommandPattern]) -> Iterator[Loss]:
+def losses(
+    mine: Sequence[Group], theirs: Sequence[Group], denied: Sequence[CommandPattern]
+) -> Iterator[Loss]:
     """What my groups stop, and neither their groups nor their `denied` programs are sure to."""
     programs = [pattern.entry for pattern in denied if " " not in pattern.entry]
     for group in mine:
@@ -49,7 +56,9 @@ def losses(mine: Sequence[Group], theirs: Sequence[Group], denied: Sequence[Comm
                 continue
             covering = [each for each in theirs if any(other.covers(phrase) for other in each.match)]
             differences = [dict(_differences(group, phrase, each)) for each in covering]
-            least = min(differences, key=len, default={f"the command {phrase.entry}": stopped_lines(group, phrase)})
+            least = min(
+                differences, key=len, default={f"the command {phrase.entry}": stopped_lines(group, phrase)}
+            )
             for what, commands in least.items():
                 found.setdefault(what, []).extend(commands)
         yield from (Loss(group.name, what, commands) for what, commands in found.items())

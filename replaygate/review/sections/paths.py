@@ -17,7 +17,16 @@ from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
 from replaygate.policy.sections import PathsOptions
 from replaygate.review.base.scoped import KeyedSection, keys_lost
-from replaygate.review.base.section import Certainty, Entry, Gap, Note, Setting, calls_any, on_tools, once_per_trace
+from replaygate.review.base.section import (
+    Certainty,
+    Entry,
+    Gap,
+    Note,
+    Setting,
+    calls_any,
+    on_tools,
+    once_per_trace,
+)
 from replaygate.review.examples import Example, calling
 from replaygate.review.globsets import find_path, instance
 from replaygate.review.sections.commands import CommandsSection
@@ -114,7 +123,9 @@ class PathsSection(KeyedSection[PathsOptions]):
                 yield Gap(self.at("optional_arguments", key), what, examples, self.at("arguments").is_cited)
         for key in keys_lost(mine.code_arguments, theirs.code_arguments) if paths or mine.no_delete else ():
             examples = [calling(tool, {key: script}) for script in scripts]
-            yield Gap(self.at("code_arguments", key), f"any file in the script under {key}", examples, explains)
+            yield Gap(
+                self.at("code_arguments", key), f"any file in the script under {key}", examples, explains
+            )
         if mine.inline_code and not theirs.inline_code and self._commands.is_present:
             examples = other._running([f"python -c {shlex.quote(script)}" for script in scripts])
             yield Gap(self.at("inline_code"), "any file in an inline script", examples, explains)
