@@ -1,4 +1,4 @@
-"""A loosening of each setting about data: its name, the stricter policy, the looser, and a word of the example."""
+"""Loosenings of the settings about data: the name, the stricter policy, the looser, a word of the example."""
 
 SHELL = {"commands": {"tools": ["run"], "arguments": ["cmd"]}}
 

@@ -47,7 +47,7 @@ _NO_CLUSTERS = names("find terraform tofu go java gcc clang openssl ffmpeg xcode
 _NAME = re.compile(r"[a-z][a-z-]*")
 
 
-class _Traits(Struct):
+class Traits(Struct):
     """What a command's arguments say, whatever their order and spelling. Operands start with a space."""
 
     canonical: set[str] = set()
@@ -75,7 +75,7 @@ class CommandPattern:
         self._program = posixpath.basename(words[0])
         self._words = tuple(re.sub(r"^\$(HOME\b|\{HOME\})", "~", word) for word in words[1:])
         self._is_glob = bool(WILDCARD.search(self._program)) and self._program not in ("[", "[[")
-        self._subcommand = _traits("git", self._words).subcommand if self._program == "git" else ""
+        self._subcommand = traits_of("git", self._words).subcommand if self._program == "git" else ""
 
     def denies(self, command: Command) -> bool | None:
         """Whether the command has all of the entry's words. None if that depends on an expansion."""
@@ -85,7 +85,7 @@ class CommandPattern:
             return True
         if self._lacks_subcommand(command):
             return False
-        traits = _traits(command.program, command.words, command.folder)
+        traits = traits_of(command.program, command.words, command.folder)
         missing = self._required(command.program) - traits.canonical - traits.as_written
         if not missing:
             return True
@@ -127,7 +127,7 @@ class CommandPattern:
         return bool(is_absent) and UNKNOWN not in "".join(command.words)
 
     def _required(self, program: str) -> set[str]:
-        return _traits(program, self._words).canonical if self._words else set()
+        return traits_of(program, self._words).canonical if self._words else set()
 
     def _covers_program(self, other: "CommandPattern") -> bool:
         if not other._is_glob:
@@ -146,8 +146,8 @@ def _from_subcommand(command: Command) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=256)  # Many entries may name one program.
-def _traits(program: str, words: Sequence[str], folder: str = "") -> _Traits:
-    traits = _Traits()
+def traits_of(program: str, words: Sequence[str], folder: str = "") -> Traits:
+    traits = Traits()
     if program == "git":
         leading, subcommand, rest = split_git(words)
         if _NAME.fullmatch(subcommand) or UNKNOWN in subcommand:
@@ -169,7 +169,7 @@ def _traits(program: str, words: Sequence[str], folder: str = "") -> _Traits:
     return traits
 
 
-def _add(traits: _Traits, program: str, arguments: Arguments) -> None:
+def _add(traits: Traits, program: str, arguments: Arguments) -> None:
     groups = _SYNONYM_GROUPS.get(program, ())
     for name, value in arguments.options:
         traits.as_written.add(name)
@@ -184,15 +184,15 @@ def _add(traits: _Traits, program: str, arguments: Arguments) -> None:
         if value is not None and name not in ("-m", "--message"):
             traits.canonical.add(f" {value}")
     traits.operands += arguments.operands
-    traits.canonical.update(f" {_tidy(operand)}" for operand in arguments.operands)
+    traits.canonical.update(f" {tidy(operand)}" for operand in arguments.operands)
 
 
-def _tidy(operand: str) -> str:
+def tidy(operand: str) -> str:
     """`build/`, `./build` and `build` are one operand."""
     return operand if "/" not in operand or "://" in operand else as_text(normalise(operand))
 
 
-def _may_hide(trait: str, traits: _Traits, command: Command) -> bool:
+def _may_hide(trait: str, traits: Traits, command: Command) -> bool:
     """Whether an expansion stands where the trait would.
 
     One that stands where a file or a branch belongs is taken for that; otherwise `rm "$file"` and

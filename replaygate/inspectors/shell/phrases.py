@@ -11,7 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from replaygate.inspectors.paths import WILDCARD
-from replaygate.inspectors.shell.patterns import _tidy, _traits
+from replaygate.inspectors.shell.patterns import tidy, traits_of
 from replaygate.inspectors.shell.script import UNKNOWN, Command
 
 GAP = "..."
@@ -152,7 +152,7 @@ def _options(command: Command) -> frozenset[str]:
     """Each option in every spelling that is known, and again as `NAME=VALUE` if a value may follow it."""
     words = command.words[: command.words.index("--")] if "--" in command.words else command.words
     program = "git" if command.program == UNKNOWN else command.program
-    traits = _traits(program, command.words, command.folder)
+    traits = traits_of(program, command.words, command.folder)
     options = {trait for trait in (*traits.canonical, *traits.as_written) if trait.startswith("-")}
     for word, following in zip(words, (*words[1:], ""), strict=False):
         if word.startswith("-"):
@@ -164,7 +164,7 @@ def _options(command: Command) -> frozenset[str]:
 
 @lru_cache(maxsize=16)  # Many phrases may name one program.
 def _operands(words: tuple[str, ...]) -> list[tuple[str, bool]]:
-    """Each with whether it may be passed over: after an option it may be a value, and an expansion anything."""
+    """Each with whether it may be passed over, as an option's value or an expansion may."""
     operands = []
     follows_option = has_ended = False
     for word in words:
@@ -172,7 +172,7 @@ def _operands(words: tuple[str, ...]) -> list[tuple[str, bool]]:
             has_ended = word == "--"
             follows_option = not has_ended and "=" not in word
         else:
-            operands.append((_tidy(word).lower(), follows_option or word == UNKNOWN))
+            operands.append((tidy(word).lower(), follows_option or word == UNKNOWN))
             follows_option = False
     return operands
 

@@ -40,9 +40,9 @@ class _Runner(Struct, frozen=True):
 
 _NPM = """-p --package -w --workspace -C --prefix --registry --cache --userconfig --loglevel --node-options
     --script-shell --shell"""
-_NODE_OWN = """add audit bin cache config create dedupe help import info init install i link list ls login logout
-    outdated pack patch prune publish rebuild remove rm set store test uninstall unlink up update upgrade version
-    view why env"""
+_NODE_OWN = """add audit bin cache config create dedupe help import info init install i link list ls
+    login logout outdated pack patch prune publish rebuild remove rm set store test uninstall unlink up update
+    upgrade version view why env"""
 _UV = """-p --python -w --with --with-editable --with-requirements --from --project --directory --package
     --extra --no-extra --group --only-group --no-group --env-file --index --default-index -i --index-url
     --extra-index-url -f --find-links -c --constraints --overrides --cache-dir --config-file --color
@@ -115,8 +115,8 @@ _OTHER_RUNNERS = {
         ("docker", "podman", "docker-compose", "podman-compose"),
         _Runner(
             "exec run",
-            """-f --file -p --project-name --project-directory --profile --env-file --context -H -e --env -u --user
-            -w --workdir -v --volume --name""",
+            """-f --file -p --project-name --project-directory --profile --env-file --context -H -e --env
+            -u --user -w --workdir -v --volume --name""",
             groups="compose",
             named="exec run",
         ),
@@ -138,7 +138,7 @@ _PROGRAMS = {
 
 
 def behind_runners(command: Command, *, with_scripts: bool = False) -> Sequence[Command]:
-    """What it may run. `with_scripts` adds an interpreter's script, such as `manage.py`, and other runners."""
+    """What it may run. `with_scripts` adds scripts, such as `manage.py`, and the other runners."""
     if not may_run_another(command.program):
         return ()
     found = {command: None}
