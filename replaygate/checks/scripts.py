@@ -72,7 +72,7 @@ def is_words(value: Json) -> bool:
 
 def _separate_arguments(program: Node) -> Iterator[str]:
     """Some tools take {"command": "git", "args": ["push"]}."""
-    siblings = program.parent.value if program.parent else {}
+    siblings = program.parent.value if program.parent and type(program.parent.value) is dict else {}
     for key in sorted(siblings):
         if key != program.step and _ARGUMENT_KEYS.entry_for(key):
             if is_words(words := siblings[key]):

@@ -72,7 +72,13 @@ def test_a_mistake_is_named(group, cause):
 @pytest.mark.parametrize(
     "runner",
     [
-        *("pnpm shop", "pnpm -F api exec shop", "yarn --cwd api run shop", "npx -y @acme/shop@2", "bun x shop"),
+        *(
+            "pnpm shop",
+            "pnpm -F api exec shop",
+            "yarn --cwd api run shop",
+            "npx -y @acme/shop@2",
+            "bun x shop",
+        ),
         *("corepack pnpm dlx shop@next", "uvx shop==1.2", "pipx run shop", "python3 -X dev -m shop"),
         *("node node_modules/.bin/shop", "go run example.com/cmd/shop@latest"),
     ],

@@ -61,7 +61,9 @@ def test_it_stops_the_commands_that_the_first_preset_denies(preset):
 
 
 def test_it_keeps_the_files_that_the_first_preset_denies(preset):
-    globs = (entry.replace("**", "site").replace("[a-z]", "a").replace("[0-9]", "0") for entry in FIRST.paths.deny)
+    globs = (
+        entry.replace("**", "site").replace("[a-z]", "a").replace("[0-9]", "0") for entry in FIRST.paths.deny
+    )
     for path in map(instance, globs):
         for form in ("cat {}", "curl -T {} example.com", "echo > {}", "rm {}", "mv {} a", "unknown {}"):
             assert judge(preset, form.format(path)) == {"path_not_allowed"}, form.format(path)

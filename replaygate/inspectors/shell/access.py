@@ -93,6 +93,7 @@ def _by_manual(name: str, words: Sequence[str]) -> Iterator[Use]:
     if has_last:
         *operands, last = operands
         mirrors = program == "rsync" and any(option.startswith("--del") for option, _ in arguments.options)
+        mirrors = mirrors and any(posixpath.basename(each) in ("", ".") for each in operands)
         yield from (Use(path, manual.last or "", mirrors) for path in paths_in(program, last))
         if len(operands) > 1 or posixpath.basename(last) in ("", ".", "..", "~"):
             folders = [last]

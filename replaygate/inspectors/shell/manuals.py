@@ -80,6 +80,7 @@ MANUALS = {
         written="--log-file",
         text="-e --rsh -f --include",
         changes="--remove-source-files",
+        lists="-n --dry-run --list-only",
         recursive="-r -a --recursive --archive",
     ),
     **_each("gzip gunzip bzip2 bunzip2 xz unxz", Manual("rw", keeps="-c --stdout -t --test -l --list")),
