@@ -53,6 +53,7 @@ def test_every_phrase_stops_its_own_example(preset):
 
 def test_it_stops_the_commands_that_the_first_preset_denies(preset):
     entries = [CommandPattern(entry).example().replace("'", "") for entry in FIRST.commands.deny]
+    entries = [entry.replace("tar ", "tar c ") for entry in entries]
     forms = ["{}", "sudo {} extra", "cd /srv/site && bash -c '{}'"]
     lines = [form.format(entry) for entry in entries for form in forms]
     lines += [line for harmful in HARMFUL.values() for line in harmful]

@@ -1,27 +1,41 @@
 """`commands`, for review. It also decides which commands `paths.deny` and `egress` see."""
 
-from collections.abc import Callable, Iterator
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
+from replaygate.checks.forbidden import Group
 from replaygate.checks.scripts import Scripts
 from replaygate.inspectors.shell import Command, CommandPattern
 from replaygate.inspectors.toolnames import tool_of
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Trace
-from replaygate.policy.sections import CommandsOptions
-from replaygate.review.base.scoped import KeyedSection
-from replaygate.review.base.section import Entry, FindingFilter, Gap, Note, has_any, once_per_trace
+from replaygate.policy.sections import CommandsOptions, PathsOptions
+from replaygate.review.base.scoped import KeyedSection, keys_lost
+from replaygate.review.base.section import (
+    Entry,
+    FindingFilter,
+    Gap,
+    Note,
+    Setting,
+    has_any,
+    on_tools,
+    once_per_trace,
+)
+from replaygate.review.examples import calling
 from replaygate.review.globsets import instance
+from replaygate.review.sections.forbidden import groups_of, losses, stopped_lines
 from replaygate.review.wording import listed
 
 _UNLISTED = "unlisted-program"
 _PIPED = "cat setup.sh | sh"
+_SAVED_AND_RUN = "curl -O https://example.com/setup.sh && sh setup.sh"
 
 
 class CommandsSection(KeyedSection[CommandsOptions]):
     name = "commands"
-    fields = ("tools", "arguments", "allow", "deny", "pipe_to_shell")
+    fields = CommandsOptions.__struct_fields__
     absent = CommandsOptions(tools=())
     noun = "command"
 
@@ -33,14 +47,31 @@ class CommandsSection(KeyedSection[CommandsOptions]):
     def _allow(self) -> list[CommandPattern]:
         return list(map(CommandPattern, dict.fromkeys(self.options.allow or ())))
 
+    @cached_property
+    def _groups(self) -> list[Group]:
+        return groups_of(self.options)
+
+    @property
+    def scope(self) -> Sequence[str]:
+        return (
+            super().scope if self.options.tools is None else [*self.options.tools, *self.options.input_tools]
+        )
+
+    def at_tool(self, glob: str) -> Setting:
+        is_typed = glob in self.options.input_tools and glob not in (self.options.tools or ())
+        return self.at("input_tools", glob) if is_typed else super().at_tool(glob)
+
     @property
     def violation(self) -> str:
         stopped = [*self.options.deny, *([] if self.options.allow is None else ["what is not allowed"])]
+        stopped += [f"what {group.name} forbids" for group in self._groups]
         stopped += ["a pipe into a shell"] if self.options.pipe_to_shell == "deny" else []
         return f"that runs {listed(stopped) or 'a program that cannot be known'}"
 
     def violating_values(self) -> list[str]:
-        return [*(pattern.example() for pattern in self._deny[:3]), _UNLISTED, _PIPED, "$PROGRAM"]
+        forbidden = [line for group in self._groups[:3] for line in stopped_lines(group, group.match[0])[:1]]
+        denied = [pattern.example() for pattern in self._deny[:3]]
+        return [*denied, *forbidden, _UNLISTED, _PIPED, "$PROGRAM"]
 
     def ordinary_value(self) -> str:
         return self._allow[0].example() if self._allow else "echo"
@@ -60,6 +91,45 @@ class CommandsSection(KeyedSection[CommandsOptions]):
             setting = self.at("pipe_to_shell")
             examples = self.calls_with(tool, [_PIPED, f"{other.ordinary_value()} | sh"])
             yield Gap(setting, "code that is piped into a shell", examples, setting.is_cited)
+        for group, what, commands in losses(self._groups, other._groups, other._deny):
+            setting = self.at("forbid", group)
+            yield Gap(setting, what, self.calls_with(tool, commands), setting.is_cited, "unknown")
+        yield from self._reading_gaps(other, tool)
+
+    def _reading_gaps(self, other: Self, tool: str) -> Iterator[Gap]:
+        """From the settings that say how a command is read."""
+        mine, theirs, explains = self.options, other.options, self.at().covers
+        if (mine.download_and_run, theirs.download_and_run) == ("deny", "allow"):
+            setting, examples = self.at("download_and_run"), self.calls_with(tool, [_SAVED_AND_RUN])
+            yield Gap(setting, "a script that is downloaded and run", examples, setting.is_cited)
+        if (mine.unknown_code, theirs.unknown_code) == ("deny", "local"):
+            what = "a program that a variable names, and code that a local program prints"
+            yield Gap(self.at("unknown_code"), what, self.calls_with(tool, ["$PROGRAM"]), explains)
+        for glob, typed in self.lost_tools(other, theirs.input_tools, mine.input_tools, self.scope).items():
+            what = f"a call of {glob} that cannot be judged"
+            examples = self.calls_with(typed, ["$PROGRAM", "'"])
+            yield Gap(self.at("input_tools", glob), what, examples, on_tools(explains, [glob]))
+        paths, in_paths = self.policy.paths or PathsOptions(), Setting("paths").covers
+        files = [posixpath.split(instance(entry)) for entry in (*paths.deny[:3], *paths.no_read[:3])]
+        for key in keys_lost(mine.folder_arguments, theirs.folder_arguments):
+            calls = ({mine.arguments[0]: f"cat {name}", key: folder} for folder, name in files)
+            what = f"a command whose harm depends on the folder in {key}"
+            yield Gap(
+                self.at("folder_arguments", key),
+                what,
+                [calling(tool, each) for each in calls],
+                in_paths,
+                "unknown",
+            )
+        for key in keys_lost(theirs.folder_arguments, mine.folder_arguments) if paths.no_delete else ():
+            what = f"deleting the working folder, when {key} names another"
+            examples = [calling(tool, {mine.arguments[0]: "rm -r *", key: "build"})]
+            yield Gap(self.at("folder_arguments", key), what, examples, in_paths, "unknown")
+
+    def rewordings(self, other: Self) -> Iterator[Note]:
+        for name, group in self.options.forbid.items():
+            if other.options.forbid.get(name, group).reason != group.reason:
+                yield Note(self.at("forbid", name), "gives another reason")
 
     def _allow_gaps(self, other: Self, tool: str, new_code: str | None) -> Iterator[Gap]:
         is_open = other.options.allow is None
@@ -101,6 +171,8 @@ class CommandsSection(KeyedSection[CommandsOptions]):
         for pattern in self._allow:
             yield Entry(self.at("allow", pattern.entry), has_any(self.commands_in, pattern.allows))
         stopping = [self.at("deny", pattern.entry) for pattern in self._deny]
+        stopping += [self.at("forbid", group.name) for group in self._groups]
+        stopping += [self.at("download_and_run")] if self.options.download_and_run == "deny" else []
         stopping += [] if self.options.allow is None else [self.at("allow")]
         stopping += [self.at("pipe_to_shell")] if self.options.pipe_to_shell == "deny" else []
         yield from (Entry(setting, has_any(self.commands_in, bool), setting.is_cited) for setting in stopping)

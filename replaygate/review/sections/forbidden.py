@@ -49,6 +49,8 @@ def losses(
 ) -> Iterator[Loss]:
     """What my groups stop, and neither their groups nor their `denied` programs are sure to."""
     programs = [pattern.entry for pattern in denied if " " not in pattern.entry]
+    words = (word for each in theirs for phrase in each.match for word in phrase.entry.split())
+    excusing = sorted({word[1:].partition("|")[0] for word in words if word[0] == "!"})
     for group in mine:
         found: dict[str, list[str]] = {}
         for phrase in group.match:
@@ -56,9 +58,9 @@ def losses(
                 continue
             covering = [each for each in theirs if any(other.covers(phrase) for other in each.match)]
             differences = [dict(_differences(group, phrase, each)) for each in covering]
-            least = min(
-                differences, key=len, default={f"the command {phrase.entry}": stopped_lines(group, phrase)}
-            )
+            whole = stopped_lines(group, phrase)
+            whole += [f"{line} {option}" for line in whole[:2] for option in excusing]
+            least = min(differences, key=len, default={f"the command {phrase.entry}": whole})
             for what, commands in least.items():
                 found.setdefault(what, []).extend(commands)
         yield from (Loss(group.name, what, commands) for what, commands in found.items())
@@ -72,8 +74,8 @@ def _differences(group: Group, phrase: Phrase, other: Group) -> Iterator[tuple[s
     for source in sorted(set(mine or ()) - set(theirs)) if theirs is not None else ():
         yield f"a statement that matches {source}", stopped_lines(group, phrase, [source])
     for exception in other.unless:
-        can_apply = exception.programs.globs or phrase.programs.globs
-        can_apply = can_apply or exception.programs.literals & phrase.programs.literals
+        first, second = exception.programs, phrase.programs
+        can_apply = first.globs or second.globs or first.literals & second.literals
         if can_apply and not any(each.covers(exception) for each in group.unless):
             words = [line.partition(" ")[2] for line in lines(exception)[:4]]
             joined = [f"{line} {more}" for line in stopped_lines(group, phrase)[:2] for more in words]
