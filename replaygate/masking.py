@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ MAX_NAME = 300
 MAX_ARGUMENTS = 60
 _MAX_MARKS = 200
 _PARTS_PER_PASS = 64
+_PROMPT_LENGTHS = range(500, 200_000)
 
 _shortened = partial(shorten, counted=True)
 _Mask = Callable[[str], str]
@@ -104,25 +105,38 @@ def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanne
         return []
     parts = _arguments_and_texts(trace)
     suspects, mentions_approval = _screened(parts, scanner)
-    tokens = _approval_tokens(trace, parts) if mentions_approval or trace.approval_token is not None else []
-    return (scanner.secrets_in([{"": part} for part in suspects]) if suspects else []) + tokens
+    known = scanner.secrets_in([{"": part} for part in suspects]) if suspects else []
+    return known + _approval_tokens(trace, parts if mentions_approval else [])
 
 
 def _screened(parts: list[Json], scanner: SecretScanner) -> tuple[list[Json], bool]:
     """The parts that may hold a secret, and whether any may hold an approval token. Groups go at once."""
     suspects: list[Json] = []
     mentions_approval = False
-    for start in range(0, len(parts), _PARTS_PER_PASS):
+    has_prompt = bool(parts) and type(parts[0]) is str and len(parts[0]) in _PROMPT_LENGTHS
+    first = 1 if has_prompt and _is_plain_prompt(parts[0], scanner) else 0
+    for start in range(first, len(parts), _PARTS_PER_PASS):
         group = parts[start : start + _PARTS_PER_PASS]
         leaves = flatten({"": [part for part in group if type(part) is not str]})
-        text = "\n".join([leaves.joined, *(part for part in group if type(part) is str)])
+        text = "\n".join([*leaves.keys, leaves.joined, *[part for part in group if type(part) is str]])
         if scanner.suspects(leaves.keys, [text]):
             suspects += (part for part in group if part and _is_suspect(part, scanner))
-        mentions_approval = mentions_approval or "approval" in "".join([text, *leaves.keys]).lower()
+        mentions_approval = mentions_approval or _mentions_approval(text)
     return suspects, mentions_approval
 
 
+@lru_cache(maxsize=4)  # A file's conversations share their system prompt, often the longest text in them.
+def _is_plain_prompt(text: str, scanner: SecretScanner) -> bool:
+    return not (scanner.suspects([], [text]) or _mentions_approval(text))
+
+
+def _mentions_approval(text: str) -> bool:
+    return b"approval" in text.encode(errors="replace").lower()  # Far quicker than `str.lower`.
+
+
 def _approval_tokens(trace: Trace, parts: list[Json]) -> list[Secret]:
+    if trace.approval_token is None and not parts:
+        return []
     return tokens_in([{"approval_token": trace.approval_token}, *({"": part} for part in parts)])
 
 

@@ -20,6 +20,8 @@ def test_groups_of_parts_are_screened_as_each_part_would_be():
     outcomes = set()
     for _ in range(200):
         parts = [part(rng, 0.03) for _ in range(rng.choice([1, 10, 150]))]
+        if rng.random() < 0.5:
+            parts.insert(0, "Be helpful. " * 50 + rng.choice(TEXTS))
         suspects, mentions_approval = masking._screened(parts, scanner)
         assert suspects == [each for each in parts if each and masking._is_suspect(each, scanner)]
         assert mentions_approval or not tokens_in([{"": each} for each in parts])
