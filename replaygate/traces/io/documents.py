@@ -171,7 +171,7 @@ def _value_ranges(window: _Window) -> Iterator[tuple[int, int, str | None]]:
         window.drop_before(position)
         found = find_bracket(0) or window.read_to_bracket(0)
         start = found.start(1) if found else len(data)
-        bracket, gap = data[start : start + 1], data[:start]
+        bracket, gap = bytes(data[start : start + 1]), bytes(data[:start])
         lacks_comma = separator and bracket in (b"[", b"{") and not gap.strip()
         if lacks_comma or gap.strip() not in (b"", separator):
             place = start - len(gap.lstrip(b", \t\r\n"))
