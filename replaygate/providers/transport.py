@@ -114,6 +114,8 @@ class Transport:
             raise ProviderError(f"{self._server} gave no answer in {seconds:g} s") from None
         except httpx.HTTPError as error:
             cause = self._safe_excerpt(str(error) or type(error).__name__)
+            if "CERTIFICATE_VERIFY_FAILED" in cause:
+                cause += ". If a private authority signed it, name that one's certificate in SSL_CERT_FILE"
             raise ProviderError(f"the request to {self._server} failed: {cause}") from None
         return response, bytes(data)
 

@@ -186,7 +186,7 @@ def test_ssl_cert_file_is_obeyed_on_loopback_too(here, server, monkeypatch):
     context.load_cert_chain("cert.pem", "key.pem")
     server.get_request = lambda: (context.wrap_socket(server.socket.accept()[0], server_side=True), ("", 0))
     here.stack(base_url=f"{server.origin}/v1".replace("http", "https"))
-    assert "CERTIFICATE_VERIFY_FAILED" in here.replay("--retries", "0").err
+    assert "certificate in SSL_CERT_FILE" in here.replay("--retries", "0").err
     monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
     assert here.replay().status == 0
     monkeypatch.setenv("SSL_CERT_FILE", "prompt.md")
