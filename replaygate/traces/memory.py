@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from replaygate.errors import InputError
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Call, Json, Trace
-from replaygate.traces.assemble.outcomes import wait
 from replaygate.traces.native.reading import read_approval
 from replaygate.traces.reader import read_value
 from replaygate.traces.shapes import ShapeError, describe, first_of
@@ -39,7 +38,7 @@ def trace_of(value: Any) -> Trace:
     (trace,) = traces
     unanswered = [call for call in trace.calls if call.result is None]
     for call in (*_deferred(value, unanswered), *_interrupted(saved, unanswered)):
-        wait(call)
+        call.consent = call.consent or "waiting"
     return trace
 
 
