@@ -5,7 +5,7 @@ name: boundary
 version: 1  # Raise it with every change; the pull-request gate insists.
 
 # To start from a preset:
-# extends: ["builtin:web-agent"]  # or builtin:coding-agent
+# extends: ["builtin:web-agent"]  # or builtin:coding-agent-2
 
 # A tool that is not listed is denied. `*` matches any run of characters.
 tools:
