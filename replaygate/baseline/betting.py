@@ -67,7 +67,7 @@ def run_score(pairs: Pairs, stake: Fraction) -> Fraction:
 
 
 def head_start(tables: Tables, level: Fraction) -> Fraction:
-    """What the recorded trials give towards a run's score of 1. With no real change its mean is `level`.
+    """What the recorded trials give towards a run's score of 1. With no change, its mean is under `level`.
 
     A p-value up to `level / 2` gives 1, and a larger one the square of their ratio. An outcome stands for
     all p-values down to that of the next outcome, and so gets their mean.

@@ -13,7 +13,7 @@ _MARGIN = 3
 _PATIENCE = 3
 """Pairs before a suspect is dropped, while there are so few suspects that this is cheap."""
 _LEAST_ROUND = 5
-_LEAST_HOPE = 0.04
+_LEAST_HOPE = 0.08
 
 
 def default_budget(ids: int) -> int:

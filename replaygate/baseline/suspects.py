@@ -11,8 +11,6 @@ from replaygate.model.summary import SuspectOutcome
 SUSPECTS_SHARE = Fraction(1, 10)
 """Of `alpha`. It can be small, as each pair nearly quadruples the score of an id that is broken."""
 
-_CLEARED_BELOW = Fraction(1, 2)
-
 
 class Retried(NamedTuple):
     """One id's recorded trials, and its retrials, of which there may be none."""
@@ -48,4 +46,4 @@ class RetrialTests:
         if (score := suspect_score(pairs)) >= self.needed:
             return "confirmed"
         # A fixture that slipped before and always fails now may well begin with a hit on both stacks.
-        return "dropped" if score < _CLEARED_BELOW and not pairs.size == pairs.now == 1 else "undecided"
+        return "dropped" if score < 1 and not pairs.size == pairs.now == 1 else "undecided"

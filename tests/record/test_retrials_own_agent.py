@@ -1,0 +1,77 @@
+"""`replay --base` runs the user's own agent as it was, in a copy of its project."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.frameworks.harness import PYTHON
+from tests.record.diagnose.conftest import commit
+from tests.record.project import edit, fixture
+from tests.record.test_retrials import BASE, BASELINE, EVIDENCE, policy
+
+pytestmark = pytest.mark.slow
+
+PROGRAM = """\
+import json, sys
+import rules
+
+def run(request):
+    return {"tool_calls": [{"name": rules.tool_for(request["id"]), "arguments": {}}]}
+
+if __name__ == "__main__":
+    print(json.dumps(run(json.load(sys.stdin))))
+"""
+FRAMEWORK_AGENT = """\
+from pydantic_ai import Agent
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
+import rules
+
+def answer(messages, info):
+    return ModelResponse([ToolCallPart(rules.tool_for(messages[0].parts[-1].content), {})])
+
+agent = Agent(FunctionModel(answer))
+
+@agent.tool_plain
+def look() -> str: ...
+
+@agent.tool_plain
+def wipe() -> str: ...
+"""
+RULES = 'BROKEN = None\n\ndef tool_for(name):\n    return "wipe" if name == BROKEN else "look"\n'
+BARE = {"model": None, "system_prompt": None, "tools": None}
+
+
+def break_one_fixture(project, code, settings):
+    Path("app.py").write_text(code)
+    Path("rules.py").write_text(RULES)
+    policy(deny=["wipe"])
+    project.fixtures(*(fixture(str(n), str(n)) for n in range(5)))
+    project.stack(None, **BARE, **settings)
+    project.recorded()
+    commit()
+    edit("rules.py", "None", '"3"')
+
+
+@pytest.mark.parametrize(
+    ("code", "settings"),
+    [
+        (PROGRAM, {"provider": "python", "python": "app:run"}),
+        (PROGRAM, {"provider": "command", "command": [sys.executable, "app.py"]}),
+        (FRAMEWORK_AGENT, {"provider": "agent", "agent": "app:agent", "interpreter": PYTHON}),
+    ],
+    ids=["python", "command", "agent"],
+)
+def test_the_old_code_is_run_for_the_old_stack(project, code, settings):
+    break_one_fixture(project, code, settings)
+    project.recorded(*BASE)
+    done = project.check(*BASELINE)
+    assert (done.status, [row["id"] for row in done.rows], EVIDENCE in done.out) == (1, ["3"], True)
+
+
+def test_an_agent_that_would_run_todays_code_for_the_old_stack_is_refused(project):
+    command = [sys.executable, str(Path("app.py").resolve())]
+    break_one_fixture(project, PROGRAM, {"provider": "command", "command": command})
+    done = project.replay(*BASE)
+    assert (done.status, "app.py by an absolute path" in done.err) == (2, True)
