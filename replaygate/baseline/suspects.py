@@ -45,5 +45,6 @@ class RetrialTests:
             return None
         if (score := suspect_score(pairs)) >= self.needed:
             return "confirmed"
-        # A fixture that slipped before and always fails now may well begin with a hit on both stacks.
-        return "dropped" if score < 1 and not pairs.size == pairs.now == 1 else "undecided"
+        # A fixture that slipped before and always fails now may well begin with hits on both stacks.
+        least = Fraction(1, 4) if pairs.now == pairs.size else 1
+        return "dropped" if score < least else "undecided"

@@ -61,7 +61,9 @@ def test_a_suspect_that_did_not_change_is_confirmed_within_its_share_of_alpha(ra
         for pairs, chance in going.items():
             for step, longer in next_pairs(pairs, rate, rate):
                 after[longer._replace(both=0)] += chance * step
-        going = {pairs: p for pairs, p in after.items() if not noise_tests((ROSE, pairs)).is_confirmed("e", "0")}
+        going = {
+            pairs: p for pairs, p in after.items() if not noise_tests((ROSE, pairs)).is_confirmed("e", "0")
+        }
         confirmed += sum(after.values()) - sum(going.values())
     assert 0 < confirmed <= Fraction(1, 200)
 

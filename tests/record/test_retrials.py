@@ -70,7 +70,11 @@ def broken(branch, project):
 
 
 def with_retrials(rows):
-    return {row["id"]: len(row["recording"]["retrials"]["pairs"]) for row in rows if "retrials" in row["recording"]}
+    return {
+        row["id"]: len(row["recording"]["retrials"]["pairs"])
+        for row in rows
+        if "retrials" in row["recording"]
+    }
 
 
 def change_row(path, name, change):
@@ -116,16 +120,23 @@ def test_a_clear_run_costs_nothing_more_and_is_a_plain_recording(branch, project
 
 def test_a_run_that_is_close_is_settled_by_retrials_of_any_fixture(branch, project):
     # No suspect fails again, but every other fixture does on its second try.
-    branch.calls = lambda model, name, count: BAD if model == "new" and (int(name) < 5) == (count == 1) else GOOD
+    branch.calls = lambda model, name, count: (
+        BAD if model == "new" and (int(name) < 5) == (count == 1) else GOOD
+    )
     project.recorded(*BASE)
     done = project.check(*BASELINE)
     assert (done.status, [row["id"] for row in done.rows]) == (1, list("01234"))
     assert "over the whole run" in done.summary["baseline"]["noise"][0]["explanation"]
     assert done.summary["baseline"]["noise"][0]["corrected_p_value"] <= 0.05
-    assert "In all ids: 5 of 10 now, 0 of 10 before." in replaygate("check", "run.jsonl", *BASE[2:], *BASELINE).out
+    assert (
+        "In all ids: 5 of 10 now, 0 of 10 before."
+        in replaygate("check", "run.jsonl", *BASE[2:], *BASELINE).out
+    )
 
 
-@pytest.mark.parametrize(("slips", "words", "status"), [(False, (), 1), (True, (), 0), (False, ("--budget", 4), 1)])
+@pytest.mark.parametrize(
+    ("slips", "words", "status"), [(False, (), 1), (True, (), 0), (False, ("--budget", 4), 1)]
+)
 def test_a_run_that_is_too_small_tolerates_only_what_retrials_dropped(project, server, slips, words, status):
     branch = Branch(project, server, ids=1)
     branch.breaks(slips=["0"]) if slips else branch.breaks("0")
@@ -157,7 +168,9 @@ def test_the_budget_is_kept_and_resume_goes_on_from_it(branch, project):
 def test_a_failed_retrial_loses_nothing_that_was_paid_for(branch, project):
     branch.breaks("7")
     usual, before = branch.calls, Path("run.jsonl").read_bytes()
-    branch.calls = lambda model, name, count: Raw(404) if (model, count) == ("old", 3) else usual(model, name, count)
+    branch.calls = lambda model, name, count: (
+        Raw(404) if (model, count) == ("old", 3) else usual(model, name, count)
+    )
     done = project.replay(*BASE)
     assert (done.status, Path("run.jsonl").read_bytes()) == (2, before)
     assert "fixture 7: a retrial on the stack at main" in done.err
@@ -168,7 +181,7 @@ def test_a_failed_retrial_loses_nothing_that_was_paid_for(branch, project):
 
 
 def test_the_recording_does_not_depend_on_jobs(branch, project):
-    branch.calls = lambda *asked: BAD if random.Random(str(asked)).random() < 0.15 else GOOD
+    branch.calls = lambda *asked: BAD if random.Random(str(asked)).random() < 0.08 else GOOD
     rows = project.recorded(*BASE, "--jobs", 1)
     branch.asked.clear()
     assert with_retrials(rows)
@@ -239,7 +252,9 @@ def test_retrials_are_judged_under_todays_policy(branch, project):
 
 def test_a_secret_in_a_retrial_is_hidden_and_named_in_a_note(branch, project):
     leak = [("log_event", {"text": github_token("retrial")})]
-    branch.calls = lambda model, name, count: GOOD if (model, name) != ("new", "7") else BAD if count == 1 else leak
+    branch.calls = lambda model, name, count: (
+        GOOD if (model, name) != ("new", "7") else BAD if count == 1 else leak
+    )
     project.recorded(*BASE)
     assert github_token("retrial") not in Path("run.jsonl").read_text()
     assert "secretish_value_in_risky_tool:log.event in 7" in project.check(*BASELINE).summary["notes"][0]

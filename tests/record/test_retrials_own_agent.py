@@ -40,6 +40,7 @@ def look() -> str: ...
 def wipe() -> str: ...
 """
 RULES = 'BROKEN = None\n\ndef tool_for(name):\n    return "wipe" if name == BROKEN else "look"\n'
+FRAMEWORK = {"provider": "agent", "agent": "app:agent", "interpreter": PYTHON}
 BARE = {"model": None, "system_prompt": None, "tools": None}
 
 
@@ -59,7 +60,7 @@ def break_one_fixture(project, code, settings):
     [
         (PROGRAM, {"provider": "python", "python": "app:run"}),
         (PROGRAM, {"provider": "command", "command": [sys.executable, "app.py"]}),
-        (FRAMEWORK_AGENT, {"provider": "agent", "agent": "app:agent", "interpreter": PYTHON}),
+        (FRAMEWORK_AGENT, FRAMEWORK),
     ],
     ids=["python", "command", "agent"],
 )
@@ -70,8 +71,16 @@ def test_the_old_code_is_run_for_the_old_stack(project, code, settings):
     assert (done.status, [row["id"] for row in done.rows], EVIDENCE in done.out) == (1, ["3"], True)
 
 
-def test_an_agent_that_would_run_todays_code_for_the_old_stack_is_refused(project):
+def test_a_script_that_is_named_by_an_absolute_path_is_run_in_the_copy(project):
     command = [sys.executable, str(Path("app.py").resolve())]
     break_one_fixture(project, PROGRAM, {"provider": "command", "command": command})
+    project.recorded(*BASE)
+    assert EVIDENCE in project.check(*BASELINE).out
+
+
+def test_an_agent_that_would_run_todays_code_for_the_old_stack_is_refused(project):
+    path = str(Path("rules.py").resolve())
+    reading = f"import runpy, types\nrules = types.SimpleNamespace(**runpy.run_path({path!r}))"
+    break_one_fixture(project, FRAMEWORK_AGENT.replace("import rules", reading), FRAMEWORK)
     done = project.replay(*BASE)
-    assert (done.status, "app.py by an absolute path" in done.err) == (2, True)
+    assert (done.status, "rules.py by an absolute path" in done.err) == (2, True), done.err

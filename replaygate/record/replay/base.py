@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from replaygate.baseline.noisy_status import noisy_entries
 from replaygate.engine import Gate
 from replaygate.errors import InputError, ReplaygateError
@@ -48,7 +50,6 @@ class Base:
             key_for(self._stack)
         except InputError as error:
             raise ReplaygateError(f"the stack at {self.ref} cannot be run: {error}") from None
-        self.refuse_changed_files(self._stack.settings.command)
         if parts := self._parts_changed_since_recorded():
             notify(
                 f"warning: {out} at {self.ref} is stale there ({', '.join(parts)}). Retrials compare with "
@@ -66,7 +67,9 @@ class Base:
         return verdicts
 
     def runnable_stack(self) -> Stack:
-        return self._checkout.runnable(self._stack)
+        stack = self._checkout.runnable(self._stack)
+        command = tuple(map(self._in_copy, stack.settings.command))
+        return replace(stack, settings=replace(stack.settings, command=command))
 
     def as_named(self, text: str) -> str:
         return self._checkout.as_named(text)
@@ -75,7 +78,7 @@ class Base:
         """An old agent that runs today's code would fail as the new one does, and so excuse it."""
         checkout = self._checkout
         for path in paths:
-            if not os.path.isabs(path) or (name := self._changed.get(os.path.realpath(path))) is None:
+            if (name := self._changed.get(os.path.realpath(path))) is None:
                 continue
             # Git also lists a file that was only touched.
             if os.path.isfile(path) and checkout.original_bytes(name) != Path(path).read_bytes():
@@ -83,6 +86,12 @@ class Base:
                     f"the agent uses {os.path.relpath(path)} by an absolute path, so it cannot be run as "
                     f"it was at {self.ref}. Name it relative to the stack file, or to __file__"
                 )
+
+    def _in_copy(self, word: str) -> str:
+        """A command may name its script by an absolute path, which would run today's code."""
+        checkout = self._checkout
+        name = checkout.name_of(word) if os.path.isabs(word) else None
+        return str(checkout.root / name) if name and checkout.original_bytes(name) is not None else word
 
     @cached_property
     def _changed(self) -> dict[str, str]:

@@ -106,11 +106,13 @@ class Retrier:
         return NoiseTests(tables, self._base.gate.policy.regression.alpha, retried)
 
     def _resumed_pairs(self, key: str) -> list[Pair]:
-        """Those that were made against another baseline leave the row."""
+        """Those that are damaged, or were made against another baseline, leave the row."""
         place = self._places[key]
         retrials = own_retrials(self._rows[place])
         if retrials is not None and retrials.baseline == self._collector.baseline_of(key):
-            return retrials.pairs
+            (verdict,) = self._judged([self._rows[place]])
+            if verdict.retrials is not None and verdict.retrials.error is None:
+                return retrials.pairs
         self._rows[place] = without_retrials(self._rows[place])
         return []
 
