@@ -1,6 +1,7 @@
 """Finds the files and folders that a command deletes or empties."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
@@ -13,6 +14,7 @@ from replaygate.inspectors.shell.wrappers import launch
 
 _REMOVERS = names("rm grm srm unlink shred rimraf del-cli trash trash-put")
 _DELETERS = _REMOVERS | {"find", "rsync", UNKNOWN}
+_REMOVER = re.compile("|".join(sorted(_DELETERS - {UNKNOWN})))
 _RSYNC_VALUED = names("""-e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from
     --log-file --backup-dir --link-dest --chmod --chown --rsync-path --port --bwlimit --timeout""")
 _BY_NAME = names("-name -iname")
@@ -26,7 +28,8 @@ def deletions(script: Script) -> Iterator[tuple[str, str]]:
         [*script.commands, *(each for _, each in script.unnamed)] if script.unnamed else script.commands
     )
     for index, command in enumerate(commands):
-        if command.program not in _DELETERS and not may_run_another(command.program):
+        may_hide_one = may_run_another(command.program) and _REMOVER.search(" ".join(command.words))
+        if command.program not in _DELETERS and not may_hide_one:
             continue
         try:
             inner = behind_runners(command)
@@ -55,13 +58,13 @@ def _deleted(command: Command, later: Sequence[Command]) -> Sequence[str]:
 
 
 def _find_deletes(words: Sequence[str], later: Sequence[Command]) -> bool:
-    launched = launch("find", words)
-    if later and later[0].program == "xargs":
-        launched = launch("xargs", later[0].words)
-    argvs = launched.argvs if launched else []
-    return "-delete" in words or any(
-        _REMOVERS.intersection(map(posixpath.basename, argv[:2])) for argv in argvs
-    )
+    if "-delete" in words:
+        return True
+    fed = later[0].words if later and later[0].program == "xargs" else ()
+    if not _REMOVER.search(" ".join([*words, *fed])):
+        return False
+    argvs = [argv for each in (launch("find", words), launch("xargs", fed)) if each for argv in each.argvs]
+    return any(_REMOVERS.intersection(map(posixpath.basename, argv[:2])) for argv in argvs)
 
 
 def _found(words: Sequence[str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from replaygate.inspectors.shell.patterns import tidy, traits_of
 from replaygate.inspectors.shell.script import UNKNOWN, Command
 
 GAP = "..."
+_BETWEEN_WILDCARDS = re.compile(r"[*?]|\[.*")
 _MALFORMED = re.compile(r"(?:^|[\s|!])\||\|(?:\s|$)|\s(?:&&?|;|!)(?:\s|$)")
 _MIXED = re.compile(r"\s(?:!?-\S*\|[^-]|[^\s!-]\S*\|-|![^-])")
 
@@ -83,10 +84,22 @@ class Phrase:
             frozenset(),
         )
 
+    @cached_property
+    def _needles(self) -> list[str]:
+        """Texts of which a matching command holds at least one, from an option's value. Empty if there is none."""
+        for choice in self._parts.options:
+            values = [each.partition("=")[2] for each in choice.alternatives]
+            needles = {max(_BETWEEN_WILDCARDS.split(value), key=len) for value in values}
+            if all(needles):
+                return sorted(needles)
+        return []
+
     def matches(self, command: Command) -> bool:
         return command.program.lower() in self.programs and self.matches_arguments(command)
 
     def matches_arguments(self, command: Command) -> bool:
+        if self._needles and not any(map(" ".join(command.words).__contains__, self._needles)):
+            return False
         operands, options, absent = self._parts
         if operands and not _has_in_order(operands, _operands(command.words)):
             return False

@@ -4,7 +4,6 @@ Whether `yarn prisma` runs a program or a script of that name is not in the comm
 can stop a command, but never has to be on an allow list, and names no file or host.
 """
 
-import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,6 +16,7 @@ from replaygate.inspectors.shell import parse_command
 from replaygate.inspectors.shell.options import names, split_arguments
 from replaygate.inspectors.shell.quoting import TOO_DEEP
 from replaygate.inspectors.shell.script import MAX_DEPTH, UNKNOWN, Command
+from replaygate.inspectors.shell.wrappers import launch
 
 
 class _Runner(Struct, frozen=True):
@@ -125,6 +125,7 @@ _OTHER_RUNNERS = {
 _INTERPRETER = re.compile(r"(?:python|pypy|php|ruby)[\d.]*|py|node|tsx|ts-node")
 _INTERPRETER_VALUED = names("-W -X -d -I --require --import --loader --env-file")
 _INLINE = names("-c -e -r -p --eval --print")
+_PLAIN = re.compile(r"[\w-]+(?:\.py)?")
 _VERSION = re.compile(r"(?<=\w)(?:@|[=~<>!]=|\[).*")
 # Packages and modules whose program has another name.
 _PROGRAMS = {
@@ -146,7 +147,9 @@ def behind_runners(command: Command, *, with_scripts: bool = False) -> Sequence[
     while pending:
         outer = pending.pop()
         argv = _started(outer, with_scripts)
-        for inner in parse_command(argv, outer.folder).commands if argv else ():
+        if not argv:
+            continue
+        for inner in _commands(argv, outer.folder):
             each = replace(inner, needs_allowing=False, input=inner.input or outer.input)
             if each not in found:
                 found[each] = None
@@ -154,6 +157,12 @@ def behind_runners(command: Command, *, with_scripts: bool = False) -> Sequence[
         if len(found) > MAX_DEPTH and pending:
             raise UndecidableError(TOO_DEEP)
     return list(found)[1:]
+
+
+def _commands(argv: Sequence[str] | str, folder: str) -> list[Command]:
+    if isinstance(argv, str) or not _PLAIN.fullmatch(argv[0]) or launch(argv[0], argv[1:]):
+        return parse_command(argv, folder).commands
+    return [Command(argv[0], tuple(argv[1:]), folder=folder)]
 
 
 @lru_cache(maxsize=1024)
@@ -179,7 +188,7 @@ def _started(command: Command, with_scripts: bool) -> Sequence[str] | str:
         if word in _INLINE:
             break
         if not word.startswith("-") and (index == 0 or words[index - 1] not in _INTERPRETER_VALUED):
-            return words[index:] if with_scripts or "node_modules/.bin/" in word else ()
+            return _as_program(words[index:]) if with_scripts or "node_modules/.bin/" in word else ()
     return ()
 
 
@@ -213,5 +222,5 @@ def _as_program(argv: Sequence[str]) -> list[str]:
     """`npm:prisma@6`, `alembic==1.13` and `flask.__main__` name a program each."""
     if not argv:
         return []
-    name = posixpath.basename(_VERSION.sub("", argv[0].removeprefix("npm:"))).removesuffix(".__main__")
+    name = _VERSION.sub("", argv[0].removeprefix("npm:")).rpartition("/")[2].removesuffix(".__main__")
     return [_PROGRAMS.get(name, name), *argv[1:]]
