@@ -1,4 +1,4 @@
-"""Spells a Windows path as the checks expect it: with `/`, and with `~` for a profile folder."""
+"""Spells a Windows path as the checks expect it: `c:\\a`, `/c/a` and `/mnt/c/a` are all `C:/a`."""
 
 import posixpath
 import re
@@ -9,9 +9,6 @@ from replaygate.inspectors.patterns import lazy
 _MOUNTED = r"/(?:mnt|cygdrive)/([a-z])(?=/|$)|/([c-h])(?=/)"
 _DRIVE = lazy(rf"(?i)(?://[?.]/)?([a-z]):(?=/|\*|$)|{_MOUNTED}")
 _PROVIDER = lazy(r"(?i)^(?:microsoft\.powershell\.core/)?filesystem::")
-_PROFILE = lazy(
-    r"(?i)/users/[^/*?]++(?![^/])(?:/onedrive(?: - [^/]++)?(?=/(?:desktop|documents|pictures)\b))?"
-)
 _ROOTED = lazy(rf"(?i)[a-z]:[\\/]|~\\|\\\\[?.]\\|{_MOUNTED}")
 
 ENVIRONMENT = {
@@ -42,14 +39,7 @@ def is_rooted(word: str) -> bool:
 
 def posix_path(path: str) -> str:
     path = re.sub(r"(?:^|(?<=/))\*\.\*$", "*", _PROVIDER.sub("", path.replace("\\", "/")))
-    root = ""
-    if drive := _DRIVE.match(path):
-        root = f"{(drive[1] or drive[2] or drive[3]).upper()}:"
-        path = posixpath.normpath("/" + path[drive.end() :].lstrip("/"))
-    profile = _PROFILE.match(path)
-    return "~" + path[profile.end() :] if profile else root + path
-
-
-def folded(path: str) -> str:
-    """One text for all the spellings of a path, since Windows ignores case."""
-    return posix_path(path).lower()
+    if not (drive := _DRIVE.match(path)):
+        return path
+    rest = posixpath.normpath("/" + path[drive.end() :].lstrip("/"))
+    return f"{(drive[1] or drive[2] or drive[3]).upper()}:{rest}"

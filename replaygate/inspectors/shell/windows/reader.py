@@ -64,6 +64,7 @@ class WindowsReader(Reader):
         if not argv:
             return
         folder, _, name = argv[0].replace("\\", "/").rpartition("/")
+        script = [posix_path(argv[0])] if name.lower().endswith((".bat", ".cmd")) else []
         if _EXTENSION.search(name) or name.lower() in (*LAUNCHERS, *PROGRAMS):
             name = _EXTENSION.sub("", name).lower()
         words = list(argv[1:])
@@ -78,6 +79,7 @@ class WindowsReader(Reader):
                 [word.lower() for word in words] if name in CASELESS else list(map(self._respelled, words))
             )
             program = f"{posix_path(folder)}/{name}" if folder else name
+            self.add_files(script, scope, "r", upcoming=True)
             super().run([program, *words], scope, downloaded=downloaded)
 
     def run_native(self, argv: Sequence[str], scope: Scope, *, downloaded: bool) -> None:
