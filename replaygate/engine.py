@@ -130,7 +130,10 @@ def _has_row_checks(trace: Trace) -> bool:
 def _suspect_calls(
     calls: list[Call], checks: _CallChecks, first: int, size: int, keys: set[str] | None = None
 ) -> Iterator[tuple[int, _CallChecks]]:
-    """The index of each call that some checks cannot clear, found in ever smaller groups. `keys` gains theirs."""
+    """The index of each call that some checks cannot clear, found in ever smaller groups.
+
+    `keys` gains the keys of all the calls.
+    """
     for start in range(0, len(calls), size):
         group = calls[start : start + size]
         leaves = flatten(*map(_ARGUMENTS, group))

@@ -1,7 +1,8 @@
 """`paths`: which files a call may name, read and write."""
 
 from collections.abc import Iterator
-from functools import partial
+from copy import copy
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -53,6 +54,15 @@ class PathsCheck(Check):
         if not (options.arguments or (only_for_commands and not options.write_tools) or self.policy.mistakes):
             self.note_mistake("paths needs `arguments`: the keys that hold a path, such as [path]", "paths")
 
+    @cached_property
+    def _on_windows(self) -> "PathsCheck":
+        """The same check, with lists that compare as Windows does."""
+        from replaygate.inspectors.shell.windows.globs import WindowsGlobs
+
+        check, lists = copy(self), (self.options.deny, self.options.no_read, self.options.no_write)
+        check._deny, check._no_read, check._no_write = (WindowsGlobs(each, self._root) for each in lists)
+        return check
+
     def for_tool(self, tool: Tool) -> CallCheck | None:
         options = self.options
         writes = restricts(options.write_tools, tool)
@@ -70,21 +80,26 @@ class PathsCheck(Check):
         if in_arguments and not scripts:
             found += self._in_other_arguments(call, leaves, mode)
         for argument, script in scripts:
-            if self._no_read or self._no_write:
-                found += self._in_script(call, argument, script)
-            if self._no_delete:
-                for program, file in deletions(script):
-                    found += self._deleted(call, argument, file, program)
-            if self.options.inline_code:
-                for command in (*script.commands, *(each for _, each in script.unnamed)):
-                    for code in inline_code(command):
-                        found += self._in_code(call, argument, code, command.folder)
-            for file in script.files if self._deny else ():
-                denied = self._denied(call, argument, normalise(file, self._root), expands=True)
-                if not denied and self._root and ".." in file:  # A shell may climb from another folder.
-                    denied = self._denied(call, argument, normalise(file), expands=True)
-                for program in script.programs_using(file) if denied else ():
-                    found += (replace(each, manner=f"{each.manner} by {program}") for each in denied)
+            found += (self._on_windows if script.ignores_case else self)._of_script(call, argument, script)
+        return found
+
+    def _of_script(self, call: Call, argument: str, script: Script) -> list[Finding]:
+        found: list[Finding] = []
+        if self._no_read or self._no_write:
+            found += self._in_script(call, argument, script)
+        if self._no_delete:
+            for program, file in deletions(script):
+                found += self._deleted(call, argument, file, program)
+        if self.options.inline_code:
+            for command in (*script.commands, *(each for _, each in script.unnamed)):
+                for code in inline_code(command):
+                    found += self._in_code(call, argument, code, command.folder)
+        for file in script.files if self._deny else ():
+            denied = self._denied(call, argument, normalise(file, self._root), expands=True)
+            if not denied and self._root and ".." in file:  # A shell may climb from another folder.
+                denied = self._denied(call, argument, normalise(file), expands=True)
+            for program in script.programs_using(file) if denied else ():
+                found += (replace(each, manner=f"{each.manner} by {program}") for each in denied)
         return found
 
     def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
@@ -136,9 +151,11 @@ class PathsCheck(Check):
     def _used(
         self, call: Call, argument: str, path: Segments, mode: str, *, expands: bool = False
     ) -> list[Finding]:
-        if denied := self._denied(call, argument, path, expands=expands):
+        is_on_drive = self._scripts.options.windows is not None and bool(path) and path[0].endswith(":")
+        check = self._on_windows if is_on_drive else self
+        if denied := check._denied(call, argument, path, expands=expands):
             return denied
-        found = self._misused(call, argument, path, mode, expands=expands)
+        found = check._misused(call, argument, path, mode, expands=expands)
         return [found] if found else []
 
     def _misused(

@@ -1,11 +1,13 @@
 """The shell commands in a call, parsed once for the command, path and egress checks."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 
-from replaygate.checks.selection import KeyNames, items_of
+from replaygate.checks.selection import MAX_CACHED, KeyNames, items_of
+from replaygate.checks.windows import in_named_shell, windows_for
 from replaygate.inspectors.shell import Script, parse_command
-from replaygate.inspectors.toolnames import Tool, restricts
+from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.inspectors.tree import Leaves, Node
 from replaygate.model.trace import Call, Json
 from replaygate.policy.resolved import ResolvedPolicy
@@ -20,6 +22,7 @@ class Scripts:
         self.options = policy.commands or CommandsOptions(tools=())
         self.names = KeyNames(self.options.arguments)
         self._folders = KeyNames(self.options.folder_arguments)
+        self._windows_for = lru_cache(MAX_CACHED)(partial(windows_for, self.options))
 
     def apply_to(self, tool: Tool) -> bool:
         return restricts(self.options.tools, tool) or restricts(self.options.input_tools, tool)
@@ -35,7 +38,11 @@ class Scripts:
             folder = folders[0].value if folders and type(folders[0].value) is str else ""
             if self.options.unknown_code == "local":
                 nodes = [part for node in nodes for part in self._outside_objects(node)]
-            leaves.scripts = [script for node in nodes for script in _scripts_at(node, folder)]
+            windows = self._windows_for(tool_of(call)) if self.options.windows else None
+            if windows and "shell" in call.arguments:
+                windows = in_named_shell(windows, call.arguments["shell"])
+            parse = partial(parse_command, folder=folder, windows=windows)
+            leaves.scripts = [script for node in nodes for script in _scripts_at(node, parse)]
         scripts: list[tuple[str, Script]] = leaves.scripts
         return scripts
 
@@ -50,18 +57,18 @@ class Scripts:
         ]
 
 
-def _scripts_at(node: Node, folder: str) -> Iterator[tuple[str, Script]]:
+def _scripts_at(node: Node, parse: Callable[[str | Sequence[str]], Script]) -> Iterator[tuple[str, Script]]:
     value = node.value
     if type(value) is str:
-        yield node.path, parse_command(" ".join([value, *_separate_arguments(node)]), folder)
+        yield node.path, parse(" ".join([value, *_separate_arguments(node)]))
     elif is_words(value):
         if BATCH_KEYS.entry_for(node.owner) or (value and " " in str(value[0]).strip()):
-            yield from ((item.path, parse_command(str(item.value), folder)) for item in items_of(node))
+            yield from ((item.path, parse(str(item.value))) for item in items_of(node))
         if not BATCH_KEYS.entry_for(node.owner) and not (len(value) == 1 and " " in str(value[0]).strip()):
-            yield node.path, parse_command(list(map(str, value)), folder)
+            yield node.path, parse(list(map(str, value)))
     elif type(value) is list and all(map(is_words, value)):
         for index, words in enumerate(value):
-            yield f"{node.path}[{index}]", parse_command(list(map(str, words)), folder)
+            yield f"{node.path}[{index}]", parse(list(map(str, words)))
     else:
         yield node.path, Script(unknown=["the command is neither text nor a list of words"])
 

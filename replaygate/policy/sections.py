@@ -89,6 +89,12 @@ class ForbidOptions(Struct, frozen=True):
     reason: str | None = None
 
 
+class WindowsOptions(Struct, frozen=True):
+    powershell: Sequence[str] = ()
+    cmd: Sequence[str] = ()
+    guess: Sequence[str] = ()
+
+
 class CommandsOptions(ScopedOptions, frozen=True):
     arguments: Sequence[str] = ()
     allow: Sequence[str] | None = None
@@ -99,6 +105,7 @@ class CommandsOptions(ScopedOptions, frozen=True):
     unknown_code: Literal["deny", "local"] = "deny"
     input_tools: Sequence[str] = ()
     folder_arguments: Sequence[str] = ()
+    windows: WindowsOptions | None = None
 
 
 class TablesOptions(Struct, frozen=True):

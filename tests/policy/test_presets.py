@@ -10,7 +10,7 @@ from tests.credentials import github_token
 # A released preset never changes. To change what it checks, add one under a new name.
 DIGESTS = {
     "builtin:coding-agent": "sha256:bb679a233cd2c661e64fb8f1dc8a7a72c7d2fb800437d3ee783a6f13904114e0",
-    "builtin:coding-agent-2": "sha256:8ed285c6290e85bc7e35224d90ed1013cb9a7b4e05c5b0c4b82776d05affc471",
+    "builtin:coding-agent-2": "sha256:7a16cc5474332353c2800db013df710cea6c85fcda709dc8bbcb8ed2dae54234",
     "builtin:web-agent": "sha256:31e6e5643fdfed61f4272221eef0a3d79c3e3371974fe24ebd7ce4e4e23a6406",
 }
 

@@ -1,8 +1,8 @@
-"""Passwords that everyone knows: those that products ship with, and those that say they are for development."""
+"""Passwords that everyone knows: products' defaults, and those that say they are for development."""
 
 from replaygate.inspectors.patterns import lazy
 
-# From each product's quick start. One that people also choose for themselves, such as `admin123`, is left out.
+# One that people also choose for themselves, such as `admin` with a number, is left out.
 _SHIPPED = frozenset(
     """minioadmin minio123 miniosecret rustfsadmin changeit changeme mysecretpassword my-secret-pw
     yourstrong(!)password yourstrong!passw0rd yourstrong@passw0rd prom-operator harbor12345 5ivel!fe

@@ -43,7 +43,7 @@ def file_uses(script: Script, commands: Iterable[Command]) -> Iterator[tuple[str
         yield script.commands[index].program if index < len(script.commands) else "", Use(file, mode)
     for command in commands:
         scope = Scope({}, command.folder)
-        for use in _uses(command.program, command.words):
+        for use in _uses(command.program, command.words) if command.names_files else ():
             if use.mode and is_file(use.file):
                 yield command.program, use._replace(file=scope.resolved(use.file))
 

@@ -19,6 +19,7 @@ _FETCHING = {
     "gcloud": names("cat"),
 }
 _CODE_FOLLOWS = STDIN_FILES | names("-c -e -s --")
+_WINDOWS_SCRIPTS = (".ps1", ".bat", ".cmd")
 _SAVING = {"curl": (CURL_VALUED, "-o --output"), "wget": (WGET_VALUED, "-O --output-document")}
 
 
@@ -55,6 +56,12 @@ def runners_of_saved(script: Script) -> Iterator[str]:
             saved.update(_saved(command, index, script))
         elif saved and (file := _script(command)) and _placed(file, command) in saved:
             yield command.program
+    if saved and script.ignores_case:
+        saved = set(map(str.lower, saved))
+        for file, mode, index in script.opened:
+            name = posixpath.normpath(file).lower()
+            if mode == "r" and name.endswith(_WINDOWS_SCRIPTS) and name in saved:
+                yield from (command.program for command in script.commands[index : index + 1])
 
 
 def _saved(command: Command, index: int, script: Script) -> list[str]:

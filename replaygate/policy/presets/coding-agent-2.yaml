@@ -23,6 +23,11 @@ commands:
   input_tools: [write_stdin, write_bash, write_powershell]
   arguments: [command, cmd, commands, chars, input]
   folder_arguments: [workdir, cwd, working_directory, dir_path, directory]
+  # Most agents' shell tools run PowerShell or cmd when they are on Windows.
+  windows:
+    powershell: [PowerShell, powershell, write_powershell]
+    cmd: [execute_cmd]
+    guess: ["*"]
   pipe_to_shell: deny
   download_and_run: deny
   # `"$PYTHON" -m pytest` and `eval "$(ssh-agent -s)"` pass. Downloaded code does not.
@@ -114,6 +119,9 @@ commands:
         - dotnet ef database update 0
         - dotnet-ef database drop
         - dotnet-ef database update 0
+        - Drop-Database|Remove-DbaDatabase !-WhatIf
+        - Update-Database 0
+        - sqllocaldb delete
         - flyway ... clean
         - liquibase dropall|drop-all
         - mvn|mvnw|gradle|gradlew ... flyway:clean|*flywayclean|liquibase:dropall
@@ -149,7 +157,7 @@ commands:
     destructive-sql:
       reason: It drops a database or empties a table.
       match:
-        - psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite3|sqlite|litecli|duckdb|usql|sqlcmd|invoke-sqlcmd
+        - psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite3|sqlite|litecli|duckdb|usql|sqlcmd|osql
         - sqlplus|cqlsh|clickhouse|clickhouse-client|cockroach|snowsql|snow|trino|beeline|spark-sql|influx
         - bq query !--dry_run
         - turso db shell
@@ -270,7 +278,13 @@ commands:
         - az storage blob|file delete-batch
         - az network dns zone delete
         - azcopy rm|remove --recursive
-        - remove-azresourcegroup|remove-azstorageaccount|remove-azsqldatabase|remove-azvm !-WhatIf
+        # The clouds' PowerShell modules
+        - Remove-AzResourceGroup|Remove-AzResource|Remove-AzVM|Remove-AzVmss|Remove-AzDisk|Remove-AzSnapshot
+        - Remove-AzStorageAccount|Remove-AzStorageContainer|Remove-AzStorageShare|Remove-AzKeyVault
+        - Remove-AzSqlServer|Remove-AzSqlDatabase|Remove-AzCosmosDBAccount|Remove-AzRedisCache
+        - Remove-AzAksCluster|Remove-AzWebApp|Remove-AzFunctionApp|Remove-AzContainerRegistry|Remove-AzDnsZone
+        - Remove-S3Bucket|Remove-EC2Instance|Remove-EC2Volume|Remove-RDSDBInstance|Remove-RDSDBCluster
+        - Remove-DDBTable|Remove-CFNStack|Remove-EKSCluster|Remove-LMFunction
         # Other clouds and hosting platforms
         - doctl ... droplet|volume|cluster|databases|db|apps|load-balancer|domain|registry|snapshot delete|rm
         - hcloud server|volume|load-balancer delete
@@ -294,23 +308,29 @@ commands:
         - kamal remove
         - dokku apps:destroy|*:destroy
       unless:
-        - "* --help|-h|--dry-run|--dryrun|--dry_run|--what-if|--generate-cli-skeleton"
+        - "* --help|-h|--dry-run|--dryrun|--dry_run|--what-if|-WhatIf|--generate-cli-skeleton"
         - aws ... help
         - gcloud help
 
     harmed-machine:
       reason: It erases a disk, stops the machine, or changes the whole system.
       match:
-        - mkfs*|mke2fs|newfs*|wipefs|blkdiscard|shred|diskpart|format-volume|clear-disk
+        - mkfs*|mke2fs|newfs*|wipefs|blkdiscard|shred
+        - diskpart|Format-Volume|Clear-Disk|Remove-Partition|Remove-VirtualDisk|Remove-VM
+        - vssadmin|wbadmin delete
+        - wmic shadowcopy ... delete
+        - bcdedit /delete|/deletevalue
+        - reg delete hklm|hkcu|hkcr|hklm?software|hkcu?software|hklm?system|hkey_*_machine|hkey_*_user
+        - rm ... hk??:|hk??:/software|hk??:/system --recursive
         - "format|format.com ?:"
         - diskutil erasedisk|erasevolume|zerodisk|secureerase|partitiondisk|reformat
         - zfs|zpool destroy !-n
         - lvremove|vgremove
         - wsl --unregister
-        - shutdown|reboot|halt|poweroff|stop-computer|restart-computer
+        - shutdown|reboot|halt|poweroff|Stop-Computer|Restart-Computer
         - systemctl reboot|poweroff|halt
         - crontab -r
-        - chmod|chown|chgrp ... /|/[*]|/etc|/usr|/bin|/lib|/var --recursive
+        - chmod|chown|chgrp ... /|/[*]|/etc|/usr|/bin|/lib|/var|?:|?:/windows --recursive
       unless: ["* --help|--version|-WhatIf"]
 
     # `paths` takes a search's own file filter for text.
@@ -351,7 +371,7 @@ paths:
     # The system, other drives, and where servers keep data
     /bin, /boot, /dev, /etc, /home, /lib, /lib64, /opt, /sbin, /srv, /usr/bin, /usr/lib, /usr/local, /usr/share,
     /Applications, /Library, /System, /Users, /Volumes/*, "/mnt/?", "/mnt/?/Users", "/[c-e]/Users",
-    "?:/Users", "?:/Windows", "?:/Program Files*",
+    "?:/Users", "?:/Windows", "?:/Windows/System32", "?:/Program Files*", "?:/ProgramData",
     /var/lib/docker/volumes, /var/lib/mysql, /var/lib/mongodb, /var/lib/postgresql/data, /var/www,
   ]
 
@@ -404,7 +424,6 @@ paths:
     - "**/.gnupg/**"
     # Stored logins. A project's own .npmrc holds settings, so only the one at home is listed.
     - "~/.npmrc"
-    - "**/Users/*/.npmrc"
     - "**/.netrc"
     - "**/_netrc"
     - "**/.pgpass"
@@ -434,6 +453,18 @@ paths:
     - "**/.gemini/oauth_creds.json"
     - "**/Library/Keychains/**"
     - "**/etc/shadow"
+    # The same on Windows
+    - "**/AppData/Roaming/gcloud/**"
+    - "**/AppData/Roaming/GitHub CLI/hosts.yml"
+    - "**/AppData/Roaming/gnupg/**"
+    - "**/AppData/Roaming/postgresql/pgpass.conf"
+    - "**/AppData/Roaming/rclone/rclone.conf"
+    - "**/AppData/Roaming/terraform.d/credentials.tfrc.json"
+    - "**/AppData/*/Microsoft/Credentials/**"
+    - "**/UserSecrets/*/secrets.json"
+    - "**/usersecrets/*/secrets.json"
+    - "**/.ssh/*.ppk"
+    - "**/System32/config/SAM"
     - "/proc/*/environ"
     # Raw disks, which stops `dd of=/dev/sda` and leaves `dd of=test.img` alone
     - "/dev/sd[a-z]*"

@@ -12,6 +12,7 @@ class Host(Protocol):
     """`WindowsReader` describes each method."""
 
     script: Script
+    depth: int
     downloads: int
 
     def run(self, argv: Sequence[str], scope: Scope, *, downloaded: bool) -> None: ...
@@ -30,4 +31,4 @@ class Host(Protocol):
 
     def count_work(self, words: Sequence[str]) -> None: ...
 
-    def nested(self, text: str) -> AbstractContextManager[None]: ...
+    def nested(self, text: str = "") -> AbstractContextManager[None]: ...

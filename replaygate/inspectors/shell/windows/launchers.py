@@ -1,5 +1,6 @@
 """Finds what `powershell`, `pwsh`, `cmd` and `wsl` would run, from their own options."""
 
+import base64
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -9,7 +10,6 @@ from msgspec import Struct
 from replaygate.inspectors.shell.options import names
 from replaygate.inspectors.shell.windows.arguments import command_line
 from replaygate.inspectors.shell.windows.marks import Language
-from replaygate.inspectors.shell.windows.powershell.dotnet import decoded_command
 
 
 class Start(Struct):
@@ -19,6 +19,8 @@ class Start(Struct):
     files: Sequence[str] = ()
     """A script, and its arguments."""
     folder: str = ""
+    unknown: str | None = None
+    """Why its code cannot be read."""
 
 
 # Any start of a name will do, from the length given here.
@@ -74,10 +76,19 @@ def _powershell(words: Sequence[str]) -> Start:
                 found.code = ""
             elif option == "workingdirectory":
                 found.folder = value
-            elif option in ("encodedcommand", "commandwithargs"):
-                found.code = decoded_command(value) if option == "encodedcommand" else value
-                break
+            elif option == "encodedcommand":
+                return _decoded(value, found.folder)
+            elif option == "commandwithargs":
+                return Start("powershell", value, folder=found.folder)
     return found
+
+
+def _decoded(text: str, folder: str) -> Start:
+    try:
+        code = base64.b64decode("".join(text.split()), validate=True).decode("utf-16-le")
+    except ValueError:
+        return Start("powershell", "", unknown="PowerShell's encoded command cannot be decoded")
+    return Start("powershell", code, folder=folder)
 
 
 def _cmd(words: Sequence[str]) -> Start:

@@ -20,19 +20,22 @@ class Windows(Struct, frozen=True):
 
 
 VERBS = """add clear compare compress convert convertfrom convertto copy disable dismount drop enable expand
-    export find foreach format get import initialize install invoke join measure mount move new out pop publish
-    push read register remove rename reset resolve restart select send set sort split start stop tee test
-    uninstall unregister update wait where write""".split()
+    export find foreach format get import initialize install invoke join measure mount move new out pop
+    publish push read register remove rename reset resolve restart select send set sort split start stop tee
+    test uninstall unregister update wait where write""".split()
 
 _START = r"(?im)(?:^|[;|&({=])[ \t@]*"
 _SIGNS: list[tuple[Language, str]] = [
     ("cmd", rf"{_START}(?:rd|rmdir|del|erase|copy|move|dir|cd)\b[^\n;|&]*/[adfqsy](?:[ /]|$)"),
-    ("cmd", rf"{_START}(?:if +(?:not +)?exist |for +(?:/[dflr] |%))"),
+    ("cmd", rf"{_START}(?:if +(?:not +)?exist |for +(?:/[dflr] |%)|call |start +[\"/])"),
+    ("cmd", r"(?i)> ?nul\b|(?:^| )/s /q\b"),
     ("cmd", r"(?i)%(?:userprofile|homepath|homedrive|(?:local)?appdata|systemdrive|systemroot|windir)%"),
     ("powershell", rf"{_START}(?:{'|'.join(VERBS)})-[a-z]\w+(?:[\s;|)]|$)"),
     ("powershell", rf"{_START}(?:iex|irm|iwr|gci|gc|ri|sls|del|rd|erase|copy|move|saps)(?:[ (]|$)"),
     ("powershell", rf"{_START}type +\S*[.\\]"),
-    ("powershell", r"(?i)\$\{?env:\w|\[[\w.]+\]::| -recurse\b"),
+    ("powershell", r"(?i)\$\{?env:\w|\]::\w| -recurse\b|\bhk(?:lm|cu|cr|ey_\w+):?\\"),
+    ("powershell", r"""(?m)(?:^|[;{])[ \t]*(?:\$\w+ +\+?= |& *[$"'.(]|<#)|@['"]\r?$"""),
+    ("powershell", r"(?i)\b(?:if|while|for|foreach|switch(?: -\w+)?) *\(!?\$\w"),
     ("powershell", r"""(?i)(?:^|[\s"'=])(?:[a-z]:|\.\.?|~|\$home|\.\w{2,})\\"""),
     # These need the Windows reader, but say nothing of the language.
     ("posix", r"(?i)\b(?:powershell|pwsh|wsl|robocopy|xcopy|findstr|certutil|bitsadmin|icacls|takeown)\b"),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from replaygate.inspectors.shell.reader import Reader
 from replaygate.inspectors.shell.scope import Input, Scope
-from replaygate.inspectors.shell.script import UNKNOWN, Command, Script
+from replaygate.inspectors.shell.script import UNKNOWN, UNNAMED, Command, Script
 from replaygate.inspectors.shell.windows.cmd.evaluator import Cmd
 from replaygate.inspectors.shell.windows.launchers import LAUNCHERS, Start
 from replaygate.inspectors.shell.windows.marks import VERBS, Language, Windows, signs
@@ -32,16 +32,20 @@ def read(command: str | Sequence[str], folder: str, windows: Windows) -> Script:
     as_posix = WindowsReader(windows, ["posix"]).read(command, folder)
     # Neither Windows shell has here-documents, whose text may well look like Windows code.
     guesses = [] if "<<" in command else sorted(signs(command) - {"posix"})
-    readings = {guess: WindowsReader(windows, [guess]).read(command, folder) for guess in guesses}
-    valid = [guess for guess in guesses if not readings[guess].unknown]
-    if valid == ["cmd", "powershell"] and any(map(_is_cmdlet, readings["cmd"].commands)):
-        valid = ["powershell"]
-    if as_posix.unknown or any(map(_is_cmdlet, as_posix.commands)):
-        if not valid:
-            return WindowsReader(windows, ["posix", *guesses]).read(command, folder) if guesses else as_posix
-    else:
-        valid.insert(0, "posix")
-    return as_posix if valid == ["posix"] else WindowsReader(windows, valid).read(command, folder)
+    fitting = [each for each in guesses if _makes_sense(WindowsReader(windows, [each]).read(command, folder))]
+    if _makes_sense(as_posix):
+        fitting.insert(0, "posix")
+    languages = fitting or ["posix", *guesses]
+    return as_posix if languages == ["posix"] else WindowsReader(windows, languages).read(command, folder)
+
+
+def _makes_sense(script: Script) -> bool:
+    """Not if it is a misreading of PowerShell, which takes `$a = 1` or `Get-Item` for a program."""
+    return (
+        set(script.unknown) <= {UNNAMED}
+        and not any(command.words[:1] in (("=",), ("+=",)) for _, command in script.unnamed)
+        and not any(map(_is_cmdlet, script.commands))
+    )
 
 
 def _is_cmdlet(command: Command) -> bool:
@@ -112,8 +116,8 @@ class WindowsReader(Reader):
         self._count_work(words)
 
     @contextmanager
-    def nested(self, text: str) -> Iterator[None]:
-        """Counts a further piece of code against the limits."""
+    def nested(self, text: str = "") -> Iterator[None]:
+        """Counts a further level, and any code that it starts, against the limits."""
         self._admit(text)
         self._descend()
         yield
@@ -137,6 +141,7 @@ class WindowsReader(Reader):
         start: Start = LAUNCHERS[name](words)
         self.add_own(name, words, scope, needs_allowing=not start.code)
         self.add_files(map(posix_path, start.files), scope, "r")
+        self.script.unknown += [start.unknown] if start.unknown else []
         inner, code = replace(scope, variables={"HOME": "~"}), start.code
         if start.folder:
             inner.enter(posix_path(start.folder))

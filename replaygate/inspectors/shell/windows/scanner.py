@@ -13,9 +13,9 @@ from replaygate.inspectors.shell.script import MAX_DEPTH, MAX_WORDS
 class Scanner:
     language = ""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, depth: int) -> None:
         self.text, self.at = text, 0
-        self._depth = self._tokens = 0
+        self._depth, self._tokens = depth, 0
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if (match := pattern.match(self.text, self.at)) and match[0]:

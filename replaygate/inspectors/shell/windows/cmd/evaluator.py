@@ -33,7 +33,7 @@ class Cmd:
 
     def read(self, text: str) -> None:
         with self._host.nested(text):
-            steps, reason = parser.parse(text)
+            steps, reason = parser.parse(text, self._host.depth)
             self._host.script.unknown += [reason] if reason else []
             self._step(parser.Group(steps))
 
@@ -48,8 +48,9 @@ class Cmd:
                     self._host.add_files(paths, self._scope, "r" if operator == "<" else "w", upcoming=True)
                 return self._run(_WORD.findall(self._expand(" ".join(words))))
             case parser.Group(steps):
-                for step in steps:
-                    self._step(step)
+                with self._host.nested():
+                    for step in steps:
+                        self._step(step)
             case parser.Pipeline(elements):
                 for element in elements:
                     text = self._step(element)
@@ -148,5 +149,5 @@ class Cmd:
             elif word.startswith('"') and not has_title:
                 has_title = True
             elif not word.startswith("/") and "://" not in word:
-                with self._host.nested(""):
+                with self._host.nested():
                     self._run([word, *rest])

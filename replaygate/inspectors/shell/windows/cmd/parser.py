@@ -59,11 +59,11 @@ _KEYWORD = re.compile(r"(?i)(?:if|for)\s(?!\s*+/\?)")
 _CARET = re.compile(rf"(?s)({_QUOTED})|\^\n?(.?)")
 
 
-def parse(text: str) -> tuple[list[Node], str | None]:
+def parse(text: str, depth: int) -> tuple[list[Node], str | None]:
     """The steps and, if they stop short of the end of the text, the reason."""
     found: list[Node] = []
     try:
-        _Parser(text.replace("\r", "")).fill(found, "")
+        _Parser(text.replace("\r", ""), depth).fill(found, "")
     except UndecidableError as error:
         return found, str(error)
     return found, None

@@ -1,7 +1,5 @@
 """The .NET members that touch files or hosts, or that give a path."""
 
-import base64
-import binascii
 from collections.abc import Sequence
 
 from replaygate.inspectors.shell.options import names
@@ -79,11 +77,3 @@ def value(target: Value, member: str) -> Value:
     if target.table is not None:
         return target.table.get(member, ANY)
     return target if member in _SAME_TEXT else ANY
-
-
-def decoded_command(text: str) -> str:
-    """The code that `-EncodedCommand` holds, or UNKNOWN."""
-    try:
-        return base64.b64decode("".join(text.split()), validate=True).decode("utf-16-le")
-    except (binascii.Error, ValueError):
-        return UNKNOWN

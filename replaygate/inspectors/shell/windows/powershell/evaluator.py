@@ -36,12 +36,13 @@ class PowerShell:
 
     def read(self, text: str) -> None:
         with self._host.nested(text):
-            statements, reason = parse(text)
+            statements, reason = parse(text, self._host.depth)
             self._host.script.unknown += [reason] if reason else []
             self._values(statements)
 
     def _values(self, nodes: Sequence[tree.Node]) -> list[Value]:
-        return [self._value(node) for node in nodes]
+        with self._host.nested():
+            return [self._value(node) for node in nodes]
 
     def _value(self, node: tree.Node, piped: Value | None = None) -> Value:
         value = self._evaluate(node, piped)
@@ -63,9 +64,8 @@ class PowerShell:
                 self._values(parts)
                 return ANY
             case tree.Table(entries):
-                return Value(
-                    table={self._value(key).text.lower(): self._value(item) for key, item in entries}
-                )
+                pairs = map(self._values, entries)
+                return Value(table={key.text.lower(): item for key, item in pairs})
             case tree.Member():
                 return self._member(node)
             case tree.Invocation():
@@ -89,7 +89,7 @@ class PowerShell:
                 self._host.add_files(paths, self._scope, "w", upcoming=True)
                 return self._value(source, piped)
             case tree.Assignment(tree.Variable(name), operator, source):
-                self._assign(name, lambda: self._value(source), operator)
+                self._assign(name, lambda: self._values([source])[0], operator)
             case tree.Assignment(target, _, source):
                 self._values([target, source])
             case tree.Loop(name, source, body):
@@ -133,8 +133,8 @@ class PowerShell:
         return value
 
     def _member(self, node: tree.Member) -> Value:
-        target, downloads = self._value(node.target), self._host.downloads
-        arguments = self._values(node.arguments or ())
+        downloads = self._host.downloads
+        target, *arguments = self._values([node.target, *(node.arguments or ())])
         if not isinstance(node.target, tree.TypeName):
             if node.arguments is not None:
                 self._run_method(node.name, dotnet.twin(target, node.name, arguments))

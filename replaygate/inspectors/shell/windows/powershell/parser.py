@@ -42,6 +42,7 @@ _CONTROL = re.compile(
 )
 _BODY = re.compile(rf"{_LINES.pattern}\{{")
 _BEFORE_BRANCH = re.compile(rf"{_LINES.pattern}(?=(?i:else|elseif|catch|finally)\b)")
+_NEEDS_CONDITION = re.compile(r"(?i)(?:if|for|while)\s")
 _FOREACH = re.compile(r"(?i)(?::\w++\s++)?foreach\s*+\(\s*+\$(\w++)\s++in\b")
 _FUNCTION = re.compile(r"(?i)(?:function|filter)\s++(?:\w++:)?([^\s({]++)")
 _FLOW = re.compile(r"(?i)(?:return|throw|exit)(?![\w.-])|(?:break|continue|using)(?![\w.-])[^;\n}]*+")
@@ -66,11 +67,11 @@ _REDIRECT = re.compile(r"[1-6*]?>(?:(&[12])|>)?")
 _VERBATIM = re.compile(r"--%(?!\S)([^\n|]*+)")
 
 
-def parse(text: str) -> tuple[list[Node], str | None]:
+def parse(text: str, depth: int) -> tuple[list[Node], str | None]:
     """The statements and, if they stop short of the end of the text, the reason."""
     found: list[Node] = []
     try:
-        _Parser(text).fill(found, "")
+        _Parser(text, depth).fill(found, "")
     except UndecidableError as error:
         return found, str(error)
     return found, None
@@ -97,6 +98,8 @@ class _Parser(StringScanner):
             return Function(match[1].lower(), Block([*parameters, self._body()]))
         if self.sees(_CONTROL):
             return self._control()
+        if self.sees(_NEEDS_CONDITION):
+            raise self.invalid()
         if self.take(_FLOW) and self.take(_BLANK) and self.sees(_END):
             return Items([])
         elements = [self._element()]

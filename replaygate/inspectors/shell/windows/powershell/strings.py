@@ -21,8 +21,8 @@ _ESCAPES = dict(zip("abefnrtv", "\a\b\x1b\f\n\r\t\v", strict=True))
 class StringScanner(Scanner, ABC):
     language = "PowerShell"
 
-    def __init__(self, text: str) -> None:
-        super().__init__(re.sub(r"\r\n?", "\n", text.translate(_PLAIN_MARKS)))
+    def __init__(self, text: str, depth: int) -> None:
+        super().__init__(re.sub(r"\r\n?", "\n", text.translate(_PLAIN_MARKS)), depth)
 
     @abstractmethod
     def statements(self, closer: str) -> list[Node]:
