@@ -2,7 +2,7 @@
 
 import io
 import os
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
@@ -29,7 +29,7 @@ def atomic_writer(path: str | os.PathLike[str]) -> Iterator[TextIO]:
                 out.close()
                 if not in_place:
                     with suppress(FileNotFoundError):
-                        shutil.copymode(target, draft)
+                        os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
                     os.replace(draft, target)
         finally:
             with suppress(OSError, ReplaygateError):

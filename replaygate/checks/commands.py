@@ -100,7 +100,10 @@ class CommandsCheck(Check):
 
     def _on_command(self, call: Call, path: str, command: Command) -> Finding | None:
         program = command.program
-        answers = [(pattern.denies(command), pattern.entry) for pattern in self._denials_of(program)]
+        denials = self._denials_of(program)
+        if not (denials or self.options.forbid) and self.options.allow is None:
+            return None
+        answers = [(pattern.denies(command), pattern.entry) for pattern in denials]
         for denied, entry in answers:
             if denied:
                 message = f"The command runs `{entry}`, which is denied."

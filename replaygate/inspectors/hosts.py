@@ -10,6 +10,7 @@ from msgspec import Struct
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.addresses import address_of, is_private
 from replaygate.inspectors.bom import BOM
+from replaygate.inspectors.patterns import lazy
 
 LOCAL_FILE = "file:"
 
@@ -23,16 +24,16 @@ _NETWORK_SCHEMES = _SPECIAL_SCHEMES | frozenset(
 )
 _EDGE_SPACE = "".join(map(chr, range(0x21))) + "\xa0" + BOM
 _DROPPED = str.maketrans("", "", "\t\r\n")
-_WRAPPING_SCHEMES = re.compile(r"(?i)(?:(?:jdbc|view-source|blob|jar|filesystem):)*")
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
-_AUTHORITY_END = re.compile(r"[/\\?#]")
-_PLACEHOLDER = re.compile(r"<secret:[\w.-]+(?::\d+)?>")
-_PLAIN_NAME = re.compile(r"(?!.*xn--)(?:[a-z0-9_-]+\.)*[a-z][a-z0-9_-]*")
-_WHOLE_URL = re.compile(r"(?i)(?:[a-z][a-z0-9+.:-]{0,40}://|(?:https?|wss?|ftp):|file:[/\\])\S+")
+_WRAPPING_SCHEMES = lazy(r"(?i)(?:(?:jdbc|view-source|blob|jar|filesystem):)*")
+_SCHEME = lazy(r"([A-Za-z][A-Za-z0-9+.-]*):")
+_AUTHORITY_END = lazy(r"[/\\?#]")
+_PLACEHOLDER = lazy(r"<secret:[\w.-]+(?::\d+)?>")
+_PLAIN_NAME = lazy(r"(?!.*xn--)(?:[a-z0-9_-]+\.)*[a-z][a-z0-9_-]*")
+_WHOLE_URL = lazy(r"(?i)(?:[a-z][a-z0-9+.:-]{0,40}://|(?:https?|wss?|ftp):|file:[/\\])\S+")
 # As in spotify:track:1 and items:list. Neither a port, an IPv6 address nor a login fits.
-_NAME_WITH_COLON = re.compile(r"(?i)(?!.*localhost|[0-9a-f]{1,4}:)([a-z][\w-]*+):[a-z][\w:-]*+")
-_ADDRESS_AMONG_WORDS = re.compile(r"://|^[^/]*?(?:\w\.[a-z]{2}|\d\.\d++\.\d++\.\d|\blocalhost\b)")
-_RELATIVE = re.compile(r"[/\\](?![/\\])|\.\.?(?:[/\\]|$)|[?#~]|$")
+_NAME_WITH_COLON = lazy(r"(?i)(?!.*localhost|[0-9a-f]{1,4}:)([a-z][\w-]*+):[a-z][\w:-]*+")
+_ADDRESS_AMONG_WORDS = lazy(r"://|^[^/]*?(?:\w\.[a-z]{2}|\d\.\d++\.\d++\.\d|\blocalhost\b)")
+_RELATIVE = lazy(r"[/\\](?![/\\])|\.\.?(?:[/\\]|$)|[?#~]|$")
 
 
 class Destination(Struct, frozen=True):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from replaygate.inspectors.jsontext import embedded_json_or_none
+from replaygate.inspectors.patterns import lazy
 from replaygate.inspectors.pyliteral import python_literal
 from replaygate.model.trace import Json
 
@@ -19,7 +20,7 @@ _TRAILING_ZEROS = re.compile(r"0*"), re.compile(r"(?:\.0+)?")
 _DIGIT_GROUPS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 # Scripts that are written without spaces, where any character can end a token.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UNSPACED = lazy("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
 class TokenSearch:

@@ -168,8 +168,9 @@ def scalars_under(arguments: JsonObject, name_of: _NameOf) -> _Named:
 
 
 def _gather(node: Any, steps: Steps, above: str | None, depth: int, name_of: _NameOf, found: _Named) -> None:
-    for step, value in node.items() if type(node) is dict else enumerate(node):
-        name = (type(step) is str and name_of(step)) or above
+    is_object = type(node) is dict
+    for step, value in node.items() if is_object else enumerate(node):
+        name = (is_object and name_of(step)) or above
         if type(value) is dict or type(value) is list:
             _gather(value, (*steps, step), name, depth + 1, name_of, found)
         elif type(value) is str and value[:1] in JSON_STARTS and (inner := _opened_or_none(value, depth)):

@@ -44,6 +44,7 @@ _MAY_HOLD_CALLS = matcher(
     ]
 )
 _MAX_HEADERS = 8
+_CHAT_KEYS = frozenset({"messages", "traj", "history"})
 _NEEDS_SEARCH = frozenset({*SYSTEM_KEYS, *SPAN_KEYS, *DEFINITION_KEYS, "prompt"})
 
 
@@ -62,7 +63,11 @@ class RecordReader:
 
     def read(self, record: Json, line: int) -> list[Outcome]:
         try:
-            if type(record) is dict and (plain := self._read_plain(record)):
+            if (
+                type(record) is dict
+                and not _CHAT_KEYS.isdisjoint(record)
+                and (plain := self._read_plain(record))
+            ):
                 outcomes = self._finished(plain, line)
             else:
                 outcomes = list(self._read(record, line))
@@ -102,7 +107,7 @@ class RecordReader:
                 break
         else:
             return None
-        if key not in ("messages", "traj", "history") or "content" not in value[0]:
+        if key not in _CHAT_KEYS or "content" not in value[0]:
             return None
         rest = record.copy()
         del rest[key]

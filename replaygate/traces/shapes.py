@@ -28,7 +28,8 @@ def required(node: JsonObject, key: str) -> Json:
 
 
 def object_at(node: JsonObject, key: str) -> JsonObject:
-    return as_object(required(node, key))
+    value = node.get(key)
+    return value if type(value) is dict else as_object(required(node, key))
 
 
 def as_object(value: Json) -> JsonObject:
@@ -92,7 +93,9 @@ def without_nulls(node: JsonObject) -> JsonObject:
 
 
 def as_id(value: Json) -> str | None:
-    return str(value) if type(value) in (str, int, float) and value != "" else None
+    if type(value) is str:
+        return value or None
+    return None if value is None or type(value) not in (int, float) else str(value)
 
 
 def decoded(value: Json) -> Json:

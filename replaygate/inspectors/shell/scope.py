@@ -48,6 +48,8 @@ class Scope(Struct):
 
 def printed(argv: list[str], given: Input) -> str | None:
     """What the command writes, if that is known without running it."""
+    if not argv or argv[0] not in ("cat", "tee", "echo", "printf"):
+        return None
     match argv:
         case ["cat"] | ["cat", "-"] | ["tee", *_]:
             return given.text

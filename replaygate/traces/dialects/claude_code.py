@@ -3,6 +3,7 @@
 import marshal
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from replaygate.model.trace import Call, Json, JsonObject, ToolDefinition, Usage
 from replaygate.traces import shapes
@@ -99,7 +100,7 @@ class _Session:
         )
         blocks = content if type(content) is list else [content]
         count = len(conversation.calls)
-        fresh = [each for each in blocks if not self._is_copy(each)]
+        fresh = list(filterfalse(self._is_copy, blocks))
         reply = as_id(message.get("id"))
         conversation.agent = self._agent(entry)
         if reply:
@@ -112,7 +113,8 @@ class _Session:
                 self._calls[call.id] = call
         if "usage" in message:
             conversation.add_usage(message["usage"], reply)
-        conversation.scan_for_calls(shapes.without(message, ("content",)))
+        if len(message) > 2 or message.get("role") not in ("user", "assistant"):
+            conversation.scan_for_calls(shapes.without(message, ("content",)))
         for block in blocks:
             if _is_refusal(block):
                 refuse(self._calls.get(shapes.as_key(block.get("tool_use_id"))))

@@ -1,5 +1,7 @@
 """A row's `should_fail`. Only `policy test` reads it, so only there is a mistake in it an error."""
 
+from functools import lru_cache
+
 from replaygate.errors import InputError
 from replaygate.model.trace import JsonObject, Trace
 from replaygate.traces.native.spelling import misspelling_of
@@ -11,6 +13,8 @@ _PARTS = ("expect", "context", "candidate")
 
 def labels_in(record: JsonObject) -> JsonObject | None:
     """`should_fail` and each key that seems meant for it. A misplaced one is named with its part."""
+    if record.keys().isdisjoint(_PARTS) and not any(map(_is_label, record)):
+        return None
     found = _labels(record, "")
     for part in _PARTS:
         if type(node := record.get(part)) is dict:
@@ -19,7 +23,12 @@ def labels_in(record: JsonObject) -> JsonObject | None:
 
 
 def _labels(node: JsonObject, prefix: str) -> JsonObject:
-    return {prefix + key: value for key, value in node.items() if misspelling_of(key, _KEYS)}
+    return {prefix + key: value for key, value in node.items() if _is_label(key)}
+
+
+@lru_cache(maxsize=1024)
+def _is_label(key: str) -> bool:
+    return misspelling_of(key, _KEYS) is not None
 
 
 def should_fail(trace: Trace) -> list[str]:

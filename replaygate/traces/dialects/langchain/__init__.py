@@ -40,8 +40,9 @@ def _unwrap_message(node: JsonObject) -> tuple[str, JsonObject] | None:
         kind, fields = node["id"][-1], node.get("kwargs")
     elif "content" not in node:
         fields = node.get("data")
-    kind = str(kind).lower().removesuffix("chunk").removesuffix("message")
-    if kind not in _KINDS or type(fields) is not dict or not ("content" in fields or "tool_calls" in fields):
+    if type(fields) is not dict or not ("content" in fields or "tool_calls" in fields):
+        return None
+    if (kind := str(kind).lower().removesuffix("chunk").removesuffix("message")) not in _KINDS:
         return None
     # Other logs give these words to a run, as in {"type": "tool", "name": …, "args": …}.
     if kind in ("tool", "function") and first_of(fields, "args", "arguments", "input") is not None:

@@ -8,8 +8,6 @@ from replaygate.traces.detect.harness_text import may_hold_harness_text
 from replaygate.traces.detect.prose import has_markup
 from replaygate.traces.registry import REFUSALS
 
-_LONGEST_REFUSAL = max(map(len, REFUSALS))
-
 
 def read_messages(messages: list[Json], conversation: Conversation) -> None:
     """Gives a new conversation what `read_items` would, with the commonest messages read in line."""
@@ -20,28 +18,36 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
     remaining = iter(messages)
     for message in remaining:
         try:
-            role, content, size = message["role"], message["content"], len(message)
-            is_text = type(content) is str
+            role = message["role"]
+            content = message["content"]
             if role == "assistant":
-                call = _only_call(message) if size == 3 and (is_text or content is None) else None
-                if not in_turn and (call is not None or (size == 2 and is_text and content)):
-                    turn, in_turn = turn + 1, True
+                if in_turn:
+                    pass
+                elif len(message) == 2 and type(content) is str and content:
+                    turn += 1
+                    in_turn = True
+                    events.append(Message(role, content))
+                    replies.append(content)
+                    continue
+                elif len(message) == 3 and (content is None or type(content) is str):
+                    call = _only_call(message, len(calls) + 1)
+                    call.turn = turn = turn + 1
+                    in_turn = True
                     if content:
                         events.append(Message(role, content))
                         replies.append(content)
-                    if call is not None:
-                        calls.append(call)
-                        events.append(call)
-                        call.number, call.turn = len(calls), turn
-                        unanswered.setdefault(call.id, []).append(call)
+                    calls.append(call)
+                    events.append(call)
+                    unanswered.setdefault(call.id, []).append(call)
                     continue
             elif role == "tool":
                 waiting = unanswered[message["tool_call_id"] or ""]
-                is_result = is_text and (len(content) > _LONGEST_REFUSAL or content not in REFUSALS)
-                if is_result and size == 3 + ("name" in message) and waiting[-1].consent is None:
-                    waiting.pop().result, in_turn = content, False
+                is_result = type(content) is str and content not in REFUSALS
+                if is_result and len(message) == 3 + ("name" in message) and waiting[-1].consent is None:
+                    waiting.pop().result = content
+                    in_turn = False
                     continue
-            elif size == 2 and is_text and content:
+            elif len(message) == 2 and type(content) is str and content:
                 if role == "user" and may_hold_harness_text(content):
                     conversation.turn, conversation.in_turn = turn, in_turn
                     conversation.say(role, content)
@@ -64,11 +70,12 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
         conversation.plain_events = len(events)
 
 
-def _only_call(message: JsonObject) -> Call | None:
+def _only_call(message: JsonObject, number: int) -> Call:
+    """Raises for a message of any other shape."""
     (entry,) = message["tool_calls"]
     function, call_id = entry["function"], entry["id"]
     name, arguments = function["name"], parse_json(function["arguments"].encode())
     is_usual = len(entry) == 3 and len(function) == 2 and entry["type"] == "function"
     if is_usual and type(arguments) is dict and type(name) is type(call_id) is str and name and call_id:
-        return Call(name, arguments, 0, call_id)
-    return None
+        return Call(name, arguments, number, call_id)
+    raise ValueError
