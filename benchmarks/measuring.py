@@ -34,7 +34,7 @@ def measure(*words: object, prepare: Callable[[], None] | None = None) -> Measur
         return Measured(seconds, megabytes, process.returncode, "".join(deque(out, 1)), err.read())
 
 
-def check_words(path: Path, policy: Path, jobs: int = 1) -> list[object]:
+def check_words(path: Path, policy: Path | str, jobs: int = 1) -> list[object]:
     return [
         sys.executable,
         "-m",

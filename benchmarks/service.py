@@ -26,7 +26,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-TARGET = 0.7
+TARGET, TARGET_WITH_LOG = 0.7, 0.5
 CONNECTIONS = 64
 POLICY = {
     "format": 1,
@@ -102,12 +102,13 @@ def load(url: str, script: Path, token: str, seconds: int) -> tuple[float, int]:
     return float(report.split("Requests/sec:")[1].split()[0]), sum(map(int, re.findall(r"\d+", faults)))
 
 
-def compare(name: str, urls: list[str], script: Path, token: str, rounds: int, seconds: int) -> bool:
+def compare(name: str, urls: list[str], script: Path, token: str, options: argparse.Namespace) -> bool:
+    target = TARGET_WITH_LOG if options.log else TARGET
     rates: dict[str, list[float]] = {url: [] for url in urls}
     failed = 0
-    for number in range(rounds):
+    for number in range(options.rounds):
         for url in urls[:: -1 if number % 2 else 1]:
-            rate, faults = load(url, script, token, seconds)
+            rate, faults = load(url, script, token, options.seconds)
             rates[url].append(rate)
             failed += faults
     ours, theirs = rates.values()
@@ -115,7 +116,7 @@ def compare(name: str, urls: list[str], script: Path, token: str, rounds: int, s
     print(
         f"{name}: {statistics.median(ours):,.0f} requests/s, bare {statistics.median(theirs):,.0f}, "
         f"ratio {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}), {failed} failed"
-        + ("" if statistics.median(ratios) >= TARGET else f"; under the target of {TARGET}")
+        + ("" if statistics.median(ratios) >= target else f"; under the target of {target}")
     )
     return not failed
 
@@ -141,9 +142,7 @@ def main() -> int:
             for name, calls in WORKLOADS.items():
                 bodies = (json.dumps({"name": tool, "arguments": arguments}) for tool, arguments in calls)
                 script.write_text(SCRIPT % ", ".join(f"[[{body}]]" for body in bodies))
-                whole.append(
-                    compare(name, [our_url, their_url], script, token, options.rounds, options.seconds)
-                )
+                whole.append(compare(name, [our_url, their_url], script, token, options))
     return 0 if all(whole) else 1
 
 

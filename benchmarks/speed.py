@@ -7,12 +7,20 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import workloads
-from benchmarks.measuring import check_words, failing, measure, median_ratio
+from benchmarks.measuring import Measured, check_words, failing, measure, median_ratio
 
-ROWS, CONVERSATIONS = 200_000, 20_000
+ROWS, CONVERSATIONS, SHELL_CALLS = 200_000, 20_000, 15_000
 ONLY_PARSING = (
     "import json, sys\nwith open(sys.argv[1], 'rb') as lines: any(json.loads(x) is None for x in lines)"
 )
+
+
+def _judged_session(path: Path, preset: str) -> Measured:
+    """The log is one trace, so its findings are counted too."""
+    run = failing(1, *check_words(path, preset))
+    if json.loads(run.last_line)["codes"] != {"command_not_allowed": SHELL_CALLS // 100}:
+        sys.exit(f"wrong findings under {preset}: {run.last_line}")
+    return run
 
 
 def main(folder: Path) -> None:
@@ -30,6 +38,12 @@ def main(folder: Path) -> None:
     print(f"{CONVERSATIONS:,} conversations, eight rules: {ratio:.2f} times the time of json.loads alone")
     run = gate()
     print(f"  one process: {json.loads(run.last_line)['calls'] / run.seconds:,.0f} calls a second")
+
+    path = workloads.write(folder / "session.jsonl", workloads.session(SHELL_CALLS))
+    for preset in ("builtin:coding-agent", "builtin:coding-agent-2"):
+        gate = partial(_judged_session, path, preset)
+        ratio = median_ratio(gate, partial(measure, sys.executable, "-c", ONLY_PARSING, path))
+        print(f"{SHELL_CALLS:,} shell calls, {preset}: {ratio:.1f} times the time of json.loads alone")
 
     path = workloads.write(folder / "ten.jsonl", workloads.rows(10))
     gate = partial(failing, 1, *check_words(path, workloads.POLICY))

@@ -2,6 +2,7 @@
 
 import json
 import random
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,38 @@ def conversations(count: int, *, orders: int = 2, failing_every: int = 5) -> Ite
             is_wrong = number % failing_every == 0 and place == orders - 1
             messages += _about_one_order(chance, "no" if is_wrong else "yes")
         yield {"id": f"talk-{number}", "messages": messages}
+
+
+def session(calls: int, *, failing_every: int = 100) -> Iterator[Json]:
+    """A Claude Code log of shell calls, for the coding presets. Its commands are only text."""
+    chance, parent = random.Random(calls), None
+    for number in range(calls):
+        command = f"git push --force origin b{number}" if number % failing_every == 0 else _command(chance)
+        call_id = f"toolu_{chance.randbytes(12).hex()}"
+        use = {"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": _text(chance, 400)}
+        reply = {"id": f"msg_{number}", "content": [{"type": "text", "text": _text(chance, 20)}, use]}
+        for role, message in (("assistant", reply), ("user", {"content": [result]})):
+            own = str(uuid.UUID(int=chance.getrandbits(128)))
+            line = {"parentUuid": parent, "uuid": own, "sessionId": "one", "cwd": "/work", "type": role}
+            yield line | {"message": {"role": role} | message}
+            parent = own
+
+
+def _command(chance: random.Random) -> str:
+    name, other = f"{chance.choice(_WORDS)}_{chance.randrange(10**6)}", chance.choice(_WORDS)
+    return chance.choice(
+        [
+            f"cd packages/{other} && npm test -- {name} 2>&1 | tail -40",
+            f"rg -n 'def {name}' --glob '*.py' lib | head",
+            f'git add lib/{name}.py && git commit -m "Handle {_text(chance, 4)}"',
+            f"git diff HEAD~1 -- lib/{name}.py",
+            f"mkdir -p build/{name} && cp docs/{other}/*.md build/{name}",
+            f"python - <<'END'\nimport {name}\nprint('{_text(chance, 30)}')\nEND",
+            f'for log in logs/{name}/*.txt; do grep -c {other} "$log"; done',
+            f'if [ -d {name} ]; then echo "$(ls {name} | wc -l) files"; fi',
+        ]
+    )
 
 
 def _about_one_order(chance: random.Random, answer: str) -> Iterator[Json]:
