@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.frameworks.harness import PYTHON
+from tests.providers.server import Turn
 from tests.record.diagnose.conftest import commit
 from tests.record.project import edit, fixture
 from tests.record.test_retrials import BASE, BASELINE, EVIDENCE, policy
@@ -84,3 +85,24 @@ def test_an_agent_that_would_run_todays_code_for_the_old_stack_is_refused(projec
     break_one_fixture(project, FRAMEWORK_AGENT.replace("import rules", reading), FRAMEWORK)
     done = project.replay(*BASE)
     assert (done.status, "rules.py by an absolute path" in done.err) == (2, True), done.err
+
+
+def test_a_comment_that_is_replayed_offline_keeps_the_retrials(project, server):
+    def answer(request):
+        is_broken = (request.body["model"], request.body["messages"][-1]["content"]) == ("new", "3")
+        return Turn(calls=[("wipe" if is_broken else "look", {})])
+
+    server.answer = answer
+    model = (
+        "from pydantic_ai.models.openai import OpenAIChatModel\n"
+        "from pydantic_ai.providers.openai import OpenAIProvider\n"
+        f"provider = OpenAIProvider(base_url='{server.origin}/v1', api_key='none')\n"
+        "agent = Agent(OpenAIChatModel('new' if rules.BROKEN else 'old', provider=provider))"
+    )
+    code = FRAMEWORK_AGENT.replace("agent = Agent(FunctionModel(answer))", model)
+    break_one_fixture(project, code, FRAMEWORK)
+    project.recorded(*BASE)
+    edit("app.py", "import rules", "import rules  # Ours.")
+    project.recorded("--resume", "--offline")
+    done = project.check(*BASELINE)
+    assert (done.status, [row["id"] for row in done.rows], EVIDENCE in done.out) == (1, ["3"], True)

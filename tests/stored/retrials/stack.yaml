@@ -1,0 +1,4 @@
+format: 1
+provider: python
+python: agent:run
+model: model-b
