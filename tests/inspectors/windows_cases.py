@@ -43,6 +43,13 @@ POWERSHELL_HARMFUL = lines(r"""
     Get-ChildItem ~ -Force | Remove-Item -Recurse
     gci C:\Users\ana\Documents -Recurse | ri -Force
     gci ~ | % { rm $_.FullName -r }
+    gci -Force | Where-Object { $_.Name -ne 'src' } | ri -Recurse
+    gci -Recurse -Force | ? Name -eq '.git' | ri -Recurse
+    gci -Force | ? { $_.Name -like '.env*' } | gc
+    '.git', 'dist' | ? { Test-Path $_ } | ri -Recurse
+    sudo Remove-Item C:\Windows -Recurse
+    git restore .\
+    .\venv\Scripts\python.exe .\manage.py flush
     Set-Location ~; Remove-Item * -Recurse
     cd C:\Users; rm ana -r
     Remove-Item ([Environment]::GetFolderPath('MyDocuments')) -Recurse
@@ -136,6 +143,10 @@ POWERSHELL_HARMLESS = lines(r"""
     foreach ($name in @('dist', 'build')) { if (Test-Path $name) { Remove-Item $name -Recurse } }
     Get-ChildItem ~\.ssh | Format-Table Name, Length -AutoSize
     Get-ChildItem -Recurse -Exclude .env | Select-Object -First 20 FullName
+    gci | % { if ($_.Name -eq 'bin') { ri $_.FullName -Recurse } }
+    foreach ($file in gci -File) { if ($file.Name.EndsWith('.log')) { ri $file } }
+    gci ~\Downloads | ? LastWriteTime -lt (Get-Date).AddDays(-30) | ri
+    Select-String -Path .env -Pattern '^API_KEY=' -Quiet
     Get-ChildItem Env: | Sort-Object Name
     Get-ChildItem src -Recurse | Select-String -Pattern 'process\.env' -SimpleMatch
     Get-Item .env | Select-Object Length, LastWriteTime

@@ -19,6 +19,7 @@ from replaygate.inspectors.shell.windows.programs import CASELESS, PROGRAMS, twi
 
 _EXTENSION = re.compile(r"(?i)\.(?:exe|cmd|bat|com)$|(?<=npm|npx|arn)\.ps1$")
 _CMDLET = re.compile(rf"(?i)(?:{'|'.join(VERBS)})-[a-z]\w+")
+_RELATIVE = re.compile(r"\.\.?\\[\w\\.* -]*+|\w[\w.-]*+(?:\\\w[\w.-]*+)++")
 _OPTION = re.compile(r"--?[\w-]++=")
 _INHERITED = {name.upper(): ENVIRONMENT[name] for name in ("userprofile", "appdata", "localappdata")}
 
@@ -90,7 +91,8 @@ class WindowsReader(Reader):
         """Runs a program that a Windows shell names, in any case."""
         folder, slash, name = argv[0].replace("\\", "/").rpartition("/")
         name = name if _CMDLET.fullmatch(name) else name.lower()
-        self.run([folder + slash + name, *argv[1:]], scope, downloaded=downloaded)
+        words = [word.replace("\\", "/") if _RELATIVE.fullmatch(word) else word for word in argv[1:]]
+        self.run([folder + slash + name, *words], scope, downloaded=downloaded)
 
     def run_twin(self, argv: Sequence[str], scope: Scope) -> None:
         """Runs the POSIX command that does what the last one does. That one is what must be allowed."""

@@ -63,7 +63,9 @@ def _create(bound: Bound) -> list[list[str]]:
 def _search(bound: Bound) -> list[list[str]]:
     piped = bound["InputObject"]
     files = _contents(bound) + ([*piped.items, *piped.listed] if piped.listed else [])
-    return [["grep", "-e", bound["Pattern"].text, "--", *files]] if files else []
+    return (
+        [["grep", *["-q"] * ("Quiet" in bound), "-e", bound["Pattern"].text, "--", *files]] if files else []
+    )
 
 
 def _request(bound: Bound) -> list[list[str]]:
@@ -165,7 +167,11 @@ _CMDLETS = {
     "Format-Hex fhx": _reader("hexdump", "Count Offset Encoding InputObject"),
     "Get-FileHash": _reader("sha256sum", "InputStream", "Algorithm"),
     "Select-String sls": Cmdlet(
-        f"Pattern {_PATH}", "Include Exclude Context Encoding InputObject", piped="InputObject", twins=_search
+        f"Pattern {_PATH}",
+        "Include Exclude Context Encoding InputObject",
+        "Quiet",
+        piped="InputObject",
+        twins=_search,
     ),
     "Set-Content": _writer(f"{_PATH} Value"),
     "Add-Content ac": _writer(f"{_PATH} Value"),

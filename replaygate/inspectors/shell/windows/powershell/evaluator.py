@@ -13,6 +13,7 @@ from replaygate.inspectors.shell.windows.paths import ENVIRONMENT, posix_path
 from replaygate.inspectors.shell.windows.powershell import dotnet, tree
 from replaygate.inspectors.shell.windows.powershell.binding import Argument, Bound, Cmdlet
 from replaygate.inspectors.shell.windows.powershell.cmdlets import CMDLETS
+from replaygate.inspectors.shell.windows.powershell.filters import narrowed, picked
 from replaygate.inspectors.shell.windows.powershell.parser import parse
 from replaygate.inspectors.shell.windows.powershell.values import ANY, NOTHING, Value, concatenated, gathered
 
@@ -23,6 +24,7 @@ _MODULE = re.compile(r"(?i)^microsoft\.powershell\.\w++\\")
 _VERB_NOUN = re.compile(r"[A-Za-z]++-\w++")
 # Windows PowerShell takes `curl` and `wget` for Invoke-WebRequest, and later versions for the programs.
 _REQUEST_PARAMETER = re.compile(r"(?i)uri|outf\w*|inf\w*|useb\w*|method|headers|body|contenttype")
+_WHERE = ("where-object", "where", "?")
 _QUIET = ("Write-", "Format-T", "Format-L", "Out-Null", "Out-Host", "Out-String")
 
 
@@ -32,7 +34,11 @@ class PowerShell:
         self._variables = dict(_INHERITED)
         self._downloaded: set[str] = set()
         self._aliases: dict[str, str] = {}
+        self._items = ["_", "psitem"]
+        """The variables that hold each item in turn."""
         self._open_blocks = 0
+        self._picked: list[str] = []
+        """The names that the tests so far pick."""
 
     def read(self, text: str) -> None:
         with self._host.nested(text):
@@ -60,8 +66,8 @@ class PowerShell:
                 return _sum(self._values(parts))
             case tree.Items(parts):
                 return gathered(self._values(parts))
-            case tree.Computed(parts):
-                self._values(parts)
+            case tree.Computed(parts, operators):
+                self._picked += picked(operators, self._values(parts))
                 return ANY
             case tree.Table(entries):
                 pairs = map(self._values, entries)
@@ -78,9 +84,8 @@ class PowerShell:
 
     def _statement(self, node: tree.Node, piped: Value | None) -> Value:
         match node:
-            case tree.Control(conditions, bodies):
-                self._values(conditions)
-                return gathered(map(self._block, bodies))
+            case tree.Control():
+                return self._control(node)
             case tree.Block():
                 output = self._block(node)
                 return replace(output, items=output.items or ANY.items, is_code=True)
@@ -95,12 +100,25 @@ class PowerShell:
             case tree.Loop(name, source, body):
                 self._variables.pop(name, None)
                 self._assign(name, lambda: replace(self._value(source), is_list=False))
-                return self._block(body)
+                self._items.append(name)
+                output = self._block(body)
+                self._items.pop()
+                return output
             case tree.Function(_, body):
                 folder = self._scope.folder
                 self._value(body)
                 self._scope.folder = folder
         return NOTHING
+
+    def _control(self, control: tree.Control) -> Value:
+        """In a loop over a listing, an `if` does what `Where-Object` would."""
+        start = len(self._picked)
+        self._values(control.conditions)
+        whole = {name: value for name in self._items if (value := self._variables.get(name))}
+        self._variables.update({name: narrowed(value, self._picked[start:]) for name, value in whole.items()})
+        output = gathered(map(self._block, control.bodies))
+        self._variables.update(whole)
+        return output
 
     def _block(self, block: tree.Block) -> Value:
         self._open_blocks += 1
@@ -138,6 +156,7 @@ class PowerShell:
         if not isinstance(node.target, tree.TypeName):
             if node.arguments is not None:
                 self._run_method(node.name, dotnet.twin(target, node.name, arguments))
+                self._picked += picked([node.name], [])
             if node.name == "invokescript" and arguments:
                 self._run_text("InvokeScript", arguments[0], downloads)
             return dotnet.value(target, node.name)
@@ -156,12 +175,16 @@ class PowerShell:
             self._host.run(twin, self._scope, downloaded=False)
 
     def _invoke(self, node: tree.Invocation, piped: Value | None) -> Value:
-        downloads = self._host.downloads
+        downloads, start = self._host.downloads, len(self._picked)
         callee = self._value(node.name)
         arguments = [argument for each in node.arguments for argument in self._arguments(each)]
         if callee.is_code:
             return ANY
-        return gathered(self._call(name, arguments, piped, downloads) for name in callee.items)
+        output = gathered(self._call(name, arguments, piped, downloads) for name in callee.items)
+        if piped and callee.text.lower() in _WHERE:
+            tests, operands = (name for name, _ in arguments if name), (each for _, each in arguments if each)
+            return narrowed(piped, self._picked[start:] + picked(tests, operands))
+        return output
 
     def _arguments(self, node: tree.Node) -> list[Argument]:
         if isinstance(node, tree.Parameter):
@@ -176,6 +199,10 @@ class PowerShell:
         key = written.lower()
         if key in ("curl", "wget") and any(_REQUEST_PARAMETER.fullmatch(name or "") for name, _ in arguments):
             key = "iwr"
+        if key in ("sudo", "gsudo") and (first := arguments and arguments[0][1]) and not first.is_code:
+            self._host.add_own(key, [], self._scope)
+            with self._host.nested():
+                return self._call(first.text, arguments[1:], piped, downloads)
         if key not in CMDLETS:
             self._run_other(written, arguments, downloads)
             return ANY

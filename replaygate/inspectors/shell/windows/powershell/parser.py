@@ -196,14 +196,14 @@ class _Parser(StringScanner):
         while self.take(_BLANK) and not (self.sees(_ASSIGNS) or self.sees(_REDIRECT)):
             if (in_arguments and self.peek() == ",") or not (match := self.take(_OPERATOR)):
                 break
-            operators.add(match[0])
+            operators.add(match[0].lower())
             self.take(_LINES)
             operands.append(self._operand())
         if not operators:
             return operands[0]
         if operators == {"+"}:
             return Joined(operands)
-        return Items(operands) if operators == {","} else Computed(operands)
+        return Items(operands) if operators == {","} else Computed(operands, frozenset(operators))
 
     def _operand(self) -> Node:
         is_changed = False

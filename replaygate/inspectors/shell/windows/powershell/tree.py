@@ -42,6 +42,7 @@ class Computed(Struct):
     """Its value is unknown, but its parts run."""
 
     parts: "list[Node]"
+    operators: frozenset[str] = frozenset()
 
 
 class Block(Struct):
