@@ -17,7 +17,12 @@ from replaygate.inspectors.paths import PathGlobs, Segments, normalise
 from replaygate.inspectors.places import Place, spellings
 from replaygate.inspectors.possible_paths import possible_paths
 from replaygate.inspectors.shell import Script
-from replaygate.inspectors.shell.access import file_uses, without_options
+from replaygate.inspectors.shell.access import (
+    file_uses,
+    may_use_unlisted,
+    with_piped_actions,
+    without_options,
+)
 from replaygate.inspectors.shell.deletions import deletions
 from replaygate.inspectors.shell.interpreters import inline_code
 from replaygate.inspectors.shell.phrases import Phrases
@@ -102,12 +107,25 @@ class PathsCheck(Check):
                 found += (replace(each, manner=f"{each.manner} by {program}") for each in denied)
         return found
 
-    def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
-        commands = (
-            without_options(command, self._ignored_options) if self._ignored_options else command
-            for command in script.commands
-            if not self._ignored_commands.matching(command)
+    def _may_be_listed(self, file: str) -> bool:
+        """False only if no use of the file breaks `no_read` or `no_write`."""
+        path = normalise(file, self._root)
+        lists = (self._no_read,) if self._no_write is self._no_read else (self._no_read, self._no_write)
+        return ".." in file or any(
+            each.first_match(path, expands=True) or each.first_under(path) for each in lists
         )
+
+    def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
+        commands = list(with_piped_actions(script.commands))
+        if not any(map(self._may_be_listed, script.files)):
+            commands = list(filter(may_use_unlisted, commands))
+            if not commands:
+                return
+        commands = [
+            without_options(command, self._ignored_options) if self._ignored_options else command
+            for command in commands
+            if not self._ignored_commands.matching(command)
+        ]
         for program, (file, mode, is_recursive) in dict.fromkeys(file_uses(script, commands)):
             # A shell may climb from another folder.
             for path in [normalise(file, self._root), *([normalise(file)] if ".." in file else [])]:
@@ -172,8 +190,8 @@ class PathsCheck(Check):
             if letter not in mode:
                 continue
             glob = match = globs.first_match(path, expands=expands)
-            if not match and is_recursive and paths.is_absolute(path):
-                glob = next((each for each in globs.globs if each.lies_under(path)), None)
+            if not match and is_recursive:
+                glob = globs.first_under(path)
             if glob:
                 why = f"{'matches' if match else 'holds'} {glob.entry}, which may not be {_VERBS[key]}"
                 return _not_allowed(call, argument, path, why, self.policy.line("paths", key, glob.entry))

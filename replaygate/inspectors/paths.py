@@ -105,6 +105,9 @@ class PathGlobs:
         self.globs = [PathGlob(entry, root) for entry in entries]
         self._by_start: dict[str, set[int]] = {}
         self._with_any_start: set[int] = set()
+        self._placed = [index for index, glob in enumerate(self.globs) if glob.segments[0] != "**"]
+        tops = (each[1] for glob in self.globs for each in glob.spellings if each[0] == "/" and each[1:])
+        self._tops = {"*" if WILDCARD.search(name) else name for name in tops}
         for index, glob in enumerate(self.globs):
             for spelling in glob.spellings:
                 start = next((name for name in spelling if name not in ("/", "**")), "*")[:2]
@@ -125,6 +128,13 @@ class PathGlobs:
             if self.globs[index].matches(path, expands=expands):
                 return self.globs[index]
         return None
+
+    def first_under(self, folder: Segments) -> PathGlob | None:
+        """The first glob that spells out a place in the folder."""
+        if len(folder) > 1 and folder[0] == "/" and folder[1] not in self._tops and "*" not in self._tops:
+            return None
+        placed = self._placed if folder and (folder[0] == "/" or is_absolute(folder)) else ()
+        return next((self.globs[index] for index in placed if self.globs[index].lies_under(folder)), None)
 
 
 def _matches(globs: Segments, path: Segments, expands: bool) -> bool:

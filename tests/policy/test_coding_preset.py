@@ -1,6 +1,7 @@
 """builtin:coding-agent-2. Every command and address here is an inert string."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,40 @@ def test_a_policy_can_widen_a_group_and_make_an_exception(tmp_path):
     gate = Gate.load(policy)
     lines = ["shop db wipe", "shop db wipe --help", "supabase db reset", "supabase db reset --linked"]
     assert [bool(judge(gate, line)) for line in lines] == [True, False, False, True]
+
+
+def test_skipping_commands_that_name_no_listed_file_changes_no_verdict(preset, monkeypatch):
+    programs = [
+        "cat",
+        "cp -r",
+        "mv",
+        "sort -o",
+        "tar cf",
+        "git -C",
+        "git add",
+        "find",
+        "grep -r",
+        "unzip -d",
+        "tool",
+    ]
+    words = [
+        "~",
+        "/",
+        "/home/kim",
+        "/srv",
+        ".",
+        "../..",
+        ".env",
+        "-o.env",
+        ".aws/",
+        "credentials",
+        "a",
+        "-name",
+    ]
+    words += ["-delete", "| xargs cat", "> b", "diff", "~/.kube", "config", "C:/Users/kim"]
+    chance = random.Random(1)
+    lines = [" ".join([chance.choice(programs), *chance.sample(words, 3)]) for _ in range(600)]
+    quick = [judge(preset, line) for line in lines]
+    monkeypatch.setattr("replaygate.checks.paths.may_use_unlisted", lambda command: True)
+    assert dict(zip(lines, quick, strict=True)) == {line: judge(preset, line) for line in lines}
+    assert 100 < sum(map(bool, quick)) < 500

@@ -35,6 +35,14 @@ _TAR_VALUED = names("-f -C -T -X --file --directory --files-from --exclude-from 
 _TAR_ADDS = names("-c -r -u -A --create --append --update --concatenate")
 _MOST_NAMES = 32
 _FIND_WRITTEN = names("-fprint -fprint0 -fprintf -fls")
+# For each program, how the words start that make it use a file which no word spells out alone.
+_UNLISTED_AFTER = {
+    **{name: tuple(f"{each.read} {each.written}".split()) for name, each in MANUALS.items()},
+    **dict.fromkeys([*COPIERS, "tar", "dd", "curl", "wget"], ("",)),
+    "git": ("-C", "--output"),
+    "find": ("-exec", "-ok", "-delete", "-fprint", "-fls"),
+}
+_UNLISTED_AFTER = {name: starts for name, starts in _UNLISTED_AFTER.items() if starts}
 
 
 def file_uses(script: Script, commands: Iterable[Command]) -> Iterator[tuple[str, Use]]:
@@ -46,6 +54,20 @@ def file_uses(script: Script, commands: Iterable[Command]) -> Iterator[tuple[str
         for use in _uses(command.program, command.words) if command.names_files else ():
             if use.mode and is_file(use.file):
                 yield command.program, use._replace(file=scope.resolved(use.file))
+
+
+def with_piped_actions(commands: Sequence[Command]) -> Iterator[Command]:
+    """The commands, with `find … | xargs cat` also as `find … -exec cat {} ;`."""
+    yield from commands
+    for first, second in pairwise(commands):
+        if (first.program, second.program) == ("find", "xargs") and (fed := launch("xargs", second.words)):
+            yield replace(first, words=(*first.words, "-exec", *fed.argvs[0], ";"))
+
+
+def may_use_unlisted(command: Command) -> bool:
+    """Whether it may use a file that `Script.files` lacks, as `cp a b/` writes `b/a`."""
+    starts = _UNLISTED_AFTER.get(command.program)
+    return starts is not None and any(word.startswith(starts) for word in command.words)
 
 
 def without_options(command: Command, options: frozenset[str]) -> Command:

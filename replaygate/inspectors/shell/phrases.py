@@ -86,7 +86,7 @@ class Phrase:
 
     @cached_property
     def _needles(self) -> list[str]:
-        """Texts of which a matching command holds at least one, from an option's value. Empty if there is none."""
+        """Pieces of an option's value, of which a matching command holds one. Empty if none is needed."""
         for choice in self._parts.options:
             values = [each.partition("=")[2] for each in choice.alternatives]
             needles = {max(_BETWEEN_WILDCARDS.split(value), key=len) for value in values}

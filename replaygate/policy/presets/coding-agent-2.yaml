@@ -63,6 +63,7 @@ commands:
       match:
         - git push --force|--mirror|--delete|--prune
         - git filter-branch|filter-repo
+        - git branch ... main|master --delete --force
         - git update-ref -d ... head|refs/heads/main|refs/heads/master
         - git-filter-repo|bfg
         - gh|glab repo delete
@@ -79,7 +80,7 @@ commands:
         - prisma migrate reset
         - prisma db push --force-reset|--accept-data-loss
         - drizzle-kit push|push:* --force
-        - typeorm|typeorm-ts-node-* schema:drop
+        - typeorm|typeorm-ts-node-*|cli.js schema:drop
         - sequelize|sequelize-cli db:drop|db:migrate:undo:all|db:seed:undo:all
         - knex migrate:rollback --all
         - mikro-orm|mikro-orm-esm schema:drop|schema:fresh|migration:fresh !--dump|-d
@@ -168,6 +169,7 @@ commands:
         - heroku pg:psql
         - wp db query
         - manage.py|django-admin|rails|artisan dbshell|dbconsole|db
+      unless: ["sqlite3|duckdb :memory:"]
       statements:
         - ^drop (table|database|schema|keyspace|owned)\b
         - ^truncate [^ (]
@@ -333,6 +335,13 @@ commands:
         - chmod|chown|chgrp ... /|/[*]|/etc|/usr|/bin|/lib|/var|?:|?:/windows --recursive
       unless: ["* --help|--version|-WhatIf"]
 
+    # `pipe_to_shell` has the usual ways.
+    downloaded-code:
+      reason: It runs downloaded code that nobody has read.
+      match:
+        - python* -c=*exec(*urlopen(*|-c=*exec(*requests.get(*
+        - deno run ... http://*|https://* -A|--allow-all
+
     # `paths` takes a search's own file filter for text.
     searched-credentials:
       reason: It shows what is in credential files.
@@ -496,7 +505,10 @@ paths:
     - uv venv
     - dotenv|dotenv-cli|dotenvx|env-cmd !-p ... run|npm|npx|pnpm|yarn|node|next|prisma|python*|pytest
   # The program loads the file, and does not show it.
-  ignore_options: [--env-file, --env-file-if-exists, --envfile, --dotenv, --kubeconfig, --private-key]
+  ignore_options: [
+    --env-file, --env-file-if-exists, --envfile, --dotenv, --kubeconfig, --private-key, --key-file,
+    --netrc-file, --defaults-file, --defaults-extra-file,
+  ]
 
 # The tools through which a value can leave the machine. Editors are left out: tests hold made-up keys.
 secrets:
