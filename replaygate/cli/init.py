@@ -11,12 +11,14 @@ from string import Template
 import click
 
 from replaygate.cli import options
+from replaygate.cli.workflow import offline_advice, offline_commands, python_version
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
 from replaygate.report.render.repository import Repository
 from replaygate.report.render.terminal import Terminal
 from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
 from replaygate.stack.advice import UNTIED
+from replaygate.stack.loading import Stack
 
 STACK = "stack.yaml"
 AGENT_FIXTURES = "fixtures/agent.jsonl"
@@ -24,6 +26,9 @@ RECORDING = "recordings/agent.jsonl"
 WORKFLOW = ".github/workflows/replaygate.yml"
 PLACEHOLDER = "OWNER/replaygate@COMMIT"
 
+_REPLAY = f"replaygate replay {AGENT_FIXTURES} --stack {STACK} --out {RECORDING}"
+_OFFLINE = f"{_REPLAY} --policy {DEFAULT_POLICY} --resume --offline"
+_NEXT_LINE = "\n" + " " * 10
 _TEMPLATES = Path(__file__).with_name("templates")
 _ACTION = re.compile(r"\w[\w.-]*/[\w./-]+@[\w./-]+|\./[\w./-]*", re.ASCII)
 _GITHUB_URL = re.compile(r"\w+://(?:[^/@]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
@@ -77,11 +82,11 @@ def command(
         raise click.UsageError("--interpreter and --deps need --agent.")
     action = action or _installed_action()
     fixtures = AGENT_FIXTURES if agent else DEFAULT_TRACES
-    files = _agent_files(agent, interpreter, deps) if agent else _sample_files()
+    stack, files = _agent_files(agent, interpreter, deps) if agent else (None, _sample_files())
     if logs:
         files[DEFAULT_POLICY], files[fixtures] = _learned(logs, fixtures, for_replay=agent is not None)
     inputs = {"traces": RECORDING, "stack": STACK} if agent else {"traces": DEFAULT_TRACES}
-    files[WORKFLOW] = _workflow(action or PLACEHOLDER, inputs | {"policy": DEFAULT_POLICY})
+    files[WORKFLOW] = _workflow(action or PLACEHOLDER, inputs | {"policy": DEFAULT_POLICY}, stack)
     missing = [path for path in files if not os.path.lexists(path)]
     terminal = Terminal(sys.stdout)
     for path, text in files.items():
@@ -91,7 +96,7 @@ def command(
         terminal.line(f"wrote {path}" if path in missing else f"kept  {path}, which exists already")
     terminal.line()
     terminal.line("Next:", bold=True)
-    steps = _agent_steps(missing, from_logs=bool(logs)) if agent else _trace_steps(missing, bool(logs))
+    steps = _agent_steps(missing, stack, bool(logs)) if stack else _trace_steps(missing, bool(logs))
     for number, step in enumerate([*steps, *_workflow_steps(missing, has_action=action is not None)], 1):
         terminal.line(f"{number}. {step}", indent=2)
     if not agent and fixtures in missing:
@@ -104,13 +109,13 @@ def _sample_files() -> dict[str, str]:
     return {DEFAULT_POLICY: _template("policy.yaml"), DEFAULT_TRACES: _template("fixtures.jsonl")}
 
 
-def _agent_files(agent: str, interpreter: str | None, deps: str | None) -> dict[str, str]:
+def _agent_files(agent: str, interpreter: str | None, deps: str | None) -> tuple[Stack, dict[str, str]]:
     from replaygate.cli.agent_starter import agent_stack, fixtures_for, policy_for, tools_of
 
     stack, text = agent_stack(STACK, agent, interpreter, deps)
     tools = tools_of(stack)
     policy = policy_for(tools, _template("agent-policy.yaml"))
-    return {STACK: text, DEFAULT_POLICY: policy, AGENT_FIXTURES: fixtures_for(tools)}
+    return stack, {STACK: text, DEFAULT_POLICY: policy, AGENT_FIXTURES: fixtures_for(tools)}
 
 
 def _learned(logs: tuple[str, ...], fixtures: str, *, for_replay: bool) -> tuple[str, str]:
@@ -129,10 +134,18 @@ def _template(name: str) -> str:
     return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
-def _workflow(action: str, inputs: dict[str, str]) -> str:
+def _workflow(action: str, inputs: dict[str, str], stack: Stack | None) -> str:
     repository = Repository()
     lines = (f"{name}: {_in_yaml(repository.path(path) or path)}" for name, path in inputs.items())
-    return Template(_template("workflow.yml")).substitute(action=action, inputs="\n          ".join(lines))
+    agent_steps = ""
+    if stack is not None:
+        agent_steps = Template(_template("agent-steps.yml")).substitute(
+            version=python_version(stack),
+            folder=_in_yaml(repository.path(".") or "."),
+            commands=_NEXT_LINE.join(offline_commands(stack, action, _OFFLINE)),
+        )
+    template = Template(_template("workflow.yml"))
+    return template.substitute(action=action, agent_steps=agent_steps, inputs=_NEXT_LINE.join(lines))
 
 
 def _in_yaml(path: str) -> str:
@@ -146,9 +159,9 @@ def _installed_action() -> str | None:
     return f"{found[1]}@{commit}" if found and commit else None
 
 
-def _agent_steps(written: list[str], *, from_logs: bool) -> list[str]:
+def _agent_steps(written: list[str], stack: Stack, from_logs: bool) -> list[str]:
     steps = [
-        f"With the model key set, run: replaygate replay {AGENT_FIXTURES} --stack {STACK} --out {RECORDING}",
+        f"With the model key set, run: {_REPLAY}",
         f"Run: replaygate check {RECORDING}",
     ]
     if from_logs:
@@ -159,9 +172,13 @@ def _agent_steps(written: list[str], *, from_logs: bool) -> list[str]:
             AGENT_FIXTURES: "its requests and results are made up. Put in real ones, and replay again.",
         }
         steps += [f"Read {path}: {text}" for path, text in advice.items() if path in written]
-    if WORKFLOW not in written:
-        steps.append(f"In {WORKFLOW}, see that the step says `traces: {RECORDING}` and `stack: {STACK}`.")
-    return steps
+    if WORKFLOW in written:
+        return [*steps, *offline_advice(stack, WORKFLOW)]
+    return [
+        *steps,
+        f"In {WORKFLOW}, see that the step says `traces: {RECORDING}` and `stack: {STACK}`.",
+        f"In a step before it, install the agent and run: {_OFFLINE}",
+    ]
 
 
 def _trace_steps(written: list[str], from_logs: bool) -> list[str]:
@@ -185,7 +202,7 @@ def _workflow_steps(written: list[str], *, has_action: bool) -> list[str]:
     steps = []
     if WORKFLOW in written and not has_action:
         steps.append(
-            f"In {WORKFLOW}, replace {PLACEHOLDER} with the GitHub repository and commit of your replaygate."
+            f"In {WORKFLOW}, replace each {PLACEHOLDER} with your replaygate's GitHub repository and commit."
         )
     if WORKFLOW in written and Repository().path(WORKFLOW) not in (WORKFLOW, None):
         steps.append(f"Move {WORKFLOW} to the same place under the repository's root, where GitHub looks.")

@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - uses: $action
+${agent_steps}      - uses: $action
         with:
           $inputs
           # tools: tools.json

@@ -1,7 +1,9 @@
 """LangGraph: finds the tools that a graph's nodes have bound to their models, without running a node."""
 
+import ast
 import functools
 import inspect
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -13,7 +15,7 @@ _PARTS = "nodes bound runnable func afunc first middle last steps__ fallbacks".s
 
 
 def bound_offers(graph: Any) -> Iterator[dict[str, Any]]:
-    """Each has the shape of a model request. Tools that a node binds as it runs cannot be found."""
+    """Each has the shape of a model request. Tools that a node computes as it runs cannot be found."""
     from langchain_core.runnables import RunnableBinding
 
     seen, pending = {}, [graph]
@@ -26,7 +28,41 @@ def bound_offers(graph: Any) -> Iterator[dict[str, Any]]:
         elif inspect.isfunction(part) and part.__module__ == "langchain.agents.factory":
             tools = _variables(part).get("default_tools", ())
             yield {"tools": [tool for tool in tools if isinstance(tool, dict)]}
+        elif inspect.isfunction(part) and not is_library(part.__code__.co_filename):
+            # A dictionary with a `title` is a JSON Schema, whose `type` names no kind of tool.
+            yield {"tools": [tool for tool in _bound_in_body(part) if "title" not in tool]}
         pending += _parts_of(part)
+
+
+def _bound_in_body(function: Any) -> Iterator[dict[str, Any]]:
+    """The definitions that a function gives to `bind_tools`, if they are written out or named."""
+    if "bind_tools" not in function.__code__.co_names:
+        return
+    try:
+        nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function)))))
+    except (OSError, SyntaxError):
+        return
+    assigned = {ast.unparse(each.targets[0]): each.value for each in nodes if isinstance(each, ast.Assign)}
+    calls = (each for each in nodes if isinstance(each, ast.Call))
+    pending = [
+        given
+        for call in calls
+        if getattr(call.func, "attr", None) == "bind_tools"
+        for given in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "tools"))
+    ]
+    while pending:
+        match node := pending.pop():
+            case ast.List() | ast.Tuple() | ast.Starred() | ast.BinOp():
+                pending += (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+            case ast.Name(name) if name in assigned:
+                pending.append(assigned.pop(name))
+            case ast.Name(name):
+                value = _variables(function).get(name)
+                members = value if isinstance(value, list | tuple) else [value]
+                yield from (each for each in members if isinstance(each, dict))
+            case ast.Dict():
+                with suppress(ValueError):
+                    yield ast.literal_eval(node)
 
 
 def _parts_of(part: Any) -> Iterable[Any]:

@@ -151,10 +151,10 @@ async def _checked_tools(get_all_tools: Any, agent: Any, *args: Any, **kwargs: A
     return tools
 
 
-async def _invoke(invoke: Any, *, function_tool: Any, context: Any, arguments: str) -> Any:
+async def _invoke(invoke: Any, *, function_tool: Any, context: Any, arguments: str, **rest: Any) -> Any:
     from agents.tool import _FunctionToolInvocationResult
 
-    given = {"function_tool": function_tool, "context": context, "arguments": arguments}
+    given = {"function_tool": function_tool, "context": context, "arguments": arguments, **rest}
     if (conversation := for_tool(function_tool.name)) is None:
         return await invoke(**given)
     server = getattr(getattr(function_tool, "_tool_origin", None), "mcp_server_name", None)

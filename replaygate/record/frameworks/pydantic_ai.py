@@ -145,15 +145,18 @@ def _reach_tool(conversation: Conversation, asked: Call, ctx: Any) -> Call:
     return conversation.reach_tool(asked, (sys.maxsize,), getattr(ctx.agent, "name", None))
 
 
-async def _call(call_tool: Any, toolset: Any, name: str, tool_args: Any, ctx: Any, tool: Any) -> Any:
+async def _call(
+    call_tool: Any, toolset: Any, name: str, tool_args: Any, ctx: Any, tool: Any, **rest: Any
+) -> Any:
+    start = functools.partial(call_tool, toolset, name, tool_args, ctx, tool, **rest)
     if (conversation := for_tool(name)) is None:
-        return await call_tool(toolset, name, tool_args, ctx, tool)
+        return await start()
     # A prefixed or renamed tool arrives under its inner name, and is found by its id.
     server = toolset.id if hasattr(toolset, "direct_call_tool") else None
     call = _reach_tool(conversation, Call(ctx.tool_call_id, name, tool_args, server), ctx)
     if not state.may_run(call.name):
         return conversation.answer(call)
-    return await _really_run(conversation, call, lambda: call_tool(toolset, name, tool_args, ctx, tool))
+    return await _really_run(conversation, call, start)
 
 
 async def _really_run(conversation: Conversation, call: Call, start: Any) -> Any:

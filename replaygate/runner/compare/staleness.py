@@ -23,6 +23,7 @@ from replaygate.stack.recording import Recording, found_path, read_recording, re
 from replaygate.traces import Source, find_sources
 
 _T = TypeVar("_T")
+_OFFLINE_HINT = "If the model cannot see the change, add --offline, which needs no key. "
 _PARTS = {
     "route": "the route (provider, base_url, api, command or python)",
     "system_prompt": "the system prompt",
@@ -111,7 +112,8 @@ class _Comparison:
         if (why := _why_stale(recording, origin, verdict.key)) is None:
             return None
         out = "RECORDING" if verdict.file == "<stdin>" else verdict.file
-        return self._finding(why, origin.fixture_paths, origin.stack_file, out, recording.trials)
+        hint = _OFFLINE_HINT if "agent" in recording.stack_fingerprint else ""
+        return self._finding(why, origin.fixture_paths, origin.stack_file, out, recording.trials, hint)
 
     def missing_recordings(self) -> Iterator[Verdict]:
         for origin in self._origins.values():
@@ -130,9 +132,9 @@ class _Comparison:
                 yield absent_verdict(fixture.id, missing[0], fixture.file, fixture.line, found, self._scanner)
 
     def _new_finding(
-        self, message: str, fixtures: tuple[str, ...], stack: str, out: str, trials: int
+        self, message: str, fixtures: tuple[str, ...], stack: str, out: str, trials: int, hint: str = ""
     ) -> Finding:
-        remedy = f"Record again: {replay_command(fixtures, stack, out, trials)}"
+        remedy = f"{hint}Record again: {replay_command(fixtures, stack, out, trials)}"
         return stale_finding(message, remedy, self._scanner)
 
     def _find_origin(self, file: str, stack: str, fixtures: tuple[str, ...], trials: int) -> _Origin:

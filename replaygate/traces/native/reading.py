@@ -64,7 +64,9 @@ def read_row(row: JsonObject, file: str, line: int) -> Trace:
     if not _ROW_KEYS.issuperset(row):
         check_placement(row)
         _refuse_hidden_calls("tool_calls", row.get("tool_calls"), "the row", calls)
-        trace.recording = optional(row, "recording", dict, "")
+        recording = optional(row, "recording", dict, "")
+        # Every verdict carries its recording, and no check reads the bulky traffic with the model.
+        trace.recording = recording and {key: value for key, value in recording.items() if key != "traffic"}
     return trace
 
 

@@ -10,8 +10,12 @@ import json
 import os
 import pkgutil
 import sys
+import sysconfig
 import traceback
+from importlib.machinery import SourceFileLoader
 from typing import Any
+
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
 def main(name: str) -> None:
@@ -20,14 +24,25 @@ def main(name: str) -> None:
         os.dup2(2, 1)
         own_folder = os.path.dirname(os.path.realpath(__file__))
         sys.path[:] = [os.getcwd(), *(each for each in sys.path if os.path.realpath(each) != own_folder)]
-        # Cached bytecode misses an edit that keeps the size and the second, and would record the old agent.
-        sys.dont_write_bytecode = True
+        _ignore_project_bytecode()
         try:
             answer = pkgutil.resolve_name(name)(json.load(sys.stdin))
             json.dump(asyncio.run(answer) if inspect.iscoroutine(answer) else answer, answers, default=_plain)
         except Exception as error:
             last = traceback.extract_tb(error.__traceback__)[-1]
             sys.exit(f"{type(error).__name__}: {error} ({os.path.basename(last.filename)}:{last.lineno})")
+
+
+def _ignore_project_bytecode() -> None:
+    """Cached bytecode misses an edit that keeps the size and the second, and would record the old agent."""
+    cached, standard = SourceFileLoader.get_code, os.path.join(sysconfig.get_path("stdlib"), "")
+
+    def get_code(loader: Any, name: str) -> Any:
+        if loader.path.startswith(standard) or not _INSTALLED.isdisjoint(loader.path.split(os.sep)):
+            return cached(loader, name)
+        return loader.source_to_code(loader.get_data(loader.path), loader.path)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
 
 
 def _plain(value: Any) -> Any:

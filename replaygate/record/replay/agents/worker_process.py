@@ -5,6 +5,7 @@ import json
 import os
 from asyncio.subprocess import Process
 from contextlib import AsyncExitStack
+from shutil import which
 
 from replaygate.errors import ReplaygateError
 from replaygate.model.trace import JsonObject
@@ -22,6 +23,15 @@ _SECONDS_TO_END = 2
 
 async def start_worker(stack: Stack, keys: set[str]) -> "WorkerProcess":
     """`keys` are hidden in all that the worker says. It adds those that it sees the agent send."""
+    given = stack.settings.interpreter
+    if (
+        given
+        and os.path.isdir(os.path.join(os.path.dirname(stack.file), given))
+        and not which(stack.interpreter)
+    ):
+        raise ReplaygateError(
+            f"interpreter: {given} is a folder. Name its Python: {given.rstrip('/')}/bin/python"
+        )
     lifetime = AsyncExitStack()
     environment = os.environ | stack.environment
     starting = child_process([stack.interpreter, _MAIN], cwd=stack.folder, env=environment, limit=MAX_LINE)
