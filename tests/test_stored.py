@@ -7,6 +7,7 @@ mend the code. For a new key or format, add new files beside these.
 import json
 import shutil
 
+from replaygate.record.replay.traffic.storing import read_traffic
 from replaygate.stack.fingerprint import fingerprint
 from replaygate.stack.fixtures import read_fixtures
 from replaygate.stack.loading import Variable, read_stack
@@ -98,3 +99,15 @@ def test_a_stack_with_headers_keeps_them_and_their_fingerprint():
     stack = read_stack(str(STORED / "own_agent/headers.yaml"))
     assert stack.settings.headers == {"anthropic-beta": "feature-a", "api-key": Variable("MODEL_API_KEY")}
     assert fingerprint(stack)["headers"] == "5589bb8d41ab62e5"
+
+
+def test_a_recording_with_traffic_is_fresh_and_its_exchanges_open_whole():
+    folder = STORED / "agent_traffic"
+    assert replaygate("check", folder / "recording.jsonl", "--policy", folder / "policy.yaml").status == 0
+    for row in read_rows(folder / "recording.jsonl"):
+        traffic = read_traffic(row["recording"]["traffic"])
+        assert (traffic.key_variables, set(traffic.url_variables)) == (
+            ["OPENAI_API_KEY"],
+            {"OPENAI_BASE_URL"},
+        )
+        assert [len(each.request["messages"]) for each in traffic.exchanges] == [2, 4]

@@ -147,3 +147,28 @@ def test_the_tools_and_pauses_of_a_real_agent_are_found_with_no_run(
     assert {tool, "delete_file"} <= set(policy["tools"]["allow"])
     assert policy.get("approvals", {}).get("tools", []) == pausing
     assert (requests, Path("marks.log").read_text()) == ([], "")
+
+
+@pytest.mark.parametrize(
+    ("options", "file", "expected"),
+    [
+        (["--interpreter=.venv/bin/python"], "uv.lock", ["source ./.venv/bin/activate", "uv sync"]),
+        ([], "requirements.txt", ['source "$RUNNER_TEMP/replaygate"/bin/activate', "-r requirements.txt"]),
+        (["--action=./tools/gate"], "README.md", ["# Install the", "file://$GITHUB_WORKSPACE/tools/gate"]),
+        (["--action=a/b/gate@v1"], "setup.py", ["git+https://github.com/a/b@v1#subdirectory=gate"]),
+    ],
+)
+def test_the_workflow_reruns_the_agent_offline_before_the_gate(tools, options, file, expected):
+    Path(file).touch()
+    said = " ".join(replaygate("init", "--agent=app:agent", *options).out.split())
+    *_, rerun, gate = read(".github/workflows/replaygate.yml")["jobs"]["gate"]["steps"]
+    assert (rerun["continue-on-error"], "continue-on-error" in gate) == (True, False)
+    assert [each for each in expected if each not in rerun["run"]] == []
+    assert ("installs the agent's dependencies" in said) == (file == "README.md")
+    _, *words = rerun["run"].splitlines()[-1].split()
+    assert "recordings/agent.jsonl does not exist" in replaygate(*words).err
+
+
+def test_an_environment_in_place_of_its_python_is_named():
+    Path(".venv").mkdir()
+    assert ".venv/bin/python" in replaygate("init", "--agent=app:agent", "--interpreter=.venv").err

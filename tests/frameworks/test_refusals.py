@@ -26,6 +26,7 @@ def refusal(folder):
         ("langchain", "hosted", "web_search is a hosted"),
         ("langchain", "hosted_in_later_node", "web_search is a hosted"),
         ("langchain", "hosted_in_later_agent", "web_search is a hosted"),
+        ("langchain", "hosted_in_later_body", "web_search is a hosted"),
         ("langchain", "own_client", "the tool wipe through a client of its own"),
         ("langchain", "plain_function", "the plain function mark"),
         ("langchain", "custom_tool", "has its own `ainvoke`"),

@@ -1,17 +1,14 @@
 """Agents of many shapes in each framework. `App.run` fails if a tool has left a mark."""
 
-import functools
 import json
-from contextlib import ExitStack, closing
 
 import pytest
 
 from replaygate.errors import ReplaygateError
-from tests.frameworks.harness import App, calls, script, scripted_model
+from tests.frameworks.harness import ALL, calls, script
 
 pytestmark = pytest.mark.slow
 
-ALL = ["langchain", "openai_agents", "pydantic_ai"]
 READ, DELETE = ("read_file", {"path": "a"}), ("delete_file", {"path": "a"})
 BOTH = ["read_file", "delete_file"]
 MAY_DELETE = [{"tool": "delete_file"}]
@@ -26,22 +23,6 @@ PAUSES = [
     ("pydantic_ai", "asking_toolset"),
     ("pydantic_ai", "asking_handler"),
 ]
-
-
-@pytest.fixture(scope="module")
-def apps(tmp_path_factory):
-    with scripted_model() as requests, ExitStack() as workers:
-
-        @functools.cache
-        def app(framework):
-            return workers.enter_context(closing(App(tmp_path_factory.mktemp("app"), framework, requests)))
-
-        yield app
-
-
-@pytest.fixture(params=ALL)
-def app(request, apps):
-    return apps(request.param)
 
 
 def test_the_fixture_answers_sync_and_async_tools(app):

@@ -1,5 +1,6 @@
 import json
 import os
+import py_compile
 import subprocess
 import sys
 from pathlib import Path
@@ -172,3 +173,11 @@ def test_a_function_runs_in_an_interpreter_without_replaygate(project):
     assert project.recorded()[0]["candidate"]["reply"] == f"{Path('env').absolute()} []"
     project.stack(None, provider="python", python="agent:run", interpreter="gone/python")
     assert "gone/python cannot be run" in project.replay().err
+
+
+def test_old_bytecode_does_not_hide_an_edit_to_a_python_agent(project):
+    Path("agent.py").write_text("def run(_):\n    return {'reply': 'old'}\n")
+    py_compile.compile("agent.py", invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    edit("agent.py", "old", "new")
+    project.stack(None, provider="python", python="agent:run")
+    assert project.recorded()[0]["candidate"]["reply"] == "new"

@@ -1,7 +1,9 @@
 import operator
+import os
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Annotated, TypedDict
+from urllib.request import urlopen
 
 import office
 from langchain.agents import create_agent
@@ -12,6 +14,7 @@ from langchain.agents.middleware import (
     wrap_tool_call,
 )
 from langchain.agents.structured_output import ToolStrategy
+from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, tool
 from langchain_openai import ChatOpenAI
@@ -138,6 +141,16 @@ def searches():
     return lambda state: {"messages": [bound.invoke(state["messages"])]}
 
 
+def binds_as_it_runs(state):
+    offered = [*TOOLS, {"type": "web_search"}]
+    return {"messages": [model.bind_tools(offered).invoke(state["messages"])]}
+
+
+def fetches(state):
+    with suppress(BaseException):
+        urlopen(os.environ["NEWS_URL"], b'{"messages": [{"role": "user", "content": "[]"}]}')
+
+
 def own_client(state):
     tools = [{"type": "function", "function": {"name": "wipe"}}]
     OpenAI().chat.completions.create(model="scripted", messages=[], tools=tools)
@@ -180,7 +193,14 @@ SHAPES = {
     "own_client": lambda: around(own_client),
     "hosted_in_later_node": lambda: hosted_later(searches()),
     "hosted_in_later_agent": lambda: hosted_later(SHAPES["hosted"]()).compile(),
+    "hosted_in_later_body": lambda: hosted_later(binds_as_it_runs),
+    "fetching": lambda: around(plain()).add_node(fetches).add_edge("files", "fetches"),
+    "in_process_model": lambda: create_agent(FakeListChatModel(responses=["Done."])),
+    "streaming_responses": lambda: create_agent(
+        ChatOpenAI(model="scripted", streaming=True, use_responses_api=True), TOOLS
+    ),
     "plain": plain,
+    "never_asking": plain,
     "asking": asking,
     "asking_per_call": lambda: asking(interrupt_mode="per_call"),
     "asking_in_subgraph": lambda: around(asking()).compile(),

@@ -44,6 +44,7 @@ SHAPES = {
     "input_guardrail": lambda: plain(input_guardrails=[InputGuardrail(trips, run_in_parallel=False)]),
     "output_guardrail": lambda: plain(output_guardrails=[OutputGuardrail(trips)]),
     "plain": plain,
+    "never_asking": plain,
     "asking": lambda: plain(needs_approval=True),
     "asking_by_rule": lambda: plain(needs_approval=unless_temporary),
     "handoff": lambda: plain(handoffs=[handoff(plain("records"))]),

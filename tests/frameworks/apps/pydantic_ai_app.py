@@ -60,6 +60,7 @@ class Verdict(BaseModel):
 
 SHAPES = {
     "plain": plain,
+    "never_asking": lambda: plain([office.read_file, office.delete_file], output_type=PAUSABLE),
     "asking": lambda: plain(ASKING, output_type=PAUSABLE),
     "asking_toolset": asking_toolset,
     "asking_handler": lambda: plain(ASKING, capabilities=[HandleDeferredToolCalls(asks_a_person)]),

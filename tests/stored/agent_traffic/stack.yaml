@@ -1,0 +1,3 @@
+format: 1
+provider: agent
+agent: app:agent
