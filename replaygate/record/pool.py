@@ -1,7 +1,7 @@
 """Runs jobs a few at a time, and gives up when going on would only repeat a failure."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from typing import TypeVar
 
 from replaygate.errors import ReplaygateError
@@ -18,24 +18,29 @@ async def run_all(
     work: Callable[[_T], Awaitable[None]],
     jobs: int,
     failed: Callable[[_T, ReplaygateError], None],
+    subject: Callable[[_T], Hashable] = id,
 ) -> bool:
-    """Returns whether every item was done. Work that has started is finished, since it is paid for."""
+    """Returns whether every item was done. Work that has started is finished, since it is paid for.
+
+    The failures of one `subject`, such as a fixture with many trials, count as one.
+    """
     waiting = iter(items)
-    failures = in_a_row = 0
-    given_up = False
+    failures, given_up = 0, False
+    in_a_row: set[Hashable] = set()
 
     async def worker() -> None:
-        nonlocal failures, in_a_row, given_up
+        nonlocal failures, given_up
         for item in waiting:
             if given_up:
                 return
             try:
                 await work(item)
-                in_a_row = 0
+                in_a_row.clear()
             except ReplaygateError as error:
-                failures, in_a_row = failures + 1, in_a_row + 1
+                failures += 1
+                in_a_row.add(subject(item))
                 is_final = isinstance(error, ProviderError) and error.status in _WRONG_KEY_OR_ADDRESS
-                given_up = given_up or is_final or in_a_row >= MAX_FAILURES_IN_A_ROW
+                given_up = given_up or is_final or len(in_a_row) >= MAX_FAILURES_IN_A_ROW
                 failed(item, error)
 
     await asyncio.gather(*(worker() for _ in range(jobs)))

@@ -181,3 +181,10 @@ def test_old_bytecode_does_not_hide_an_edit_to_a_python_agent(project):
     edit("agent.py", "old", "new")
     project.stack(None, provider="python", python="agent:run")
     assert project.recorded()[0]["candidate"]["reply"] == "new"
+
+
+def test_a_fixture_that_crashes_in_every_trial_costs_no_other(project):
+    agent(project, "print(json.dumps({'reply': 'Yes.'})) if asked['id'] == 'b' else sys.exit(9)")
+    project.fixtures(fixture("a"), fixture("b"))
+    done = project.replay("--trials=5", "--jobs=1")
+    assert (done.status, "5 of 10 are finished" in done.err) == (2, True)

@@ -171,7 +171,7 @@ async def _rerun(plan: Plan, jobs: list[_Job], files: ProjectFiles, advance: Cal
 
     traffics = [traffic for job in jobs for _, traffic in job.usable]
     async with open_offline(plan.stack, plan.trial_options, traffics) as agent:
-        await run_all(jobs, rerun, plan.options.jobs, failed)
+        await run_all(jobs, rerun, plan.options.jobs, failed, lambda job: job.case)
 
 
 def _refuse_changed_files(plan: Plan, files: ProjectFiles) -> None:

@@ -40,4 +40,4 @@ class Recorder:
 
         async with open_agent(plan.stack, plan.trial_options) as agent:
             self.tokens = agent.tokens
-            return await run_all(plan.pending, record, plan.options.jobs, failed)
+            return await run_all(plan.pending, record, plan.options.jobs, failed, lambda job: job[0])
