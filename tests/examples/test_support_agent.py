@@ -46,8 +46,9 @@ def test_from_init_to_a_red_pull_request(tmp_path, gate):  # noqa: F811
             (origin.folder / name).write_text(text)
         return gate(job, **inputs)
 
-    with harness.scripted_model(obliging_reply):
+    with harness.scripted_model(obliging_reply) as requests:
         run_console(set_up, origin.folder)
+        requests.clear()
         origin.commit({})
         workflow = yaml.safe_load((origin.folder / ".github/workflows/replaygate.yml").read_text())
         inputs = workflow["jobs"]["gate"]["steps"][-1]["with"]
@@ -56,4 +57,5 @@ def test_from_init_to_a_red_pull_request(tmp_path, gate):  # noqa: F811
     assert (stale.status, "stale_trace" in stale.summary) == (1, True)
     assert (red.status, "stale_trace" in red.summary) == (1, False)
     assert "approval_missing:refund_order" in red.summary
+    assert requests == []
     assert not (origin.folder / "refunds.log").exists()
