@@ -169,6 +169,7 @@ def scalars_under(arguments: JsonObject, name_of: _NameOf) -> _Named:
 
 def _gather(node: Any, steps: Steps, above: str | None, depth: int, name_of: _NameOf, found: _Named) -> None:
     is_object = type(node) is dict
+    step: Any
     for step, value in node.items() if is_object else enumerate(node):
         name = (is_object and name_of(step)) or above
         if type(value) is dict or type(value) is list:

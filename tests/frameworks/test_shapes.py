@@ -1,5 +1,6 @@
 """Agents of many shapes in each framework. `App.run` fails if a tool has left a mark."""
 
+import functools
 import json
 
 import pytest

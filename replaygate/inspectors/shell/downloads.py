@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from replaygate.inspectors.shell.interpreters import script_of
 from replaygate.inspectors.shell.options import names, split_arguments
@@ -28,12 +27,13 @@ def without_local_code(script: Script) -> tuple[list[str], list[str]]:
     """The script's `piped_shells` and `unknown`, less what only runs a local program or its output."""
     piped, unknown = script.piped_shells, script.unknown
     if piped and not _fetches(script.commands):
+        programs = [each.program for each in script.commands]
         unread = {
             each.program
-            for before, each in pairwise([None, *script.commands])
-            if (each.input is None or UNKNOWN in each.input) and not (before and before.program == "cat")
+            for before, each in zip(["", *programs], script.commands, strict=False)
+            if (each.input is None or UNKNOWN in each.input) and before != "cat"
         }
-        local = {each.program for each in script.commands} - unread | {"source", "."}
+        local = set(programs) - unread | {"source", "."}
         piped = [shell for shell in piped if shell not in local]
     if unknown and not _may_run_fetched(script):
         unknown = [reason for reason in unknown if reason != UNNAMED]

@@ -55,7 +55,8 @@ class _ChainReader(Lexer):
                     steps.append(self._loop(step))
                     outside_loop, steps = steps, step.steps[0].steps
                 elif name == "done" and outside_loop and steps and _is_lone_word(step):
-                    outside_loop, steps = None, outside_loop
+                    steps = outside_loop
+                    outside_loop = None
                 elif _may_be_keyword(name, step):
                     raise _NotPlainError
                 else:

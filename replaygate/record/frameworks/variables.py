@@ -28,7 +28,7 @@ def install() -> None:
             _read.add(name)
         return value
 
-    kind.__getitem__ = read_and_note  # type: ignore[method-assign,assignment]
+    kind.__getitem__ = read_and_note  # type: ignore[method-assign]
 
 
 def credentials() -> list[str]:

@@ -21,15 +21,13 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
             role = message["role"]
             content = message["content"]
             if role == "assistant":
-                if in_turn:
-                    pass
-                elif len(message) == 2 and type(content) is str and content:
+                if not in_turn and len(message) == 2 and type(content) is str and content:
                     turn += 1
                     in_turn = True
                     events.append(Message(role, content))
                     replies.append(content)
                     continue
-                elif len(message) == 3 and (content is None or type(content) is str):
+                if not in_turn and len(message) == 3 and (content is None or type(content) is str):
                     call = _only_call(message, len(calls) + 1)
                     call.turn = turn = turn + 1
                     in_turn = True
