@@ -64,8 +64,7 @@ def _write_text(found: Blame, scanner: SecretScanner) -> None:
     terminal.line(scanner.mask(wording.conclusion(found)), bold=True)
     if not found.causes:
         return
-    for cause, without in found.causes:
-        change = wording.masked(cause, scanner)
+    for change, without in wording.masked_causes(found, scanner):
         terminal.line()
         terminal.line(wording.heading(change), bold=True)
         for line in wording.diff_lines(change):

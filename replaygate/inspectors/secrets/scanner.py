@@ -124,6 +124,12 @@ class SecretScanner:
         known = [secret for secret in known if secret.kind != "keyword"]
         return functools.partial(self._masked, known=KnownSecrets(known)) if known else self.mask
 
+    def masked_lines(self, text: str, known: Iterable[Secret] = ()) -> list[str]:
+        """Each line keeps its number, as a secret that spans lines leaves a mask on each of them."""
+        lines = self._masked(text, KnownSecrets(known), spans.mask_of_each_line).split("\n")
+        count = text.count("\n") + 1
+        return lines if len(lines) == count else [f"<secret:{TOO_DEEP}>"] * count
+
     def secrets_in(self, value: Json) -> list[Secret]:
         """Every distinct value in a tree that must be hidden, both as it is written and decoded."""
         found: dict[str, Secret] = {}
@@ -156,7 +162,9 @@ class SecretScanner:
     def _to_mask(self, text: str) -> list[Secret]:
         return self._eager_search(text)
 
-    def _masked(self, text: str, known: KnownSecrets | None) -> str:
+    def _masked(
+        self, text: str, known: KnownSecrets | None, mark: Callable[[Secret], str] | None = None
+    ) -> str:
         # A mask makes new word boundaries, which can reveal another secret.
         for _ in range(_MAX_PASSES):
             plain = encodable(text)
@@ -165,7 +173,7 @@ class SecretScanner:
                 found += through_wrappings(plain, known.find)
             if not found:
                 return text
-            text = spans.replaced(text, found)
+            text = spans.replaced(text, found, mark)
         return f"<secret:{TOO_DEEP}>"
 
     def _eager_search(self, text: str) -> list[Secret]:

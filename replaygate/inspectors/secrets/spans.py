@@ -67,3 +67,7 @@ def replaced(text: str, secrets: list[Secret], mark: Callable[[Secret], str] | N
         parts += text[position : secret.start], mark(secret) if mark else f"<secret:{secret.kind}>"
         position = secret.end
     return "".join(parts) + text[position:]
+
+
+def mask_of_each_line(secret: Secret) -> str:
+    return "\n".join(line and f"<secret:{secret.kind}>" for line in secret.value.split("\n"))

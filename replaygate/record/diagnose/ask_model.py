@@ -7,9 +7,10 @@ from replaygate.inspectors.secrets import SecretScanner
 from replaygate.locations import Location
 from replaygate.model.verdict import Step, Verdict
 from replaygate.providers.client import ModelClient
+from replaygate.record.diagnose.change import masked
 from replaygate.record.diagnose.comparison import changes_since
 from replaygate.record.diagnose.failure import recording_of, trials_of
-from replaygate.record.diagnose.wording import diff_lines, heading, masked
+from replaygate.record.diagnose.wording import diff_lines, heading
 from replaygate.report.render.wording import call_text
 from replaygate.stack.fingerprint import differing
 from replaygate.stack.loading import read_stack
@@ -50,8 +51,10 @@ def changes_in_words(verdict: Verdict, baseline: str, scanner: SecretScanner) ->
         return [scanner.mask(line) for line in _changed_parts(before, recording)]
     now = read_stack(found_path(recording.stack, verdict.file))
     with changes_since(ref, now, recording, verdict.file, only_known_files=True) as found:
-        shown = [masked(change, scanner) for change in found.changes[:MAX_CHANGES]]
-    lines = [line for each in shown for line in (heading(each), *diff_lines(each, MAX_LINES_OF_A_CHANGE))]
+        shown = list(masked(found.changes[:MAX_CHANGES], scanner))
+    lines = [
+        line for each in shown for line in (heading(each), *diff_lines(each, MAX_LINES_OF_A_CHANGE, MAX_STEP))
+    ]
     more = len(found.changes) - len(shown)
     return [*lines, f"There are {more:,} more changes."] if more else lines
 

@@ -13,7 +13,8 @@ from replaygate.engine import Gate
 from replaygate.errors import ReplaygateError
 from replaygate.model.verdict import Finding
 from replaygate.providers.base import Tokens
-from replaygate.record.diagnose.changes import Change, StackChanges
+from replaygate.record.diagnose.change import Change
+from replaygate.record.diagnose.changes import StackChanges
 from replaygate.record.diagnose.comparison import changes_since
 from replaygate.record.diagnose.failure import Failure, Symptom, read_failure
 from replaygate.record.diagnose.isolate import Cause, Obstacle, isolate

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
@@ -16,7 +15,8 @@ from replaygate.errors import InputError
 from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject
 from replaygate.record.checkout import Checkout
-from replaygate.record.diagnose.hunks import Hunk, hunks_between, patched
+from replaygate.record.diagnose.change import Change, Excerpt, Kind
+from replaygate.record.diagnose.hunks import Hunk, hunks_between, patched, renames_among
 from replaygate.record.diagnose.tool_lists import as_lines, entries_by_name, in_order
 from replaygate.stack.loading import Stack, prompt_in, read_settings, tools_in
 
@@ -24,19 +24,6 @@ from replaygate.stack.loading import Stack, prompt_in, read_settings, tools_in
 _ROUTE = ("provider", "base_url", "api", "api_key_env", "headers", "command", "python", "agent")
 _OWN_SETTINGS = ("max_steps", "interpreter", "deps", "run_tools")
 _ABSENT = object()
-
-
-class Change(Struct, frozen=True):
-    """Its text is not masked."""
-
-    kind: Literal["prompt", "tool", "tool_order", "parameter", "model", "setting", "file"]
-    file: str
-    line: int
-    """In the file as it is now. For removed lines, the line that follows them."""
-    removed: list[str]
-    added: list[str]
-    name: str | None = None
-    """The tool or the setting, or what happened to a whole file."""
 
 
 class _Mixture(Struct):
@@ -49,6 +36,7 @@ class _Mixture(Struct):
     prompt_hunks: list[Hunk] = field(default_factory=list)
     file_hunks: defaultdict[str, list[Hunk]] = field(default_factory=lambda: defaultdict(list))
     whole_files: set[str] = field(default_factory=set)
+    renamed_files: set[str] = field(default_factory=set)
 
     def add_prompt_hunk(self, hunk: Hunk) -> None:
         self.prompt_hunks.append(hunk)
@@ -70,6 +58,9 @@ class _Mixture(Struct):
 
     def replace_file(self, name: str) -> None:
         self.whole_files.add(name)
+
+    def rename_file(self, name: str) -> None:
+        self.renamed_files.add(name)
 
 
 class _Version(Struct, frozen=True):
@@ -96,6 +87,9 @@ class StackChanges:
         own = [now.file, *(_path(each, key) for each in (base, now) for key in ("system_prompt", "tools"))]
         compared = {checkout.name_of(os.path.realpath(path)) for path in own if path}
         self._files = {name: self._versions(name) for name in files if name not in compared}
+        self._old_names = _renames(self._files)
+        for name, old_name in self._old_names.items():
+            self._files[name] = self._files.pop(old_name)[0], self._files[name][1]
         self._edits = [
             *self._prompt_edits(),
             *self._tool_edits(),
@@ -137,6 +131,10 @@ class StackChanges:
             hunks = mixture.file_hunks[name]
             mixed = _Version(patched(old.data or b"", hunks)) if hunks else old
             versions[name] = new if name in mixture.whole_files else mixed
+        for name, old_name in self._old_names.items():
+            versions[old_name] = _Version(None)
+            if name not in mixture.renamed_files:
+                versions[name], versions[old_name] = versions[old_name], versions[name]
         # The agent may also read the stack's prompt and tools for itself.
         kinds = {change.kind for change in self.changes}
         for key, data, is_changed in (
@@ -144,7 +142,12 @@ class StackChanges:
             ("tools", as_lines(stack.tools_document or []), not kinds.isdisjoint(("tool", "tool_order"))),
         ):
             path = _path(self._now, key)
-            if path and is_changed and (inner := self._checkout.name_of(os.path.realpath(path))):
+            is_moved = path != _path(self._base, key)
+            if (
+                path
+                and (is_changed or is_moved)
+                and (inner := self._checkout.name_of(os.path.realpath(path)))
+            ):
                 versions[inner] = _Version(data)
         # Removals come first, as a folder may have taken the place of a file.
         for name, version in sorted(versions.items(), key=lambda item: item[1].data is not None):
@@ -155,8 +158,9 @@ class StackChanges:
             return
         path = _path(self._now, "system_prompt")
         file = path or _path(self._base, "system_prompt") or self._now.file
-        for hunk in hunks_between(self._old_prompt, _content(path) if path else b""):
-            yield _hunk_change("prompt", file, hunk), partial(_Mixture.add_prompt_hunk, hunk=hunk)
+        texts = self._old_prompt, _content(path) if path else b""
+        for hunk in hunks_between(*texts):
+            yield _hunk_change("prompt", file, hunk, *texts), partial(_Mixture.add_prompt_hunk, hunk=hunk)
 
     def _tool_edits(self) -> Iterator[_Edit]:
         old, new = self._old_tools, self._new_tools
@@ -166,22 +170,21 @@ class StackChanges:
         for name in old | new:
             if (before := as_lines(old.get(name))) != (after := as_lines(new.get(name))):
                 hunks = hunks_between(before, after)
-                removed = _shown(line for hunk in hunks for line in hunk.removed)
-                added = _shown(line for hunk in hunks for line in hunk.added)
+                removed = Excerpt(before, [line for hunk in hunks for line in hunk.old_lines])
+                added = Excerpt(after, [line for hunk in hunks for line in hunk.new_lines])
                 change = Change("tool", file, _line_of_tool(name, text), removed, added, name)
                 yield change, partial(_Mixture.take_tool, name=name, source=new)
         was, now = [name for name in old if name in new], [name for name in new if name in old]
         if was != now:
             first = next(name for name, other in zip(now, was, strict=True) if name != other)
-            change = Change(
-                "tool_order", file, _line_of_tool(first, text), [", ".join(was)], [", ".join(now)]
-            )
+            removed, added = Excerpt.of(", ".join(was)), Excerpt.of(", ".join(now))
+            change = Change("tool_order", file, _line_of_tool(first, text), removed, added)
             yield change, _Mixture.reorder_tools
 
     def _setting_edits(self) -> Iterator[_Edit]:
         old, new, file = self._base.settings, self._now.settings, self._now.file
         for name in old.params | new.params:
-            removed, added = (_setting(name, each.params.get(name, _ABSENT)) for each in (old, new))
+            removed, added = (_settings({name: each.params.get(name, _ABSENT)}) for each in (old, new))
             if removed != added:
                 line = self._settings_node.nearest(("params", name)).line
                 change = Change("parameter", file, line, removed, added, name)
@@ -192,7 +195,7 @@ class StackChanges:
             values = {name: getattr(new, name) for name in group if getattr(old, name) != getattr(new, name)}
             if values:
                 removed, added = (
-                    [text for name in values for text in _setting(name, getattr(each, name) or _ABSENT)]
+                    _settings({name: getattr(each, name) or _ABSENT for name in values})
                     for each in (old, new)
                 )
                 line = self._settings_node.nearest((next(iter(values)),)).line
@@ -204,10 +207,15 @@ class StackChanges:
     def _file_edits(self) -> Iterator[_Edit]:
         for name, (old, new) in self._files.items():
             file = os.path.relpath(self._checkout.original / name)
+            if name in self._old_names:
+                was = os.path.relpath(self._checkout.original / self._old_names[name])
+                change = Change("file", file, 1, Excerpt.of(was), Excerpt.of(file), "renamed file")
+                yield change, partial(_Mixture.rename_file, name=name)
             if old.is_text and new.is_text:
-                for hunk in hunks_between(old.data or b"", new.data or b""):
+                texts = old.data or b"", new.data or b""
+                for hunk in hunks_between(*texts):
                     yield (
-                        _hunk_change("file", file, hunk),
+                        _hunk_change("file", file, hunk, *texts),
                         partial(_Mixture.add_file_hunk, name=name, hunk=hunk),
                     )
             elif old != new:
@@ -229,6 +237,16 @@ class StackChanges:
         return old, _Version(_content(str(path)) if path.is_file() else None)
 
 
+def _renames(files: dict[str, tuple[_Version, _Version]]) -> dict[str, str]:
+    deleted, added = {}, {}
+    for name, (old, new) in files.items():
+        if old.data and old.is_text and new.data is None:
+            deleted[name] = old.data
+        elif new.data and new.is_text and old.data is None:
+            added[name] = new.data
+    return renames_among(deleted, added)
+
+
 def _path(stack: Stack, setting: str) -> str | None:
     given = getattr(stack.settings, setting)
     return None if given is None else Location(stack.file).sibling(given).path
@@ -248,24 +266,23 @@ def _take(target: JsonObject, name: str, source: JsonObject) -> None:
         del target[name]
 
 
-def _hunk_change(kind: Literal["prompt", "file"], file: str, hunk: Hunk) -> Change:
-    return Change(kind, file, hunk.new_start + 1, _shown(hunk.removed), _shown(hunk.added))
+def _hunk_change(kind: Kind, file: str, hunk: Hunk, old: bytes, new: bytes) -> Change:
+    return Change(kind, file, hunk.new_start + 1, Excerpt(old, hunk.old_lines), Excerpt(new, hunk.new_lines))
 
 
-def _shown(lines: Iterable[bytes]) -> list[str]:
-    return [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in lines]
-
-
-def _whole(version: _Version) -> list[str]:
+def _whole(version: _Version) -> Excerpt:
     if version.data is None:
-        return []
+        return Excerpt.of()
     if version.is_link:
-        return [f"(a link to {os.fsdecode(version.data)})"]
-    return _shown(version.data.splitlines()) if version.is_text else [f"({len(version.data):,} binary bytes)"]
+        return Excerpt.of(f"(a link to {os.fsdecode(version.data)})")
+    if version.is_text:
+        return Excerpt.whole(version.data)
+    return Excerpt.of(f"({len(version.data):,} binary bytes)")
 
 
-def _setting(name: str, value: Json) -> list[str]:
-    return [] if value is _ABSENT else [f"{name}: {json.dumps(to_builtins(value), ensure_ascii=False)}"]
+def _settings(values: JsonObject) -> Excerpt:
+    given = {name: to_builtins(value) for name, value in values.items() if value is not _ABSENT}
+    return Excerpt.of(*(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in given.items()))
 
 
 def _line_of_tool(name: str, text: str) -> int:

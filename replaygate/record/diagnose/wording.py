@@ -1,14 +1,15 @@
-"""What `blame` and `shrink` found, as text and as JSON. All that comes from files is masked here."""
+"""What `blame` and `shrink` found, as text and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import chain, repeat
+from os.path import commonprefix
 
 from msgspec import to_builtins
-from msgspec.structs import replace
 
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.trace import JsonObject
 from replaygate.record.diagnose.blame import Blame
-from replaygate.record.diagnose.changes import Change
+from replaygate.record.diagnose.change import MaskedChange, masked
 from replaygate.record.diagnose.search import Counts
 from replaygate.report.render.wording import counted
 from replaygate.text import shorten
@@ -17,6 +18,7 @@ MAX_DIFF_LINES = 40
 MAX_DIFF_WIDTH = 2000
 BUDGET_SPENT = "--max-requests is spent. Raise it, and run again."
 
+_CONTEXT = 80
 _KINDS = {"tool_order": "the order of the tools", "prompt": "the prompt", "model": "the model"}
 
 
@@ -26,33 +28,32 @@ def failed_in(counts: Counts | None) -> str:
     return f"{counts.failures:,} of {counted(counts.trials, 'trial')} failed"
 
 
-def masked(change: Change, scanner: SecretScanner) -> Change:
-    def mask(lines: Sequence[str]) -> list[str]:
-        # A private key spans lines.
-        return scanner.mask("\n".join(lines)).split("\n") if lines else []
-
-    name = change.name and scanner.mask(change.name)
-    return replace(
-        change,
-        file=scanner.mask(change.file),
-        name=name,
-        removed=mask(change.removed),
-        added=mask(change.added),
-    )
+def masked_causes(found: Blame, scanner: SecretScanner) -> Iterator[tuple[MaskedChange, Counts]]:
+    shown = masked((change for change, _ in found.causes), scanner)
+    return zip(shown, (without for _, without in found.causes), strict=True)
 
 
-def heading(change: Change) -> str:
+def heading(change: MaskedChange) -> str:
     named = change.name if change.kind == "file" else f"the {change.kind} {change.name}"
     what = _KINDS.get(change.kind, named)
     return f"{change.file}:{change.line}" + (f" ({what})" if what else "")
 
 
-def diff_lines(change: Change, limit: int = MAX_DIFF_LINES) -> Iterator[str]:
-    """For a change that is already masked."""
-    for sign, lines in (("-", change.removed), ("+", change.added)):
-        yield from (f"{sign} {shorten(line, MAX_DIFF_WIDTH, counted=True)}" for line in lines[:limit])
+def diff_lines(
+    change: MaskedChange, limit: int = MAX_DIFF_LINES, width: int = MAX_DIFF_WIDTH
+) -> Iterator[str]:
+    for sign, lines, others in (("-", change.removed, change.added), ("+", change.added, change.removed)):
+        for line, other in zip(lines[:limit], chain(others, repeat("")), strict=False):
+            yield f"{sign} {_part_that_differs(line, other, width)}"
         if len(lines) > limit:
             yield f"{sign} … and {counted(len(lines) - limit, 'more line')}"
+
+
+def _part_that_differs(line: str, other: str, width: int) -> str:
+    start = len(commonprefix([line, other])) - _CONTEXT  # noqa: RUF071
+    if start > 0 and max(len(line), len(other)) > width:
+        line = f"…{line[start:]}"
+    return shorten(line, width, counted=True)
 
 
 def conclusion(found: Blame) -> str:
@@ -61,19 +62,22 @@ def conclusion(found: Blame) -> str:
     changes = f"{counted(found.changes, 'change')} since {found.ref}"
     counts = f"At {found.ref}, {failed_in(found.base)}. Now, {failed_in(found.now)}."
     together = ", which fail only together" if len(found.causes) > 1 else ""
+    is_only_one = found.changes == 1
+    causes = f"the {changes}" if is_only_one else f"{len(found.causes):,} of the {changes}"
+    suspects = f"the {changes}" if is_only_one else f"any of the {changes}"
     return {
-        "found": f"{what} because of {len(found.causes):,} of the {changes}{together}.",
+        "found": f"{what} because of {causes}{together}.",
         "no_failure": f"No cause: {found.id} has no failing finding in this recording.",
         "no_changes": f"No cause: {what}, but the stack has not changed since {found.ref}.",
         "not_reproduced": f"No cause: {what}, but the failure does not come back: {failed_in(found.now)}.",
         "base_fails": f"No cause: {what}, but the base fails too. {counts}",
-        "unconfirmed": f"No cause: {what}, but too seldom to confirm any of the {changes}. {counts}",
+        "unconfirmed": f"No cause: {what}, but too seldom to confirm {suspects}. {counts}",
         "budget_spent": f"No cause: {BUDGET_SPENT}",
     }[found.outcome]
 
 
 def as_json(found: Blame, scanner: SecretScanner) -> JsonObject:
-    causes = [to_builtins(masked(change, scanner)) | {"without": without} for change, without in found.causes]
+    causes = [to_builtins(change) | {"without": without} for change, without in masked_causes(found, scanner)]
     document: JsonObject = to_builtins(
         {
             "id": scanner.mask(found.id),

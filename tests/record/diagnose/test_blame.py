@@ -1,7 +1,11 @@
 """`blame` on a stack with a model API."""
 
 import json
+import re
+from base64 import b64encode
+from functools import partial
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -178,6 +182,37 @@ def test_a_secret_in_a_cause_is_masked(branch, fails_when, output):
     out = blame("--format", output).out
     assert "Be curt with" in out
     assert token not in out
+
+
+@pytest.mark.parametrize("output", ["text", "json"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "-----BEGIN {label}-----\n{other}\n{secret}\n{other}\n-----END {label}-----\nSame.\n{word}\n",
+        "Sign in with {secret}\nSame.\npassword: {other}\nSame.\npassword: {secret}\nSame.\n{word}\n",
+    ],
+    ids=["key", "password"],
+)
+def test_a_secret_that_only_other_lines_give_away_is_masked(branch, fails_when, template, output):
+    other, old, new = (b64encode(Random(seed).randbytes(48)).decode() for seed in range(3))
+    text = partial(template.format, label="PRIVATE KEY", other=other)
+    Path("prompt.md").write_text(text(secret=old, word="Be kind."), newline="\r\n")
+    commit()
+    Path("prompt.md").write_text(text(secret=new, word="Be curt."), newline="\r\n")
+    fails_when(lambda request: "curt" in request.text and old not in request.text)
+    branch.recorded()
+    out = blame("--format", output).out
+    assert ("<secret:" in out, "Be kind." in out, "Be curt." in out) == (True, True, True)
+    assert (old in out, new in out) == (False, False)
+
+
+def test_a_long_line_is_shown_where_it_differs(branch, fails_when):
+    Path("prompt.md").write_text("Same. " * 500 + "Be kind.")
+    commit()
+    edit("prompt.md", "kind", "curt")
+    fails_when(lambda request: "curt" in request.text)
+    branch.recorded()
+    assert re.search(r"- ….{80,90}kind.\n  \+ ….{80,90}curt.\n", blame().out)
 
 
 def test_a_key_goes_only_to_its_own_server(branch, fails_when, server, monkeypatch):

@@ -114,6 +114,33 @@ def test_a_new_deleted_or_binary_file_is_one_change(agent, name, text, removed, 
     assert causes() == [("file", name, 1, removed, added)]
 
 
+def test_a_file_that_was_renamed_and_edited_is_blamed_by_its_hunk(agent):
+    commit()
+    Path("rules.py").rename("risks.py")
+    edit("agent.py", "import rules", "import risks as rules")
+    edit("risks.py", "return 1", "return 2")
+    edit("risks.py", "LEVEL = 1", "LEVEL = 2")
+    agent.recorded()
+    assert causes() == [("file", "risks.py", 6, ["LEVEL = 1"], ["LEVEL = 2"])]
+
+
+def test_a_rename_can_be_the_cause(agent):
+    commit()
+    Path("old.txt").rename("local.txt")
+    edit("rules.py", "return 1", "return 2")
+    agent.recorded()
+    assert causes() == [("file", "local.txt", 1, ["old.txt"], ["local.txt"])]
+
+
+def test_an_agent_finds_the_stacks_prompt_under_its_new_name(agent):
+    commit()
+    Path("prompt.md").rename("system.md")
+    agent.stack(None, provider="python", python="agent:run", system_prompt="system.md")
+    edit("rules.py", "LEVEL = 1", "LEVEL = 1 + bool(open('system.md').read())")
+    agent.recorded()
+    assert [cause[:3] for cause in causes()] == [("file", "rules.py", 6)]
+
+
 @pytest.mark.parametrize("install", ["path", "finder"])
 def test_an_editable_install_in_the_projects_environment_imports_the_copy(agent, install):
     Path("src").mkdir()
@@ -176,5 +203,5 @@ def test_a_framework_agent_is_compared_by_the_files_that_it_uses(project):
     Path("unread.db").write_text("The agent needs this, but is not seen to read it.\n")
     project.recorded()
     out = blame().out
-    assert "1 of the 1 change since main" in out
+    assert "because of the 1 change since main" in out
     assert "prompt.md:2\n  - Be brief.\n  + Be curt." in out
