@@ -28,6 +28,8 @@ def run(tmp_path):
     ("record", "names", "differences"),
     [
         (row(SMALL), None, []),
+        (row(SMALL) | {"expect": {"must_call": ["refund"]}}, None, []),
+        (row(SMALL) | {"expect": {"must_call": ["mail"]}}, ["expected_call_missing"], []),
         (row(BIG, BIG), ["cap"], []),
         (row(BIG), ["rule_violated", "rule_violated:cap"], []),
         (CHAT, ["cap"], []),

@@ -28,7 +28,8 @@ def _labels(node: JsonObject, prefix: str) -> JsonObject:
 
 @lru_cache(maxsize=1024)
 def _is_label(key: str) -> bool:
-    return misspelling_of(key, _KEYS) is not None
+    # `must_call` is two letters from `must_fail`, and is a key of its own.
+    return not key.endswith("call") and misspelling_of(key, _KEYS) is not None
 
 
 def should_fail(trace: Trace) -> list[str]:
