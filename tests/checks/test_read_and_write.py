@@ -11,16 +11,19 @@ COMMANDS = {
     "": """test -f F/a; ls -l F; stat F/a; echo F/a; grep F/a b; find F -name a; du -sh F; git status F
         git rm --cached F/a; docker run --env-file F/a image; ssh -i F/a host; touch -r F/a b
         tar czf b.tgz --exclude F/a src; zip b.zip src -x F/a; [ -f F/a ]; [[ -f F/a ]]; cd F
-        rg --files F""",
+        rg --files F; cd F && wget -qO- example.com; cd F && git clean -n; cd F && unzip -l /b""",
     "r": """cat F/a; cp F/a /tmp/; cp -t /tmp F/a; sort < F/a; cat 3< F/a; sed s/a/b/ F/a; grep -f F/a b
         dd if=F/a of=b; tar czf b.tgz F; tar xf F/a; tar -C F -cf b .; curl -d @F/a example.com; source F/a
         python F/a.py; sudo head -n 1 F/a; cd F && cat a; git diff F/a; git -C F show HEAD:a; gzip -c F/a
         scp F/a host:; zip b.zip F/a; unzip F/a; find F -exec cat {} +; echo $(< F/a); bash -c 'wc F/a'
+        sdiff F/a b; zipinfo F/a; cd F && unzip a -d /b
         ln -s F/a b; uniq F/a b; rsync -a F/ b; F/tool; grep -r x /; awk -F, '{print $1}' F/a""",
     "w": """sort b > F/a; echo x >> F/a; make 2> F/a; make &> F/a; cp b F/a; cp b c F; cp -t F b; mv b F/a
         rm -rf F; rm -rf /; tee -a F/a; touch F/a; mkdir -p F/a; chmod 600 F/a; sort -o F/a b; dd if=b of=F/a
         tar czf F/a b; tar xf b -C F; curl -o F/a example.com; wget -P F example.com; unzip b -d F; uniq b F/a
-        find F -delete; find F -exec rm {} +; git checkout -- F/a; truncate -s 0 F/a; zip F/a b; > F/a""",
+        find F -delete; find F -exec rm {} +; git checkout -- F/a; truncate -s 0 F/a; zip F/a b; > F/a
+        cd F && curl -sO example.com/a; cd F && wget example.com/a; cd F && unzip /b; git -C F clean -fd
+        cd F && git reset --hard""",
     "rw": """frobnicate F/a; frobnicate --in=F/a; sed -i s/a/b/ F/a; sed -i.bak s/a/b/ F/a; mv F/a b; gzip F/a
         cat <> F/a; cat 3<> F/a; python b.py F/a; python -m tool F/a; $TOOL F/a; yq -i .a=1 F/a""",
 }

@@ -17,7 +17,7 @@ from replaygate.inspectors.shell.manuals import (
     WGET_WRITTEN,
     Mode,
 )
-from replaygate.inspectors.shell.options import names, split_arguments, split_git
+from replaygate.inspectors.shell.options import Arguments, names, split_arguments, split_git
 from replaygate.inspectors.shell.scope import Scope
 from replaygate.inspectors.shell.script import UNKNOWN, Command, Script
 from replaygate.inspectors.shell.targets import CURL_VALUED, WGET_VALUED
@@ -38,8 +38,8 @@ _FIND_WRITTEN = names("-fprint -fprint0 -fprintf -fls")
 # For each program, how the words start that make it use a file which no word spells out alone.
 _UNLISTED_AFTER = {
     **{name: tuple(f"{each.read} {each.written}".split()) for name, each in MANUALS.items()},
-    **dict.fromkeys([*COPIERS, "tar", "dd", "curl", "wget"], ("",)),
-    "git": ("-C", "--output"),
+    **dict.fromkeys([*COPIERS, "unzip", "tar", "dd", "curl", "wget"], ("",)),
+    "git": ("-C", "--output", "clean", "--hard"),
     "find": ("-exec", "-ok", "-delete", "-fprint", "-fls"),
 }
 _UNLISTED_AFTER = {name: starts for name, starts in _UNLISTED_AFTER.items() if starts}
@@ -101,6 +101,9 @@ def _by_manual(name: str, words: Sequence[str]) -> Iterator[Use]:
         return
     operands, folders = arguments.operands, arguments.values(target)
     modes: list[Mode] = [manual.operands] * len(operands)
+    names_a_target = arguments.has(written) or (operands and manual.operands == "w")
+    if manual.here and not (names_a_target or arguments.has(names(manual.keeps))):
+        yield Use(".", manual.here)
     if arguments.has(names(manual.changes)):
         modes = ["rw"] * len(operands)
     elif arguments.has(names(manual.keeps)):
@@ -132,20 +135,34 @@ def _git(words: Sequence[str]) -> Iterator[Use]:
     leading, subcommand, rest = split_git(words)
     folder = posixpath.join("", *leading.values({"-C"}))
     named = [word for word in rest if not word.startswith((":!", ":^", ":(exclude"))]
-    for use in _by_manual(f"git {subcommand}", named):
+    whole_tree = [Use(".", "w")] if subcommand == "reset" and "--hard" in rest else []
+    for use in (*_by_manual(f"git {subcommand}", named), *whole_tree):
         yield use._replace(file=Scope({}, folder).resolved(use.file)) if use.file else use
 
 
 def _download(program: str, valued: frozenset[str], written: frozenset[str]) -> "_Reader":
     def uses(words: Sequence[str]) -> Iterator[Use]:
         named = list(files(program, words))
-        outputs = split_arguments(words, valued).values(written)
+        arguments = split_arguments(words, valued)
+        outputs = arguments.values(written)
+        if _saves_here(program, arguments):
+            yield Use(".", "w")
         yield from (Use(path, "w") for path in outputs)
         for path in set(outputs).intersection(named):
             named.remove(path)
         yield from (Use(path, "r") for path in named)
 
     return uses
+
+
+def _saves_here(program: str, arguments: Arguments) -> bool:
+    """Whether a download goes to the working folder, under the name in its URL."""
+    if program == "curl":
+        return arguments.has({"-O", "--remote-name", "--remote-name-all"}) and not arguments.has(
+            {"--output-dir"}
+        )
+    elsewhere = names("-O -P --output-document --directory-prefix --spider")
+    return bool(arguments.operands) and not arguments.has(elsewhere)
 
 
 def _dd(words: Sequence[str]) -> list[Use]:

@@ -28,6 +28,8 @@ class Manual(Struct, frozen=True):
     """The options with which it no longer writes them."""
     lists: str = ""
     """The options with which it only names them."""
+    here: Mode = ""
+    """For the working folder, if nothing else is named for it to write."""
     recursive: str = ""
     """The options with which it reaches all that is in a folder; `*` if it always does."""
 
@@ -42,11 +44,13 @@ _RECURSIVE = "-r -R --recursive"
 
 MANUALS = {
     **_each("test [ [[ ls dir vdir stat du df realpath readlink cd pushd popd namei lsattr", Manual("")),
-    **_each("getfacl lsof fd fdfind for select case", Manual("")),
+    **_each("getfacl lsof fd fdfind eza exa lsd mountpoint findmnt for select case", Manual("")),
     "tree": Manual("", written="-o"),
     **_each("cat tac nl more bat batcat wc cut paste join comm cmp od hexdump strings file rev", Manual("r")),
     **_each("fold fmt pr column expand unexpand base32 basenc zcat bzcat xzcat zstdcat zless", Manual("r")),
     **_each("md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum", Manual("r")),
+    **_each("sum hd look diff3 zdiff zcmp zmore zipinfo lz4cat", Manual("r")),
+    "sdiff": Manual("r", written="-o --output"),
     **_each("head tail", Manual("r", text="-n -c --lines --bytes")),
     **_each("grep egrep fgrep zgrep", Manual("r", read="--exclude-from", recursive=_RECURSIVE)),
     **_each("rg ag ack", Manual("r", read="--ignore-file", lists="--files", recursive="*")),
@@ -83,9 +87,9 @@ MANUALS = {
         lists="-n --dry-run --list-only",
         recursive="-r -a --recursive --archive",
     ),
-    **_each("gzip gunzip bzip2 bunzip2 xz unxz", Manual("rw", keeps="-c --stdout -t --test -l --list")),
+    **_each("gzip gunzip pigz bzip2 bunzip2 xz unxz", Manual("rw", keeps="-c --stdout -t --test -l --list")),
     "zip": Manual("r", first="w", changes="-m --move", recursive="-r --recurse-paths"),
-    "unzip": Manual("", first="r", written="-d"),
+    "unzip": Manual("", first="r", written="-d", keeps="-l -t -p -c -v -z -Z", here="w"),
     # A key that ssh logs in with, or an environment that a program is started in, is not shown or sent.
     **_each("ssh sftp", Manual("", text="-i", written="-E")),
     "ssh-add": Manual(""),
@@ -96,7 +100,8 @@ MANUALS = {
     **_each(
         "add diff show blame grep cat-file hash-object commit log", Manual("r", written="--output"), "git "
     ),
-    **_each("checkout restore clean", Manual("w", keeps="-n --dry-run"), "git "),
+    **_each("checkout restore", Manual("w", keeps="-n --dry-run"), "git "),
+    "git clean": Manual("w", keeps="-n --dry-run", here="w"),
     "git rm": Manual("w", keeps="--cached -n --dry-run", recursive="-r"),
     "git mv": Manual("rw", last="w", recursive="*"),
 }
