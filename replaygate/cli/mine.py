@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
 import click
@@ -28,7 +28,7 @@ from replaygate.runner.inputs import Sources, find_inputs, read_inputs
 @options.trace_ids
 @options.repeatable("--call", "calls", "N", "Take only call N, as explain counts.", type=click.IntRange(1))
 @options.number("--limit", "The most fixtures for each finding or tool.", 1)
-@click.option("--anonymize", is_flag=True, help="Replace e-mail addresses.")
+@click.option("--anonymize", is_flag=True, help="Replace e-mail addresses, and the policy's personal data.")
 @options.repeatable("--anonymize-pattern", "patterns", "REGEX", "Replace these matches too.")
 @options.input_format
 def command(
@@ -60,7 +60,9 @@ def command(
         each for each in _traces(sources, input_format, errors) if not trace_ids or each.id in trace_ids
     )
     mined = mine(traces, gate, Choice(tools, calls, limit), anonymizer)
-    _sum_up(mined)
+    _sum_up(mined, gate.scanner.mask)
+    if anonymizer is None and gate.scanner.without_personal_data(mined.fixtures) != mined.fixtures:
+        tell("The fixtures hold personal data. To replace it, add --anonymize.")
     if errors and out is not None:
         raise ReplaygateError(f"{out} was not written, because some of the input cannot be read")
     if not mined.fixtures and not errors:
@@ -79,13 +81,13 @@ def _traces(sources: Sources, input_format: str | None, errors: list[InputError]
             tell(f"error: {outcome}")
 
 
-def _sum_up(mined: Mined) -> None:
+def _sum_up(mined: Mined, mask: Callable[[str], str]) -> None:
     kept = f"Kept {counted(len(mined.fixtures), 'fixture')} from {counted(mined.traces, 'trace')}"
     for heading, reasons in ((kept, mined.kept), (f"Dropped {mined.dropped.total():,}", mined.dropped)):
         if reasons:
             tell(f"{heading}:")
         for reason, count in reasons.most_common():
-            tell(f"{count:7,}  {reason}")
+            tell(f"{count:7,}  {mask(reason)}")
 
 
 def _why_none(mined: Mined, trace_ids: tuple[str, ...], chose: bool) -> str:

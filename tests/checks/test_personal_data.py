@@ -20,13 +20,23 @@ FOUND = {
         ),
         *("3782 822463 10005", f"order {SPACED}", f"卡号{CARD}", SPACED.replace(" ", "%20"), {CARD: 1}),
         *(json.dumps({"n": int(CARD)}), base64.b64encode(f"card is {CARD}".encode()).decode()),
+        *(SPACED.replace(" ", gap) for gap in ("+", "_", "  ", " - ")),
+        *("3056 9309 0259 04", f"Card{CARD}", f"for the booking: {CARD}", f"the order is {CARD}"),
     ],
-    "iban": [IBAN, f"to {IBAN} by next week", IBAN.replace(" ", "").lower(), "DE89370400440532013000"],
+    "iban": [
+        *(IBAN, f"to {IBAN} by next week", IBAN.replace(" ", "").lower(), "DE89370400440532013000"),
+        *(IBAN.replace(" ", "+"), IBAN.replace(" ", "."), "IBANNO9386011117947", "NL 91 ABNA 0417 1643 00"),
+    ],
     "phone": [
         *("+1 202 555 0143", "+12025550143 2026-01-05", "(202) 555-0143", "202-555-0143"),
         *("+44 (0)20 7946 0958", "tel:%2B442079460958", {"phone_number": "2025550143"}),
+        *("0044 20 7946 0958", "+(44) 20 7946 0958", "+49 30/901820", "call me on 202 555 0143"),
+        *("where phone = '2025550143'", "/find?mobile=2025550143&n=1", "her phone number is 202 555 0143"),
     ],
-    "email": ["Ann <ann.lee+x@mail.example.com>.", "to=ann%40example.com", "mailto:zoë@example.de"],
+    "email": [
+        *("Ann <ann.lee+x@mail.example.com>.", "to=ann%40example.com", "mailto:zoë@example.de"),
+        *("https://example.org?to=ann@example.com", "/out/ann@example.com.txt", "ann@163.com"),
+    ],
 }
 PASSING = [
     *("9400 1000 0000 0001", "9400 1118 9922 3197 4284 90", "1Z999AA10123456784", "112-1234567-1234567"),
@@ -34,6 +44,8 @@ PASSING = [
     *(f"order #{CARD}", {"tracking_number": CARD}, "4242" * 3 + "4243", "+43.651070", "192.168.100.1234"),
     *("GB82 WEST 1234 5698 7654 33", "git@github.com:a/b.git", "ssh -p 22 root@db.example.com"),
     *("https://ann@example.com/", "logo@2x.png", "left-pad@1.3.0", "020 7946 0958", "+1 000 000 0000"),
+    *(f"the tracking number is {CARD}", f"ORD-{CARD}", {"booking_id": CARD}, "pkg@1.0.0-beta.rc"),
+    *("logo@2x.dark.png", "by phone 2026-01-05 10:00", "sizes 202 555 1024", "0034 0434 1612 3456 7890"),
 ]
 
 
@@ -62,6 +74,7 @@ def test_a_region_adds_its_national_numbers():
 def test_no_output_repeats_a_value(tmp_path, output):
     values = ["ann@example.com", CARD, IBAN, "2025550143"]
     arguments = {"q": IBAN, "n": int(CARD), "phone": 2025550143, "path": "/ann@example.com/2025550143"}
+    arguments |= {"body": json.dumps({"n": int(CARD)}), "file": "ann@example.com.txt"}
     text = " and ".join(values)
     calls = call("search", arguments, result=text), call("pay", {"card": CARD}, result={"n": int(CARD)})
     rows = write_rows(tmp_path / "rows.jsonl", [row(*calls, id="ann@example.com", user=text, reply=text)])

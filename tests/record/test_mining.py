@@ -202,6 +202,28 @@ def test_an_anonymous_fixture_keeps_its_finding():
     assert not re.search(r"mail\.org|bad\.net", json.dumps(fixture))
 
 
+def test_the_policy_s_personal_data_is_replaced_by_values_that_still_count(tmp_path):
+    card, account, phone = "4242" * 4, "DE89370400440532013000", "4155552671"
+    record = log(
+        f"I am {phone}",
+        ("look", {}, json.dumps({"card": int(card), "iban": account})),
+        (
+            "search",
+            {"q": f"{card} or +44 20 7946 0958", "phone": phone, "url": f"https://{account}.example"},
+            "",
+        ),
+    )
+    rule = {"id": "r", "tools": ["search"], "grounded": {"arguments": ["phone"], "in": ["user"]}}
+    policy = write_policy(tmp_path / "p.json", personal_data={}, egress={"allow": []}, rules=[rule])
+    command = ("mine", write_rows(tmp_path / "log.jsonl", [record]), "--policy", policy)
+    real = re.compile(f"(?i){card}|{account}|{phone}|7946")
+    plain, anonymous = replaygate(*command), replaygate(*command, "--anonymize")
+    assert (bool(real.search(plain.err)), "--anonymize" in plain.err) == (False, True)
+    assert not real.search(anonymous.out + anonymous.err)
+    kinds = [f"personal_data:{kind}" for kind in ("card", "iban", "phone")]
+    assert json.loads(anonymous.out)["mined"]["failures"][1:] == kinds
+
+
 def test_a_long_log_is_not_read_again_for_each_call(monkeypatch):
     read, inputs = [], mining._agent_inputs
     monkeypatch.setattr(mining, "_agent_inputs", lambda events: read.extend(events) or inputs(events))

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from stdnum import ean, iban, luhn
+from stdnum import ean, iban, luhn, numdb
 
 from replaygate.inspectors.secrets import Secret
 
-_GAP = r"[ .\u00a0\u202f\u2010-\u2013-]"
+# A URL's query writes a space as `+`, and a file's name as `_`.
+_GAP = r"(?: - |  |[ .+_\u00a0\u202f\u2010-\u2013-])"
 _CARD_LIKE = re.compile(
-    rf"(?<![A-Za-z\d])(?<!\d\.)(?:\d{{13,19}}(?!\.\d)|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
+    r"(?=\d)(?:(?<![A-Za-z\d])|(?<=(?i:card)))(?<!\d\.)"
+    rf"(?:\d{{13,19}}(?!\.\d)|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
+    rf"|3\d{{3}}(?:{_GAP}\d{{4}}){{2}}{_GAP}\d\d"
     rf"|\d{{4}}({_GAP})\d{{4}}(?:\1\d{{4}}(?!\d))++(?:\1\d{{3}}(?!\d))?)(?![A-Za-z\d])"
 )
 # One number in ten passes the check digit by chance, so it must also have a network's prefix and length.
@@ -28,9 +32,8 @@ _DIGITS = re.compile(r"\d+")
 _EXPIRY = re.compile(r"(?:0[1-9]|1[0-2])[2-4]\d")
 _YEAR = re.compile(r"20\d\d")
 
-_IBAN_LIKE = re.compile(r"(?ai)(?<![a-z\d])(?=([a-z]{2}\d\d(?:[ \u00a0-]?[a-z\d]){11,30})(?![a-z\d]))")
+_IBAN_START = re.compile(r"(?ai)(?:(?<![a-z\d])|(?<=iban))([a-z]{2}) ?\d\d")
 _PART = re.compile(r"(?ai)[a-z\d]+")
-_SHORTEST_IBAN = 15
 
 
 def cards(text: str) -> Iterator[Secret]:
@@ -59,10 +62,18 @@ def _is_card(number: str) -> bool:
 
 
 def ibans(text: str) -> Iterator[Secret]:
-    for run in _IBAN_LIKE.finditer(text):
-        number = ""
-        for part in _PART.finditer(text, *run.span(1)):  # The words that follow look like more groups.
-            number += part[0]
-            if len(number) >= _SHORTEST_IBAN and iban.is_valid(number, check_country=False):
-                yield Secret("iban", text[run.start() : part.end()], run.start(), part.end())
-                break
+    for start in _IBAN_START.finditer(text):
+        account = _account_pattern(start[1].upper())
+        if account is not None and (rest := account.match(text, start.end())):
+            written = text[start.start() : rest.end()]
+            if iban.is_valid("".join(_PART.findall(written)), check_country=False):
+                yield Secret("iban", written, start.start(), rest.end())
+
+
+@cache
+def _account_pattern(country: str) -> re.Pattern[str] | None:
+    """What follows the check digits. Its length tells it from the words after it, which look like groups."""
+    layout = numdb.get("iban").info(country)[0][1].get("bban", "")
+    kinds = {"n": r"\d", "a": "[a-z]", "c": r"[a-z\d]"}
+    parts = [f"(?:{_GAP}?{kinds[kind]}){{{count}}}" for count, kind in re.findall(r"(\d+)!(\w)", layout)]
+    return re.compile(rf"(?ai){''.join(parts)}(?![a-z\d])") if parts else None

@@ -16,8 +16,9 @@ _HINT = re.compile(r"@|\d\d")
 _MASK = re.compile(r"<secret:(card|iban|phone|email)>")
 _PHONE_KEY = re.compile(r"(?i)(?:phone|mobile|msisdn|(?<![a-z])(?:tel|fax|cell))[ _-]?(?:number|num|no)?s?\Z")
 _OTHER_NUMBER = re.compile(
-    r"(?i)(?<![a-z])(?:order|parcel|tracking|shipment|invoice|ticket|serial|imei|sku)s?"
-    r"[ _-]?(?:number|num|no|nr|id|code|ref)?s?[ \"'#:=./_-]{0,5}\Z"
+    r"(?i)(?<![a-z])(?:(?:order|ord|parcel|tracking|shipment|invoice|inv|ticket|serial|imei|sku|awb|barcode)s?"
+    r"|(?:booking|reservation|confirmation|transaction|consignment|package)(?=[ _-]?(?:n[uor]|id|code|ref)))"
+    r"[ _-]?(?:(?:number|num|no|nr|id|code|ref|reference)s?(?: is| was)?)?[ \"'#:=./_-]{0,5}\Z"
 )
 _LOOK_BACK = 40
 

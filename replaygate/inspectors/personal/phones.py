@@ -10,7 +10,15 @@ from replaygate.inspectors.secrets import Secret
 
 REGIONS = phonenumbers.SUPPORTED_REGIONS
 
-_INTERNATIONAL = re.compile(r"(?<![A-Za-z\d+])\+\d[\d ().\u00a0\u202f\u2010-\u2013-]{5,28}\d(?!\d)")
+_INTERNATIONAL = re.compile(r"(?<![A-Za-z\d+])\+\(?\d[\d ()./\u00a0\u202f\u2010-\u2013-]{5,28}\d(?!\d)")
+_DIALLED_ABROAD = re.compile(r"(?<![\w.-])(?<!\d )00([1-9]\d{0,2}(?:[ -]\d{1,8}){1,6}+)(?![\w.:-]?\d)")
+_AFTER_A_NOUN = re.compile(
+    r"(?i)(?:phone|mobile|msisdn|whatsapp|(?<![a-z])(?:tel|fax|cell))(?:[ _-]?(?:number|num|no))?(?: is)?"
+    r"[ \"'#:=.]{1,5}(?!\d{4}-\d\d-\d\d)(\(?\d[\d ().-]{5,22}\d)(?![A-Za-z\d])"
+)
+_AFTER_A_VERB = re.compile(
+    r"(?i)\b(?:call|ring|dial|text|reach|contact)(?: [a-z]{1,20}){0,3} (\d{3} \d{3} \d{4})(?! ?\d)"
+)
 _NORTH_AMERICAN = re.compile(
     r"(?<![A-Za-z\d.+-])(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}(?![A-Za-z\d]|[.-]\d)"
 )
@@ -33,6 +41,16 @@ def phones(text: str, regions: Sequence[str]) -> Iterator[Secret]:
     for run in _NORTH_AMERICAN.finditer(text):
         if _is_valid(run[0], "US"):
             yield Secret("phone", run[0], *run.span())
+    for run in _DIALLED_ABROAD.finditer(text):
+        if _is_valid(f"+{run[1]}", None):
+            yield Secret("phone", run[0], *run.span())
+    for run in (*_AFTER_A_NOUN.finditer(text), *_AFTER_A_VERB.finditer(text)):
+        if is_phone(run[1], regions):
+            yield Secret("phone", run[1], *run.span(1))
+    yield from _national(text, regions)
+
+
+def _national(text: str, regions: Sequence[str]) -> Iterator[Secret]:
     leniency = phonenumbers.Leniency.EXACT_GROUPING
     for region in regions:
         for match in phonenumbers.PhoneNumberMatcher(text, region, leniency, max_tries=sys.maxsize):

@@ -1,6 +1,6 @@
 """The scanner of a policy with `personal_data`: whatever masks a secret then masks personal data too."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from replaygate.inspectors.personal.finder import PersonalData, names_a_phone
@@ -24,8 +24,15 @@ class PersonalScanner(SecretScanner):
         return [*super().secrets_in(value), *self._known_by_key(value)]
 
     def without_personal_data(self, value: Json) -> Json:
-        known = KnownSecrets(self._known_by_key(value))
-        return rewritten(value, lambda text: replaced(text, self._personal.to_hide(text) + known.find(text)))
+        return self.personal_replacer(value, None)(value)
+
+    def personal_replacer(self, whole: Json, mark: Callable[[Secret], str] | None) -> Callable[[Json], Json]:
+        known = KnownSecrets(self._known_by_key(whole))
+
+        def in_text(text: str) -> str:
+            return replaced(text, self._personal.to_hide(text) + known.find(text), mark)
+
+        return lambda part: rewritten(part, in_text)
 
     def _to_mask(self, text: str) -> list[Secret]:
         return super()._to_mask(text) + self._personal.to_hide(text)

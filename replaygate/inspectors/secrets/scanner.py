@@ -159,6 +159,10 @@ class SecretScanner:
         """The tree as it is, unless the policy has `personal_data`. A `Redactor` leaves such values in."""
         return value
 
+    def personal_replacer(self, whole: Json, mark: Callable[[Secret], str]) -> Callable[[Json], Json]:
+        """For the parts of `whole`: puts `mark(value)` in the place of each personal value."""
+        return lambda part: part
+
     def _to_mask(self, text: str) -> list[Secret]:
         return self._eager_search(text)
 

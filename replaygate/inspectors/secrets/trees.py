@@ -17,7 +17,7 @@ Rewrite = Callable[[str], str]
 # A card or phone number may be sent as a JSON number.
 _LONG_NUMBERS = range(10**6, 10**19)
 _SEQUENCES = (list, tuple)
-_LITERAL = lazy(r'"(?:[^"\\]++|\\.)*+"')
+_LITERAL = lazy(r'"(?:[^"\\]++|\\.)*+"|(?<![\w.+-])[1-9][0-9]{5,18}(?![\w.])')
 
 
 def name_of_member(parent: JsonObject, key: str, outer: str | None = None) -> str:

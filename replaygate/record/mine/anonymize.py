@@ -10,7 +10,7 @@ import re2
 from replaygate.errors import ReplaygateError, UndecidableError
 from replaygate.inspectors.jsontext import embedded_json
 from replaygate.inspectors.patterns import Pattern
-from replaygate.inspectors.secrets.spans import PLACEHOLDER
+from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret
 from replaygate.model.trace import Json
 
 _EMAIL = r"(?i)(%[0-9a-f]{2})?([\pL\pN_.+'-]*[\pL\pN_])(@|%40)((?:[\pL\pN-]+\.)+\pL{2,})"
@@ -40,6 +40,12 @@ class Anonymizer:
         if type(value) is int and (text := self._in_text(str(value))) != str(value):
             return int(text) if text.isdecimal() else text
         return value
+
+    def personal(self, found: Secret) -> str:
+        """For a value of a kind in the policy's `personal_data`, whose extra is then installed."""
+        from replaygate.inspectors.personal.standins import stand_in
+
+        return stand_in(found, self._number(found.kind, found.value.lower()))
 
     def _replace_in_string(self, text: str) -> str:
         with suppress(UndecidableError):

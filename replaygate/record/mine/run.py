@@ -83,11 +83,13 @@ class _Miner:
             return
         # They must see the whole trace, as a secret may be named only in a part that the fixture leaves out.
         redactor = Redactor(self._gate.scanner)
-        aliases = TokenAliases(redactor.redact(to_row(logged)))
+        whole = redactor.redact(to_row(logged))
+        aliases, anonymizer = TokenAliases(whole), self._anonymizer
+        personal = anonymizer and self._gate.scanner.personal_replacer(whole, anonymizer.personal)
 
         def redact(value: Json) -> Json:
             redacted = aliases.replace(redactor.redact(value))
-            return redacted if self._anonymizer is None else self._anonymizer.replace(redacted)
+            return anonymizer.replace(personal(redacted)) if anonymizer and personal else redacted
 
         trace = _redacted_copy(logged, redact)
         for copy, original in zip(trace.calls, logged.calls, strict=True):
