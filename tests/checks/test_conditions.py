@@ -326,6 +326,7 @@ def test_a_batch_gives_what_single_traces_give():
         ({"max_total": {"argument": "n", "limit": -1}}, "at least 0"),
         ({"max_total": {"argument": "n", "limit": 1, "per": ["n"]}}, "`per` cannot name it"),
         ({"max_repeats": {"limit": 1, "same_results": True}}, "Did you mean `same_result`"),
+        ({"reply": {"matches": "a", "succeeded": True}}, "no `needs_call`"),
         ({"max_repeats": 0}, "at least 1"),
         ({"max_tokens": "many"}, "whole number"),
         ({"never_after": {"tools": ["a"], "succeeded": True}}, "unknown key `succeeded`"),

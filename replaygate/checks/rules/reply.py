@@ -14,6 +14,8 @@ class Reply(Rule[ReplyOptions]):
     is_about_calls = False
 
     def prepare(self) -> None:
+        if self.condition.succeeded and not self.condition.needs_call:
+            raise ValueError("has `succeeded` but no `needs_call`, which names the calls that must succeed")
         self._pattern = Pattern(self.condition.matches)
         self._needed = " or ".join(self.condition.needs_call)
         self._is_needed = logged_matcher(self.condition.needs_call)
