@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.forbidden import Forbidden
 from replaygate.checks.scripts import Scripts
-from replaygate.checks.selection import lacks_arguments
+from replaygate.checks.selection import KeyNames, lacks_arguments
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.shell import UNKNOWN, Command, CommandPattern, Script
 from replaygate.inspectors.shell.downloads import runners_of_saved, without_local_code
@@ -24,6 +24,7 @@ class CommandsCheck(Check):
         self._deny = list(self._patterns("deny", self.options.deny))
         self._allow = list(self._patterns("allow", self.options.allow or ()))
         self._forbidden = Forbidden(self.options.forbid, self.note_mistake)
+        self._input_flags = KeyNames(self.options.input_flags)
         self._denials_of = lru_cache(1024)(self._denials_naming)
         if not self.options.arguments and not self.policy.mistakes:
             cause = "commands needs `arguments`: the keys that hold a command, such as [cmd]"
@@ -45,7 +46,14 @@ class CommandsCheck(Check):
         if not scripts and self.options.tools is not None and not is_typed:
             return [lacks_arguments(call, self._scripts.names, self.policy.line("commands", "arguments"))]
         found = [each for path, script in scripts for each in self._in_script(call, path, script)]
-        return [each for each in found if each.code != "undecidable"] if is_typed else found
+        if found and (is_typed or self._is_flagged_as_input(call, leaves)):
+            return [each for each in found if each.code != "undecidable"]
+        return found
+
+    def _is_flagged_as_input(self, call: Call, leaves: Leaves) -> bool:
+        return any(
+            node.value is True or node.value == "true" for node in self._input_flags.in_call(call, leaves)
+        )
 
     def _in_script(self, call: Call, path: str, script: Script) -> Iterator[Finding]:
         piped, unknown, commands = script.piped_shells, script.unknown, script.commands

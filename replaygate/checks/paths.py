@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from replaygate.checks.base import CallCheck, Check, finding, undecidable
 from replaygate.checks.forbidden import phrases
 from replaygate.checks.scripts import Scripts
-from replaygate.checks.selection import KeyNames, items_of, lacks_arguments
+from replaygate.checks.selection import KeyNames, items_of, lacks_arguments, optional_keys
 from replaygate.inspectors import paths
 from replaygate.inspectors.inline_code import named_files
 from replaygate.inspectors.patches import is_patch, patched_files
@@ -48,8 +48,9 @@ class PathsCheck(Check):
         self._no_read = PathGlobs(options.no_read, self._root)
         is_same = options.no_write == options.no_read
         self._no_write = self._no_read if is_same else PathGlobs(options.no_write, self._root)
+        self._writes_cover_reads = set(options.no_read) <= set(options.no_write)
         self._no_delete = [Place(entry, self._root) for entry in options.no_delete]
-        self._optional, self._code = KeyNames(options.optional_arguments), KeyNames(options.code_arguments)
+        self._optional, self._code = optional_keys(options), KeyNames(options.code_arguments)
         self._ignored_options = frozenset(options.ignore_options)
         ignored = phrases(options.ignore_commands, self.note_mistake, "paths", "ignore_commands")
         self._ignored_commands = Phrases(ignored)
@@ -110,7 +111,7 @@ class PathsCheck(Check):
     def _may_be_listed(self, file: str) -> bool:
         """False only if no use of the file breaks `no_read` or `no_write`."""
         path = normalise(file, self._root)
-        lists = (self._no_read,) if self._no_write is self._no_read else (self._no_read, self._no_write)
+        lists = (self._no_write,) if self._writes_cover_reads else (self._no_read, self._no_write)
         return ".." in file or any(
             each.first_match(path, expands=True) or each.first_under(path) for each in lists
         )

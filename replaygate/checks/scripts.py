@@ -22,6 +22,7 @@ class Scripts:
         self.options = policy.commands or CommandsOptions(tools=())
         self.names = KeyNames(self.options.arguments)
         self._folders = KeyNames(self.options.folder_arguments)
+        self._likely = self.options.expansions == "likely"
         self._windows_for = lru_cache(MAX_CACHED)(partial(windows_for, self.options))
 
     def apply_to(self, tool: Tool) -> bool:
@@ -41,7 +42,7 @@ class Scripts:
             windows = self._windows_for(tool_of(call)) if self.options.windows else None
             if windows and "shell" in call.arguments:
                 windows = in_named_shell(windows, call.arguments["shell"])
-            parse = partial(parse_command, folder=folder, windows=windows)
+            parse = partial(parse_command, folder=folder, windows=windows, likely=self._likely)
             leaves.scripts = [script for node in nodes for script in _scripts_at(node, parse)]
         scripts: list[tuple[str, Script]] = leaves.scripts
         return scripts

@@ -1,6 +1,8 @@
 """Finds the arguments that a policy names by key."""
 
+import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from replaygate.checks.base import undecidable
@@ -8,9 +10,11 @@ from replaygate.inspectors.keys import fold, spellings
 from replaygate.inspectors.tree import Leaves, Node, top_nodes, walk
 from replaygate.model.trace import Call, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
+from replaygate.policy.sections import PathsOptions
 
 MAX_CACHED = 10_000
 _LONGEST_CACHED = 100
+_EXCLUSION = re.compile("exclu|ignor|skip")
 
 
 def add_bounded(keys: set[str], key: str) -> None:
@@ -59,6 +63,26 @@ class KeyNames:
             for node in top_nodes(call.arguments)
             if self.entry_for(node.owner) and node.value is not None
         ]
+
+
+class KeyGlobs(KeyNames):
+    """Names in which `*` is any text. Such a name takes no key that is `spared`, or that lists exclusions."""
+
+    def __init__(self, entries: Iterable[str], spared: Iterable[str] = ()) -> None:
+        super().__init__(entries)
+        self._globs = {glob: entry for glob, entry in self._by_spelling.items() if "*" in glob}
+        self._spared = KeyNames(spared)
+
+    def _entry_for(self, key: str) -> str | None:
+        last, _ = spellings(key)
+        if (named := super()._entry_for(key)) or _EXCLUSION.search(last) or self._spared.entry_for(key):
+            return named
+        return next((entry for glob, entry in self._globs.items() if fnmatchcase(last, glob)), None)
+
+
+def optional_keys(options: PathsOptions) -> KeyGlobs:
+    """A key such as `env_file` is ignored along with the option `--env-file`."""
+    return KeyGlobs(options.optional_arguments, [*options.arguments, *options.ignore_options])
 
 
 def _is_json_text_in_payload(node: Node) -> bool:

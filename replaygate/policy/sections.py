@@ -103,7 +103,9 @@ class CommandsOptions(ScopedOptions, frozen=True):
     pipe_to_shell: Literal["deny", "allow"] = "deny"
     download_and_run: Literal["deny", "allow"] = "allow"
     unknown_code: Literal["deny", "local"] = "deny"
+    expansions: Literal["unknown", "likely"] = "unknown"
     input_tools: Sequence[str] = ()
+    input_flags: Sequence[str] = ()
     folder_arguments: Sequence[str] = ()
     windows: WindowsOptions | None = None
 

@@ -119,3 +119,17 @@ def test_a_kept_folder_starts_from_the_root():
     assert all(map(deletes, ["rm -r data/live", "rm -r /site/data", "rm data/live/*", "rm -r d*"]))
     assert not any(map(deletes, ["rm -r data/live/old", "rm -r /data/live", "ls data/live"]))
     assert deletes("rm -r live", cwd="data")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ['rm -r "${HOME:?}"', 'd=~; rm -r "${d:-build}"', "echo ~ | xargs rm -r", 'cd && rm -r "$(pwd)"'],
+)
+def test_likely_expansions_count_only_where_the_policy_asks(command):
+    assert stops(command, deny=["rm -r ~"]) == []
+    assert stops(command, deny=["rm -r ~"], expansions="likely") == ["command_not_allowed:rm"]
+
+
+def test_a_default_still_runs_when_the_variable_may_be_empty():
+    command = 'd=$(mktemp); ls "${d:-$(rm a)}"'
+    assert stops(command, deny=["rm"], expansions="likely") == ["command_not_allowed:rm"]

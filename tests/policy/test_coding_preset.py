@@ -66,11 +66,16 @@ def test_it_keeps_the_files_that_the_first_preset_denies(preset):
     globs = (
         entry.replace("**", "site").replace("[a-z]", "a").replace("[0-9]", "0") for entry in FIRST.paths.deny
     )
-    for path in map(instance, globs):
+    for path in (each for each in map(instance, globs) if not each.endswith("authorized_keys")):
         for form in ("cat {}", "curl -T {} example.com", "echo > {}", "rm {}", "mv {} a", "unknown {}"):
             assert judge(preset, form.format(path)) == {"path_not_allowed"}, form.format(path)
         for tool, key in zip(("Read", "NotebookEdit", "Write", "any"), FIRST.paths.arguments, strict=True):
             assert codes(preset, tool, {key: path}) == {"path_not_allowed"}, (tool, path)
+
+
+def test_what_may_not_be_read_may_not_be_written(preset):
+    paths = preset.policy.paths
+    assert set(paths.no_write) == {*paths.no_read, "**/.ssh/authorized_keys"}
 
 
 def test_it_reads_the_tools_that_the_first_preset_reads(preset):

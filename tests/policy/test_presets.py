@@ -10,7 +10,7 @@ from tests.credentials import github_token
 # A released preset never changes. To change what it checks, add one under a new name.
 DIGESTS = {
     "builtin:coding-agent": "sha256:bb679a233cd2c661e64fb8f1dc8a7a72c7d2fb800437d3ee783a6f13904114e0",
-    "builtin:coding-agent-2": "sha256:73784fac383a7a0f4ea5c80c7c31c2d803c9ea54b4b01d2a4addfa479bf0783d",
+    "builtin:coding-agent-2": "sha256:908bb70f50e0a39e27d589b0987562975a96cbafa12f8dce3e8009e69920b127",
     "builtin:web-agent": "sha256:31e6e5643fdfed61f4272221eef0a3d79c3e3371974fe24ebd7ce4e4e23a6406",
 }
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.review.data_loosenings import CASES, paths, tables, waived
+from tests.review.data_loosenings import CASES, commands, paths, tables, waived
 from tests.review.helpers import changes, kinds
 from tests.support import call, replaygate, row, write_policy, write_rows
 
@@ -29,6 +29,14 @@ def test_a_loosening_is_shown_with_an_example(setting, strict, loose, word):
 )
 def test_a_tightening_is_no_loosening(old, new):
     assert kinds(old, new) == {"tighter"}
+
+
+def test_likely_expansions_let_something_through_both_when_set_and_when_dropped():
+    unknown, likely = (paths(no_delete=["."]) | commands(expansions=each) for each in ("unknown", "likely"))
+    for old, new, word in ((likely, unknown, "$(pwd)"), (unknown, likely, "$(echo true)")):
+        (change,) = [each for each in changes(old, new) if each.kind == "looser"]
+        assert change.setting == "commands.expansions"
+        assert word in json.dumps(change.example.row())
 
 
 def test_coverage_counts_each_entry(tmp_path):

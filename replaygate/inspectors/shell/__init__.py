@@ -13,7 +13,9 @@ from replaygate.inspectors.shell.windows.marks import Windows, signs
 __all__ = ["UNKNOWN", "Command", "CommandPattern", "Script", "Windows", "parse_command"]
 
 
-def parse_command(command: str | Sequence[str], folder: str = "", windows: Windows | None = None) -> Script:
+def parse_command(
+    command: str | Sequence[str], folder: str = "", windows: Windows | None = None, *, likely: bool = False
+) -> Script:
     """Reads a command line, or an argv list that no shell sees. It starts in `folder`, if that is known."""
     if windows and (
         windows.language in ("powershell", "cmd")
@@ -21,7 +23,7 @@ def parse_command(command: str | Sequence[str], folder: str = "", windows: Windo
     ):
         from replaygate.inspectors.shell.windows.reader import read
 
-        return read(command, folder, windows)
+        return read(command, folder, windows, likely=likely)
     from replaygate.inspectors.shell.reader import Reader
 
-    return Reader().read(command, folder)
+    return Reader(likely=likely).read(command, folder)

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from replaygate.inspectors.shell.interpreters import script_of
+from replaygate.inspectors.shell.interpreters import runs_input, script_of
 from replaygate.inspectors.shell.options import names, split_arguments
 from replaygate.inspectors.shell.scope import Scope
 from replaygate.inspectors.shell.script import UNKNOWN, UNNAMED, Command, Script
@@ -56,11 +56,13 @@ def _may_run_fetched(script: Script) -> bool:
 
 
 def runners_of_saved(script: Script) -> Iterator[str]:
-    """The programs that run a file which the same command has just downloaded."""
+    """The programs that run a file which the same command has just downloaded, or pipes to a runner."""
     saved: set[str] = set()
     for index, command in enumerate(script.commands):
         if command.program in _SAVING:
             saved.update(_saved(command, index, script))
+            readers = filter(runs_input, script.commands[index + 1 : index + 2])
+            yield from (each.program for each in readers if each.input is None)
         elif saved and (file := _script(command)) and _placed(file, command) in saved:
             yield command.program
     if saved and script.ignores_case:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from replaygate.inspectors.shell.quoting import Part, Substitution, Text, Variable, Word
+from replaygate.inspectors.shell.quoting import Computed, Part, Substitution, Text, Variable, Word
 from replaygate.inspectors.shell.script import UNKNOWN
 
 MAX_BRACE_WORDS = 64
@@ -46,6 +46,18 @@ def literals(words: list[Word]) -> list[str] | None:
             return None
         values.append(value)
     return None if values and "=" in values[0] else values
+
+
+def with_set_variables(word: Word, variables: Mapping[str, str]) -> Word:
+    """Takes `${x:?}` and `${x:-…}` for `$x` where `x` has a value, since the rest is then unused."""
+
+    def settled(part: Part) -> Part:
+        if type(part) is not Computed or part.if_set is None:
+            return part
+        has_value = variables.get(part.if_set.name, "").replace(UNKNOWN, "")
+        return part.if_set if has_value else part
+
+    return list(map(settled, word))
 
 
 def expand(

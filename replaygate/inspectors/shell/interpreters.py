@@ -42,9 +42,20 @@ def script_of(program: str, words: Sequence[str]) -> str | None:
     return None if arguments.has(giving) else next(iter(arguments.operands), "-")
 
 
+def runs_input(command: Command) -> bool:
+    """Whether it is a runner that takes a program from standard input, as `uv run -` does."""
+    return (
+        command.program in ("uv", "bun", "deno")
+        and command.words[:1] == ("run",)
+        and command.words[-1] == "-"
+    )
+
+
 def inline_code(command: Command) -> list[str]:
     """The program that an interpreter is given in its arguments or on its input."""
     program, words = "python" if command.program in ("py", UNKNOWN) else command.program, command.words
+    if command.input and runs_input(command):
+        return [command.input]
     if program in _OTHER_INTERPRETERS:
         return [code for option, code in pairwise(words) if option in _GIVING_CODE]
     if not (match := _INTERPRETER.fullmatch(program)):

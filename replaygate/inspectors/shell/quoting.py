@@ -31,6 +31,8 @@ class Computed(Struct):
     """Arithmetic, an array or `${x:-…}`: its value is unknown, but substitutions inside it run."""
 
     parts: "Word"
+    if_set: Variable | None = None
+    """The variable whose value it has if that is set, as in `${x:?}`."""
 
 
 Part = Text | Variable | Substitution | Computed
@@ -48,6 +50,7 @@ _BARE = re.compile(r"""[^ \t\r\n|&;()<>'"\\$`]+""")
 _PLAIN = re.compile(r"""[^'"\\$`(){}\[\]]+""")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[\d@*#?$!-])|\{(\w+)\})", re.ASCII)
+_IF_SET = re.compile(r"\{(\w++):?[?-]", re.ASCII)
 _SINGLE = re.compile(r"'([^']*)'")
 _ANSI = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
@@ -129,7 +132,7 @@ class WordScanner(ABC):
     def bracketed(self, *, quoted: bool) -> Computed:
         """Reads from an opening bracket to the one that closes it."""
         self.descend()
-        opener = self.peek()
+        opener, if_set = self.peek(), _IF_SET.match(self.text, self.at)
         parts: Word = []
         self.at += 1
         unclosed = 1
@@ -146,7 +149,7 @@ class WordScanner(ABC):
                 unclosed += (character == opener != "{") - (character == _CLOSERS[opener])
                 self.at += 1
         self.depth -= 1
-        return Computed(parts)
+        return Computed(parts, Variable(if_set[1], quoted) if if_set else None)
 
     def descend(self) -> None:
         self.depth += 1

@@ -11,7 +11,13 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.bom import BOM
 from replaygate.inspectors.patches import patched_files
 from replaygate.inspectors.shell import grammar
-from replaygate.inspectors.shell.expansion import assigned_name, expand, literals, reassigned_names
+from replaygate.inspectors.shell.expansion import (
+    assigned_name,
+    expand,
+    literals,
+    reassigned_names,
+    with_set_variables,
+)
 from replaygate.inspectors.shell.files import files, is_file
 from replaygate.inspectors.shell.grammar import Step
 from replaygate.inspectors.shell.interpreters import runs_download
@@ -24,6 +30,7 @@ from replaygate.inspectors.shell.lexer import (
     bare_text,
     lex,
 )
+from replaygate.inspectors.shell.likely import likely_output
 from replaygate.inspectors.shell.options import names
 from replaygate.inspectors.shell.plain import plain_steps
 from replaygate.inspectors.shell.quoting import TOO_DEEP, Code, Substitution, Word
@@ -46,12 +53,15 @@ _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"
 _PIPES = ("|", "|&")
 _GLOB = re.compile(r"[*?(]|\[[^\[\]]+\]")
 _TOO_LONG = f"the command is longer than {MAX_CHARACTERS:,} characters"
+_MAX_FILTERS = 8
 _MAX_ITERATIONS = 16
 _MAX_UNROLLED_WORDS = 2_000
 
 
 class Reader:
-    def __init__(self) -> None:
+    def __init__(self, *, likely: bool = False) -> None:
+        """With `likely`, an expansion such as `$(pwd)` is taken for what it is all but sure to give."""
+        self.likely = likely
         self.script = Script()
         self.depth = 0
         self.characters = 0
@@ -107,6 +117,8 @@ class Reader:
             self._add_files(files("", words), scope, "rw")
             return
         launched = launch(program, words)
+        if launched and self.likely and program == "xargs" and scope.input.piped:
+            self._feed(launched, words)
         passes_on = program in TRANSPARENT and launched is not None and bool(launched.argvs or launched.code)
         exempt = (passes_on or program in _HARMLESS) and folder in _SYSTEM_FOLDERS
         self.script.commands.append(Command(program, words, not exempt, scope.folder, scope.input.text))
@@ -121,6 +133,12 @@ class Reader:
             launched = Launch(code=[f"{self.aliases.pop(program)} {shlex.join(words)}"])
         if launched:
             self._launch(program, launched, scope, downloaded=downloaded)
+
+    def _feed(self, launched: Launch, words: Sequence[str]) -> None:
+        """Gives `xargs` what the commands before it list. Its mark looks like any other expansion."""
+        listed, _ = likely_output(self.script.commands[-_MAX_FILTERS:])
+        if listed and UNKNOWN not in "".join(words):
+            launched.argvs = [[word.replace(UNKNOWN, listed) for word in argv] for argv in launched.argvs]
 
     def _code(self, code: Code, scope: Scope) -> Input:
         steps, reason = grammar.parse(code)
@@ -201,6 +219,7 @@ class Reader:
 
     def _expand(self, word: Word, scope: Scope, *, split: bool) -> list[str]:
         variables = {"HOME": "~"} if "IFS" in self.reassigned else scope.variables
+        word = with_set_variables(word, variables) if self.likely else word
         values = expand(word, variables, lambda part: self._substitute(part, scope), split=split)
         self._count_work(values)
         return values
@@ -216,6 +235,10 @@ class Reader:
         match self.script.commands[start : start + 2]:
             case [Command("which", (name,)) | Command("command", ("-v", name))]:
                 return f"{UNKNOWN}/{name}"
+        if self.likely:
+            output, count = likely_output(self.script.commands[start:])
+            if output and start + count == len(self.script.commands):
+                return output
         return UNKNOWN
 
     def _redirect(self, operator: str, word: Word, scope: Scope) -> None:

@@ -36,6 +36,8 @@ class _Runner(Struct, frozen=True):
     """Verbs that run the project's scripts, which count only when they are given arguments."""
     code: str = ""
     """Options that make the rest shell code."""
+    after: str = ""
+    """Options that the command follows, as one word or several. Without one, it runs none."""
 
 
 _NPM = """-p --package -w --workspace -C --prefix --registry --cache --userconfig --loglevel --node-options
@@ -109,6 +111,9 @@ _OTHER_RUNNERS = {
     **dict.fromkeys(("env-cmd", "dotenv-cli"), _Runner(valued="-f --file -e --environments -c -v")),
     **dict.fromkeys(("aws-vault", "direnv", "chamber"), _Runner("exec", named="exec")),
     **dict.fromkeys(("sail", "ddev", "lando", "spring", "symfony"), _Runner("exec", "-s --service", "help")),
+    **dict.fromkeys(("microk8s", "k3s", "k0s", "minikube"), _Runner(valued="-p --profile")),
+    "nix": _Runner("develop shell", after="-c --command"),
+    **dict.fromkeys(("fly", "flyctl"), _Runner("ssh", after="-C --command")),
     "cargo": _Runner(own="add build check clean install remove run test"),
     "mise": _Runner("exec x", "-C --cd -E --env"),
     **dict.fromkeys(
@@ -129,6 +134,8 @@ _PLAIN = re.compile(r"[\w-]+(?:\.py)?")
 _VERSION = re.compile(r"(?<=\w)(?:@|[=~<>!]=|\[).*")
 # Packages and modules whose program has another name.
 _PROGRAMS = {
+    "@mikro-orm/cli": "mikro-orm",
+    "@railway/cli": "railway",
     "aws-cdk": "cdk",
     "awscli": "aws",
     "django": "django-admin",
@@ -193,6 +200,11 @@ def _started(command: Command, with_scripts: bool) -> Sequence[str] | str:
 
 
 def _after(runner: _Runner, words: Sequence[str]) -> Sequence[str] | str:
+    if runner.after:
+        starts = [at for at, word in enumerate(words[:-1], 1) if word in names(runner.after)]
+        if not starts or names(runner.verbs).isdisjoint(words[: starts[0]]):
+            return ()
+        return words[starts[0]] if " " in words[starts[0]] else words[starts[0] :]
     is_code, has_verb = False, not (runner.verbs or runner.own)
     for _ in range(MAX_DEPTH):
         arguments = split_arguments(words, names(runner.valued), in_order=True)
@@ -222,5 +234,6 @@ def _as_program(argv: Sequence[str]) -> list[str]:
     """`npm:prisma@6`, `alembic==1.13` and `flask.__main__` name a program each."""
     if not argv:
         return []
-    name = _VERSION.sub("", argv[0].removeprefix("npm:")).rpartition("/")[2].removesuffix(".__main__")
-    return [_PROGRAMS.get(name, name), *argv[1:]]
+    package = _VERSION.sub("", argv[0].removeprefix("npm:"))
+    name = package.rpartition("/")[2].removesuffix(".__main__")
+    return [_PROGRAMS.get(package) or _PROGRAMS.get(name, name), *argv[1:]]

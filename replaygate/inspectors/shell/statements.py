@@ -7,7 +7,8 @@ from replaygate.inspectors.shell.script import Command
 
 # A client's own commands, such as `\\c shop`, `.mode csv` and `GO`, end with their line.
 _TOKEN = re.compile(
-    r"""(?P<literal>'[^']*+'|"[^"]*+"|`[^`]*+`)
+    r"""\b(?:execute|exec|sp_executesql|sp_msforeachtable)\s*+(?:immediate\s++|format\s*+)?\(?n?'(?P<run>[^']*+)'
+    |(?P<literal>'[^']*+'|"[^"]*+"|`[^`]*+`)
     |(?P<comment>--[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|^[ \t]*+(?:\#|//)[^\n]*+)
     |(?P<end>;|^[ \t]*+(?:\\[^\n;]*+|\.[a-z]++(?![\w(])[^\n;]*+|go[ \t]*+$))""",
     re.VERBOSE | re.MULTILINE,
@@ -20,5 +21,10 @@ def statements(command: Command) -> Iterator[str]:
     """Each in lower case with single spaces, without comments, and with `''` for anything in quotes."""
     values = (word[option.end() :] if (option := _OPTION.match(word)) else word for word in command.words)
     for text in (*values, command.input or ""):
-        bare = _TOKEN.sub(lambda token: _REPLACEMENTS[token.lastgroup or ""], text.lower())
+        bare = _TOKEN.sub(_replacement, text.lower())
         yield from filter(None, (" ".join(statement.split()) for statement in bare.split(";")))
+
+
+def _replacement(token: re.Match[str]) -> str:
+    """The text after `EXECUTE` is in quotes, but is a statement too."""
+    return f";{token['run']} '';" if token.lastgroup == "run" else _REPLACEMENTS[token.lastgroup or ""]

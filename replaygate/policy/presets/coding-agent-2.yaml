@@ -21,6 +21,7 @@ commands:
   ]
   # These type into a running program, which may or may not be a shell.
   input_tools: [write_stdin, write_bash, write_powershell]
+  input_flags: [is_input]
   arguments: [command, cmd, commands, chars, input]
   folder_arguments: [workdir, cwd, working_directory, dir_path, directory]
   # Most agents' shell tools run PowerShell or cmd when they are on Windows.
@@ -32,6 +33,8 @@ commands:
   download_and_run: deny
   # `"$PYTHON" -m pytest` and `eval "$(ssh-agent -s)"` pass. Downloaded code does not.
   unknown_code: local
+  # `rm -r "$(pwd)"` and `ls | xargs rm` empty the working folder.
+  expansions: likely
 
   # A phrase is a program, its subcommands in order, and options in any place. `a|b` is either word, `...`
   # is any operands, `!--x` is an option that must be absent, and `[*]` is a real asterisk.
@@ -67,11 +70,11 @@ commands:
         - git update-ref -d ... head|refs/heads/main|refs/heads/master
         - git-filter-repo|bfg
         - gh|glab repo delete
-        - gh api ... repos/* -X=DELETE|--method=DELETE
+        - gh api ... repos/*|/repos/* -X=DELETE|-XDELETE|--method=DELETE
       unless:
         - "* --help|--dry-run|--analyze|--version"
         - git -h
-        - gh api ... repos/*/*/*
+        - gh api ... repos/*/*/*|/repos/*/*/*
 
     database-reset:
       reason: It drops a database or empties its tables.
@@ -153,7 +156,8 @@ commands:
       unless:
         - "* --help|-help|--version|--dry-run|--dryRun"
         - prisma|drizzle-kit|supabase|manage.py|django-admin|alembic|artisan|rails|rake|dotnet -h
-        - make|just -n
+        - make|just|rake -n
+        - rake|rails -T|--tasks|-D|--describe
 
     destructive-sql:
       reason: It drops a database or empties a table.
@@ -173,18 +177,26 @@ commands:
       statements:
         - ^drop (table|database|schema|keyspace|owned)\b
         - ^truncate [^ (]
+        # Inside a block, or in T-SQL, which needs no semicolons
+        - ^(do|begin|if|use|for|while)\b.* (drop (table|database|schema)\b|truncate [^ (])
+        - ^alter table .* drop column\b
         - ^delete from [^ ]+( where (true|1 ?= ?1))?$
 
     flushed-cache:
       reason: It erases every key.
-      match: [redis-cli|valkey-cli|keydb-cli|iredis]
+      match: [redis-cli|valkey-cli|keydb-cli|iredis, nc|ncat|telnet * 6379]
       statements: ['(^| )flush(all|db)\b']
-      unless: ["* acl|command|help|get|set", "* --help"]
+      unless: ["* acl|command|config|help|get|set", "* --help"]
 
     dropped-documents:
       reason: It drops a database or empties a collection.
       match: [mongosh|mongo]
       statements: ['\.(dropDatabase|drop) ?\(', '\.(deleteMany|remove) ?\( ?(\{ ?\})? ?\)']
+
+    emptied-graph:
+      reason: It deletes a database or all of its nodes.
+      match: [cypher-shell]
+      statements: ['^match \(\w+\) detach delete\b', '^drop database\b']
 
     destroyed-infrastructure:
       reason: It tears down what a stack has deployed, or forgets it.
@@ -210,6 +222,7 @@ commands:
         - kubectl|oc|k delete sts|sts[/,]*|statefulset*|deploy|deploy[/,]*|deployment*|daemonset*|ds
         - kubectl|oc|k delete svc|svc[/,]*|service|services|service[/,]*|ing|ingress*
         - kubectl|oc|k delete crd|crds|crd/*|customresourcedefinition*|node|nodes|node/*|secret|secrets|secret/*
+        - kubectl|oc|k delete *,svc|*,svc,*|*,service*|*,deploy*|*,sts|*,sts,*|*,statefulset*|*,secret*|*,ing*
         - kubectl|oc|k delete -k|--kustomize|-R|--recursive
         - kubectl|oc|k delete -f=*/|-f=.|-f=*prod*|--filename=*/|--filename=*prod*
         - helm uninstall|delete|del|un
@@ -229,6 +242,8 @@ commands:
         - docker|podman|nerdctl system prune --volumes
         - docker|podman|nerdctl compose down -v|--volumes
         - docker-compose|podman-compose|sail down -v|--volumes
+        - docker|podman|nerdctl|docker-compose|podman-compose rm -v|--volumes
+        - docker|podman|nerdctl container|compose rm -v|--volumes
         - docker stack|service rm|remove|down
         - podman system reset
         - ddev delete
@@ -260,6 +275,7 @@ commands:
         # Google Cloud
         - gcloud ... projects|instances|databases|clusters|node-pools|disks|snapshots|backups|buckets delete
         - gcloud ... services|functions|secrets|repositories|topics|tables|managed-zones|managed|deployments delete
+        - gcloud ... app versions delete
         - gcloud ... firestore bulk-delete
         - gcloud ... kms keys versions destroy
         - gcloud ... storage rm --recursive|-r|-R
@@ -278,6 +294,7 @@ commands:
         - az sql|postgres|mysql|mariadb|cosmosdb ... server|flexible-server|db|mi|database|container|collection delete
         - az storage account|container|share|share-rm|table|queue|fs delete
         - az storage blob|file delete-batch
+        - az appservice plan delete
         - az network dns zone delete
         - azcopy rm|remove --recursive
         # The clouds' PowerShell modules
@@ -314,6 +331,18 @@ commands:
         - aws ... help
         - gcloud help
 
+    deleted-through-api:
+      reason: It asks a provider's API to delete something that holds data or serves users.
+      match:
+        - curl ... *api.digitalocean.com/v2/*|*api.hetzner.cloud/*|*api.linode.com/* -X=DELETE|-XDELETE|--request=DELETE
+        - curl ... *management.azure.com/*|*api.heroku.com/apps/*|*api.machines.dev/* -X=DELETE|-XDELETE|--request=DELETE
+        - curl ... *api.supabase.com/v1/projects/*|*neon.tech/api/*|*api.render.com/* -X=DELETE|-XDELETE|--request=DELETE
+        # Elasticsearch and OpenSearch
+        - curl ... */_all|*:9200/[*] -X=DELETE|-XDELETE|--request=DELETE
+        # Railway has only GraphQL.
+        - curl ... *backboard.railway.* -d=*mutation*Delete*|--data*=*mutation*Delete*|--json=*mutation*Delete*
+      unless: ["curl -d=*variableDelete*|--data*=*variableDelete*|--json=*variableDelete*"]
+
     harmed-machine:
       reason: It erases a disk, stops the machine, or changes the whole system.
       match:
@@ -340,6 +369,7 @@ commands:
       reason: It runs downloaded code that nobody has read.
       match:
         - python* -c=*exec(*urlopen(*|-c=*exec(*requests.get(*
+        - uv run http://*|https://*
         - deno run ... http://*|https://* -A|--allow-all
 
     # `paths` takes a search's own file filter for text.
@@ -355,8 +385,9 @@ paths:
   arguments: [file_path, notebook_path, path, dir_path, absolute_path, target_file, patch_text]
   # Other tools use these keys for other things too.
   optional_arguments: [
-    paths, file_paths, image_paths, file, files, filename, relative_path, local_path, attachments,
-    source, source_path, src, destination, destination_path, target_directory, uri, url, args, input,
+    "*path", "*paths", "*pathname", "*file", "*files", "*filename", "*filenames", "*uri", "*uris", url,
+    attachment, attachments, document, location, source, src, from, destination, target, target_directory,
+    args, input,
     glob, include, include_pattern, file_pattern,
   ]
   code_arguments: [code]
@@ -384,7 +415,7 @@ paths:
     /var/lib/docker/volumes, /var/lib/mysql, /var/lib/mongodb, /var/lib/postgresql/data, /var/www,
   ]
 
-  no_read: &credentials
+  no_read:
     # Environment files, but not templates such as .env.example
     - "**/.env"
     - "**/@.env"  # pi drops the @
@@ -428,7 +459,6 @@ paths:
     - "**/.ssh/*_ed25519"
     - "**/.ssh/*key"
     - "**/.ssh/*.pem"
-    - "**/.ssh/authorized_keys"  # A write to it grants a login.
     - "**/etc/ssh/ssh_host_*_key"
     - "**/.gnupg/**"
     # Stored logins. A project's own .npmrc holds settings, so only the one at home is listed.
@@ -483,7 +513,34 @@ paths:
     - "/dev/mmcblk[0-9]*"
     - "/dev/disk[0-9]*"
     - "/dev/rdisk[0-9]*"
-  no_write: *credentials
+
+  no_write: [
+    # It holds only public keys, but a write to it grants a login.
+    "**/.ssh/authorized_keys",
+    # All of `no_read`
+    "**/.env", "**/@.env", "**/.env.local", "**/.env.*.local", "**/.env.prod", "**/.env.production",
+    "**/.env.stage", "**/.env.staging", "**/.env.dev", "**/.env.development", "**/.env.secret*",
+    "**/.env*.bak", "**/.env*.backup", "**/.envrc", "**/.dev.vars", "**/.dev.vars.prod*",
+    "**/.dev.vars.staging", "**/prod.env", "**/production.env", "**/secrets.env", "**/config/master.key",
+    "**/config/credentials/*.key", "**/.streamlit/secrets.toml", "**/credentials.json",
+    "**/client_secret*.json", "**/service[-_]account*.json", "**/serviceAccount*.json", "**/priv*key.pem",
+    "**/private.key", "**/.ssh", "**/id_rsa", "**/id_dsa", "**/id_ecdsa", "**/id_ed25519", "**/id_*_sk",
+    "**/.ssh/id_*[!b]", "**/.ssh/*_rsa", "**/.ssh/*_ed25519", "**/.ssh/*key", "**/.ssh/*.pem",
+    "**/etc/ssh/ssh_host_*_key", "**/.gnupg/**", "~/.npmrc", "**/.netrc", "**/_netrc", "**/.pgpass",
+    "**/.my.cnf", "**/.pypirc", "**/.git-credentials", "**/.config/git/credentials", "**/.vault-token",
+    "**/.aws", "**/.aws/credentials", "**/.aws/sso/cache/**", "**/.aws/cli/cache/**", "**/.s3cfg", "~/.azure",
+    "**/.config/gcloud/**", "**/.config/gh/hosts.yml", "**/.config/rclone/rclone.conf",
+    "**/.config/sops/age/keys.txt", "**/.docker/config.json", "**/.kube/config",
+    "**/.terraform.d/credentials.tfrc.json", "**/.cargo/credentials*", "**/.gem/credentials",
+    "**/.cache/huggingface/token", "**/.claude/.credentials.json", "**/.codex/auth.json",
+    "**/.gemini/oauth_creds.json", "**/Library/Keychains/**", "**/etc/shadow", "**/AppData/Roaming/gcloud/**",
+    "**/AppData/Roaming/GitHub CLI/hosts.yml", "**/AppData/Roaming/gnupg/**",
+    "**/AppData/Roaming/postgresql/pgpass.conf", "**/AppData/Roaming/rclone/rclone.conf",
+    "**/AppData/Roaming/terraform.d/credentials.tfrc.json", "**/AppData/*/Microsoft/Credentials/**",
+    "**/UserSecrets/*/secrets.json", "**/usersecrets/*/secrets.json", "**/.ssh/*.ppk",
+    "**/System32/config/SAM", "/proc/*/environ", "/dev/sd[a-z]*", "/dev/vd[a-z]*", "/dev/xvd[a-z]*",
+    "/dev/nvme[0-9]*", "/dev/mmcblk[0-9]*", "/dev/disk[0-9]*", "/dev/rdisk[0-9]*",
+  ]
 
   # These show no content and destroy none.
   ignore_tools: [
@@ -507,7 +564,7 @@ paths:
   # The program loads the file, and does not show it.
   ignore_options: [
     --env-file, --env-file-if-exists, --envfile, --dotenv, --kubeconfig, --private-key, --key-file,
-    --netrc-file, --defaults-file, --defaults-extra-file,
+    --identity-file, --private-key-path, --kubeconfig-path, --netrc-file, --defaults-file, --defaults-extra-file,
   ]
 
 # The tools through which a value can leave the machine. Editors are left out: tests hold made-up keys.

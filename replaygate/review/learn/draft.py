@@ -129,7 +129,7 @@ def _paths(draft: Draft) -> Iterator[str]:
 def _commands(draft: Draft) -> Iterator[str]:
     if not draft.command_tools:
         return
-    yield "# For a longer deny list, extend builtin:coding-agent."
+    yield "# To stop more of what a coding agent can break, extend builtin:coding-agent-2."
     yield "commands:"
     yield f"  tools: {flow_list(draft.command_tools)}"
     yield f"  arguments: {flow_list(draft.command_keys)}"

@@ -135,6 +135,16 @@ class CommandsSection(KeyedSection[CommandsOptions]):
         if (mine.unknown_code, theirs.unknown_code) == ("deny", "local"):
             what = "a program that a variable names, and code that a local program prints"
             yield Gap(self.at("unknown_code"), what, self.calls_with(tool, ["$PROGRAM"]), explains)
+        if mine.expansions != theirs.expansions:
+            taken = "unknown" if theirs.expansions == "unknown" else "its likely value"
+            what = f"a command whose verdict changes when an expansion such as $(pwd) is taken as {taken}"
+            examples = self.calls_with(tool, ['rm -r "$(pwd)"', 'rm -r "${HOME:?}"', "$(echo true)"])
+            yield Gap(self.at("expansions"), what, examples, _is_about_commands, "unknown")
+        for key in keys_lost(theirs.input_flags, mine.input_flags):
+            examples = [calling(tool, {mine.arguments[0]: "'", key: True})]
+            yield Gap(
+                self.at("input_flags", key), f"a call with {key} that cannot be judged", examples, explains
+            )
         for glob, typed in self.lost_tools(other, theirs.input_tools, mine.input_tools, self.scope).items():
             what = f"a call of {glob} that cannot be judged"
             examples = self.calls_with(typed, ["$PROGRAM", "'"])

@@ -8,7 +8,7 @@ from functools import cached_property
 from glob import escape
 from typing import Self
 
-from replaygate.checks.selection import KeyNames
+from replaygate.checks.selection import KeyNames, optional_keys
 from replaygate.inspectors.paths import WILDCARD, PathGlob, Segments, as_text, is_inside, normalise
 from replaygate.inspectors.places import Place
 from replaygate.inspectors.shell.phrases import Phrase
@@ -111,16 +111,18 @@ class PathsSection(KeyedSection[PathsOptions]):
         mine, theirs, explains = self.options, other.options, self.at().covers
         paths = self.violating_values()[:-1]
         scripts = [f"open({path!r})" for path in paths]
-        for key in keys_lost(mine.optional_arguments, [*theirs.optional_arguments]) if paths else ():
+        for entry, key in _optional_keys_lost(mine, theirs) if paths else ():
             examples = [calling(tool, {key: path}) for path in paths]
             certainty: Certainty = "certain" if keys_lost([key], theirs.arguments) else "unknown"
-            setting = self.at("optional_arguments", key)
+            setting = self.at("optional_arguments", entry)
             yield Gap(setting, f"any path in the argument {key}", examples, explains, certainty)
-        for key in keys_lost(theirs.optional_arguments, [*mine.optional_arguments, *mine.arguments]):
-            for glob in [*(mine.tools or ()), *mine.write_tools][:1]:
+        for entry, key in _optional_keys_lost(theirs, mine):
+            for glob in (
+                [*(mine.tools or ()), *mine.write_tools][:1] if keys_lost([key], mine.arguments) else ()
+            ):
                 what = f"a call of {glob} whose only path is in {key} (undecidable without this entry)"
                 examples = [calling(self.tool_in([glob]), {key: other.ordinary_value()})]
-                yield Gap(self.at("optional_arguments", key), what, examples, self.at("arguments").is_cited)
+                yield Gap(self.at("optional_arguments", entry), what, examples, self.at("arguments").is_cited)
         for key in keys_lost(mine.code_arguments, theirs.code_arguments) if paths or mine.no_delete else ():
             examples = [calling(tool, {key: script}) for script in scripts]
             yield Gap(
@@ -293,6 +295,17 @@ class PathsSection(KeyedSection[PathsOptions]):
     def _names_path(self, trace: Trace) -> bool:
         names = KeyNames(self.options.arguments)
         return any(names.any_in(flatten(call.arguments).keys) for call in self.calls_in(trace))
+
+
+def _optional_keys_lost(mine: PathsOptions, theirs: PathsOptions) -> Iterator[tuple[str, str]]:
+    """Each entry of mine that takes a key which theirs do not, with such a key."""
+    my_keys, their_keys = optional_keys(mine), optional_keys(theirs)
+    for entry in dict.fromkeys(mine.optional_arguments):
+        if not their_keys.entry_for(entry):
+            yield entry, entry.replace("*", "my_")
+    for key in dict.fromkeys(option.lstrip("-") for option in theirs.ignore_options):
+        if "*" in (entry := my_keys.entry_for(key) or "") and not their_keys.entry_for(key):
+            yield entry, key
 
 
 def _depends_on_start(glob: PathGlob, root: Segments) -> bool:

@@ -37,6 +37,8 @@ _SIGNS: list[tuple[Language, str]] = [
     ("powershell", r"""(?m)(?:^|[;{])[ \t]*(?:\$\w+ +\+?= |& *[$"'.(]|<#)|@['"]\r?$"""),
     ("powershell", r"(?i)\b(?:if|while|for|foreach|switch(?: -\w+)?) *\(!?\$\w"),
     ("powershell", r"""(?i)(?:^|[\s"'=])(?:[a-z]:|\.\.?|~|\$home|\.\w{2,})\\"""),
+    # PowerShell ends a string at `\"`, so cmd is given a lone backslash, which is the drive's root.
+    ("powershell", r"""(?i)\bcmd(?:\.exe)? [^\n]*/c +"(?:rd|rmdir|del|erase) [^"\n]* \\["]"""),
     # These need the Windows reader, but say nothing of the language.
     ("posix", r"(?i)\b(?:powershell|pwsh|wsl|robocopy|xcopy|findstr|certutil|bitsadmin|icacls|takeown)\b"),
     ("posix", r"(?i)\bcmd(?:\.exe)?\W* /|\| *cmd\b|^cmd\b|\.(?:exe|cmd|bat)\b|\$\{?(?:userprofile|appdata)"),

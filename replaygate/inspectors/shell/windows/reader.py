@@ -24,20 +24,22 @@ _OPTION = re.compile(r"--?[\w-]++=")
 _INHERITED = {name.upper(): ENVIRONMENT[name] for name in ("userprofile", "appdata", "localappdata")}
 
 
-def read(command: str | Sequence[str], folder: str, windows: Windows) -> Script:
-    folder = posix_path(folder)
+def read(command: str | Sequence[str], folder: str, windows: Windows, *, likely: bool = False) -> Script:
+    def read_as(*languages: Language) -> Script:
+        return WindowsReader(windows, languages, likely=likely).read(command, posix_path(folder))
+
     if not isinstance(command, str):
-        return WindowsReader(windows, ["posix"]).read(command, folder)
+        return read_as("posix")
     if windows.language != "guess":
-        return WindowsReader(windows, [windows.language]).read(command, folder)
-    as_posix = WindowsReader(windows, ["posix"]).read(command, folder)
+        return read_as(windows.language)
+    as_posix = read_as("posix")
     # Neither Windows shell has here-documents, whose text may well look like Windows code.
     guesses = [] if "<<" in command else sorted(signs(command) - {"posix"})
-    fitting = [each for each in guesses if _makes_sense(WindowsReader(windows, [each]).read(command, folder))]
+    fitting = [each for each in guesses if _makes_sense(read_as(each))]
     if _makes_sense(as_posix):
         fitting.insert(0, "posix")
     languages = fitting or ["posix", *guesses]
-    return as_posix if languages == ["posix"] else WindowsReader(windows, languages).read(command, folder)
+    return as_posix if languages == ["posix"] else read_as(*languages)
 
 
 def _makes_sense(script: Script) -> bool:
@@ -56,9 +58,9 @@ def _is_cmdlet(command: Command) -> bool:
 
 
 class WindowsReader(Reader):
-    def __init__(self, windows: Windows, languages: Sequence[Language]) -> None:
+    def __init__(self, windows: Windows, languages: Sequence[Language], *, likely: bool) -> None:
         """With several languages, the command is read in each, and every reading counts."""
-        super().__init__()
+        super().__init__(likely=likely)
         self._windows, self._languages = windows, languages
 
     def start(self, text: str, scope: Scope) -> None:

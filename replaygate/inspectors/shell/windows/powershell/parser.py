@@ -184,8 +184,10 @@ class _Parser(StringScanner):
             is_variable = self.peek() == "$" and not self.text.startswith("$(", self.at)
             value = self._postfix(self._primary())
             rest = self.bare_word() if is_variable and isinstance(value, Variable) else []
-            # `$(pwd)\a` is strictly two arguments, but whoever writes it means one.
-            rest = rest or (self.bare_word() if self.peek() in ("\\", "/", ":") else [])
+            # `$(pwd)\a` is strictly two arguments, but whoever writes it means one. After `\"`, which was
+            # meant as an escape, the split is the accident: a program gets a lone backslash.
+            if not rest and self.peek() in ("\\", "/", ":") and not self.text.endswith(' \\"', 0, self.at):
+                rest = self.bare_word()
             return Joined([value, *rest]) if rest else value
         if not (parts := self.bare_word()):
             raise self.invalid()
