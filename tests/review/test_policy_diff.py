@@ -326,6 +326,10 @@ def test_every_setting_of_the_format_is_compared_and_tested():
     tested |= {f"rules.{key}" for strict, _ in RULES for key in (*strict, "id", "message", "deny_when")}
     tested |= {"waivers.trace", "waivers.code", "waivers.reason"}
     tested |= {case[0] for case in data_loosenings.CASES}
+    tested |= {
+        "commands.expansions",
+        "commands.windows",
+    }  # A change either way loosens, so each has its own test.
     for name in reviews:
         keys = set(sections[name].get("items", sections[name])["properties"])
         assert keys <= set(reviews[name].fields)
