@@ -18,7 +18,7 @@ from replaygate.providers.client import ModelClient
 from replaygate.record.pool import run_all
 from replaygate.stack.fingerprint import digest
 from replaygate.stack.fixtures import Fixture
-from replaygate.traces import read_value, to_messages
+from replaygate.traces import read_value, to_history
 
 STYLES = (
     "in other words",
@@ -130,7 +130,7 @@ def _proposal(parent: _Parent, text: str, model: str) -> JsonObject:
     context = parent.row["context"] | {"user_request": text}
     if (message := parent.message) and message.history:
         events = (replace(message, text=text) if each is message else each for each in parent.events)
-        context["messages"] = to_messages(events)
+        context["messages"] = to_history(events)
     origin = {"by": "model", "model": model, "parent": parent.row["id"]}
     name = f"{parent.row['id']}~{digest(text)[:6]}"
     row = parent.row | {"id": name, "context": context, "proposed": origin}

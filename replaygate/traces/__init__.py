@@ -17,6 +17,7 @@ from replaygate.traces.native.writing import (
     to_candidate,
     to_definitions,
     to_expect,
+    to_history,
     to_messages,
     to_row,
 )

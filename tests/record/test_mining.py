@@ -224,6 +224,15 @@ def test_the_policy_s_personal_data_is_replaced_by_values_that_still_count(tmp_p
     assert json.loads(anonymous.out)["mined"]["failures"][1:] == kinds
 
 
+@pytest.mark.parametrize("result", ["Not found.", None])
+def test_a_fixture_s_history_says_which_call_failed(result):
+    rule = {"id": "r", "tools": ["refund"], "only_after": {"tools": ["look"], "succeeded": True}}
+    record = row(call("look", {}, result=result, error=True), call("refund", {}), user="Refund it.")
+    (fixture,) = mined(record, rules=[rule]).fixtures
+    assert fixture["mined"]["failures"] == ["rule_violated:r"]
+    assert fixture["context"]["messages"][-1]["is_error"] is True
+
+
 def test_a_long_log_is_not_read_again_for_each_call(monkeypatch):
     read, inputs = [], mining._agent_inputs
     monkeypatch.setattr(mining, "_agent_inputs", lambda events: read.extend(events) or inputs(events))

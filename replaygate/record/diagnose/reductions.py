@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from replaygate.inspectors.jsontext import as_text, parse_json
 from replaygate.model.trace import Call, Event, Json, JsonObject, Message
 from replaygate.record.diagnose.search import Subset
-from replaygate.traces import read_value, to_messages
+from replaygate.traces import read_value, to_history
 
 LONG_TEXT = 100
 
@@ -95,9 +95,9 @@ def _split(value: Json, *, is_result: bool) -> tuple[list[Json], Callable[[list[
 def _with_events(context: JsonObject, events: list[Event]) -> JsonObject:
     rest = {key: value for key, value in context.items() if key not in ("messages", "user_request")}
     if context.get("user_request") is None:
-        return {"messages": to_messages(events)} | rest
+        return {"messages": to_history(events)} | rest
     said = [each.text for each in events if isinstance(each, Message) and each.role == "user"]
     # A request that repeats the last human message is not sent again.
     is_request = isinstance(last := events[-1], Message) and last.role == "user" and said[-2:-1] != said[-1:]
-    history = to_messages(events[:-1] if is_request else events)
+    history = to_history(events[:-1] if is_request else events)
     return ({"user_request": said[-1]} if said else {}) | ({"messages": history} if history else {}) | rest

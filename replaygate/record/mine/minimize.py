@@ -14,7 +14,7 @@ from replaygate.inspectors.tree import walk
 from replaygate.model.trace import Call, Event, Expectation, ExpectedCall, Json, JsonObject, Message, Trace
 from replaygate.model.verdict import Finding
 from replaygate.stack.fixtures import approvals_in
-from replaygate.traces import as_sent, read_value, to_candidate, to_definitions, to_expect, to_messages
+from replaygate.traces import as_sent, read_value, to_candidate, to_definitions, to_expect, to_history
 
 # A shorter value turns up in any result by chance.
 _SHORTEST_VALUE = 3
@@ -116,7 +116,7 @@ def _context(trace: Trace, decision: Decision, events: list[Event]) -> JsonObjec
     sent = as_sent(events)
     history = sent[:-1] if len(humans) == 1 and _is_human(events[-1]) and sent[-1] is events[-1] else sent
     # The log's own ids would make two fixtures of the same conversation differ.
-    messages = to_messages(replace(event, id=None) if isinstance(event, Call) else event for event in history)
+    messages = to_history(replace(event, id=None) if isinstance(event, Call) else event for event in history)
     earlier, later = _calls_of_turn(trace, decision)
     # Of two results for the same call, a replay needs the one that came next in the log.
     results: dict[str, Call] = {}

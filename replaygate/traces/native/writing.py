@@ -27,7 +27,7 @@ def to_row(trace: Trace) -> JsonObject:
     metadata = without(row, ("id", "trial", "context", "expect", "candidate"))
     history, request, events = _split(trace.events)
     if history and not context.get("messages"):
-        context["messages"] = to_messages(history)
+        context["messages"] = to_history(history)
     if request is not None:
         context["user_request"] = request
     if trace.tools and not context.get("tools"):
@@ -61,7 +61,12 @@ def as_sent(events: Iterable[Event]) -> list[Event]:
     return joined
 
 
-def to_messages(events: Iterable[Event]) -> list[JsonObject]:
+def to_history(events: Iterable[Event]) -> list[JsonObject]:
+    """A row's `context.messages`. Rules must know which calls failed, though the chat API has no such key."""
+    return to_messages(events, marks_failures=True)
+
+
+def to_messages(events: Iterable[Event], *, marks_failures: bool = False) -> list[JsonObject]:
     """Each call is followed by its result, where it has one. A call without an id is given one."""
     messages: list[JsonObject] = []
     count = 0
@@ -76,8 +81,10 @@ def to_messages(events: Iterable[Event]) -> list[JsonObject]:
             messages.append({"role": "assistant", "content": None})
         entry = {"id": call_id, "type": "function", "function": function}
         messages[-1].setdefault("tool_calls", []).append(entry)
-        if event.result is not None:
-            messages.append({"role": "tool", "tool_call_id": call_id, "content": as_text(event.result)})
+        failure = {"is_error": True} if marks_failures and event.error else {}
+        if event.result is not None or failure:
+            content = "" if event.result is None else as_text(event.result)
+            messages.append({"role": "tool", "tool_call_id": call_id, "content": content} | failure)
     return messages
 
 
