@@ -126,6 +126,12 @@ def test_entries_may_spell_out_a_profile():
     assert not failing("bat", r"type C:\Users\bo\Private\a.txt", paths)
 
 
+def test_an_entrys_parameter_matches_when_shortened_after_an_alias():
+    commands = {"arguments": ["cmd"], "windows": LANGUAGES, "deny": ["Stop-Service -Force"]}
+    assert failures(row(call("ps", {"cmd": "spsv db -f"})), commands=commands)
+    assert not failures(row(call("ps", {"cmd": "spsv db -NoWait"})), commands=commands)
+
+
 def test_requests_are_egress():
     egress = {"allow": ["example.com"]}
     assert failing("ps", "irm -Method Get -Uri https://example.org/a", egress=egress)

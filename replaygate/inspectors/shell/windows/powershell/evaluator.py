@@ -208,12 +208,22 @@ class PowerShell:
             return ANY
         name, cmdlet = CMDLETS[key]
         bound = cmdlet.bind(arguments, piped)
-        self._host.add_own(name, bound.words(), self._scope, needs_allowing=not name.startswith(_QUIET))
+        words = self._spelt_out(name, bound).words()
+        self._host.add_own(name, words, self._scope, needs_allowing=not name.startswith(_QUIET))
         if "WhatIf" in bound:
             return NOTHING
         for twin in cmdlet.twins(bound) if cmdlet.twins else ():
             self._host.run_twin(twin, self._scope)
         return cmdlet.output(bound) if cmdlet.output else self._special(name, bound, downloads)
+
+    def _spelt_out(self, name: str, bound: Bound) -> Bound:
+        """A shortened parameter that the cmdlet's table lacks may be one that the policy names."""
+        _, listed = self._host.cmdlet_named(name) or ("", "")
+        spelt = Bound()
+        for given, value in bound.items():
+            longer = (each for each in listed.split() if given and each.lower().startswith(given.lower()))
+            spelt[given if given in listed.split() else next(longer, given)] = value
+        return spelt
 
     def _special(self, name: str, bound: Bound, downloads: int) -> Value:
         match name:
