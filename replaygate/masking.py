@@ -11,7 +11,7 @@ from replaygate.inspectors.secrets import Secret, SecretScanner, map_strings
 from replaygate.inspectors.secrets.approval import tokens_in
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
-from replaygate.model.verdict import Evidence, Finding, Step, Verdict, key_of
+from replaygate.model.verdict import LONG_VALUE, Evidence, Finding, Step, Verdict, key_of
 from replaygate.text import passages, shorten
 
 MAX_TEXT = 2000
@@ -19,6 +19,7 @@ MAX_CITED_TEXT = 20_000
 MAX_NAME = 300
 MAX_ARGUMENTS = 60
 _MAX_MARKS = 200
+_PASSAGE = 120
 _PARTS_PER_PASS = 64
 _PROMPT_LENGTHS = range(500, 200_000)
 
@@ -40,7 +41,7 @@ class _Citations:
             for evidence in finding.evidence:
                 self.by_step[evidence.step].append(finding.thing)
                 for name, value, step in evidence.values:
-                    self.by_step[step] += (name.rpartition(".")[2], value.strip('"'))
+                    self.by_step[step] += (name.rpartition(".")[2], value.strip('"'), *evidence.words)
 
 
 def masked_verdict(
@@ -175,11 +176,17 @@ def _masked_finding(finding: Finding, mask: _Mask) -> Finding:
 
 
 def _masked_evidence(evidence: Evidence, mask: _Mask) -> Evidence:
-    values = [
-        (_shortened(mask(name), MAX_NAME), _shortened(_masked_json_text(value, mask), MAX_TEXT), step)
-        for name, value, step in evidence.values
-    ]
-    return Evidence(_shortened(mask(evidence.text), MAX_TEXT), evidence.step, values=values or ())
+    values, words = [], []
+    for name, value, step in evidence.values:
+        text = _masked_json_text(value, mask)
+        # A word that the masked text lacks may be part of a secret.
+        own = [word for word in evidence.words if word in text] if len(text) > LONG_VALUE else []
+        size = _PASSAGE * len(own)
+        shown = passages(text, own, size, with_start=False) if own else _shortened(text, MAX_TEXT)
+        values.append((_shortened(mask(name), MAX_NAME), shown, step))
+        words += own
+    text = _shortened(mask(evidence.text), MAX_TEXT)
+    return Evidence(text, evidence.step, values=values or (), words=words or ())
 
 
 def _step(index: int, event: Event, cited: _Citations, mask: _Mask) -> Step:

@@ -44,12 +44,13 @@ def first_few(items: Iterable[str], count: int) -> str:
     return ", ".join([*shown[:count], "…"] if len(shown) > count else shown)
 
 
-def passages(text: str, words: Iterable[str], size: int) -> str:
+def passages(text: str, words: Iterable[str], size: int, *, with_start: bool = True) -> str:
     """The text, or about `size` characters of it: its start, and the passage around each word's first use."""
     if len(text) <= size:
         return text
     wanted = islice(dict.fromkeys(word[:_LONGEST_WORD] for word in words if word), _MAX_WORDS)
-    places = sorted({0, *(at for word in wanted if (at := text.find(word)) >= 0)})
+    found = {at for word in wanted if (at := text.find(word)) >= 0}
+    places = sorted(found if found and not with_start else {0, *found})
     width = size // len(places)
     parts, end = [], 0
     for place in places:

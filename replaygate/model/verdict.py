@@ -31,6 +31,10 @@ class PolicyLine(Struct, frozen=True):
         return f"{self.file}:{self.line}"
 
 
+LONG_VALUE = 200
+"""A value of this many characters is still shown whole in evidence."""
+
+
 class Evidence(Struct, frozen=True):
     """What made a rule fire, or what it looked for and did not find."""
 
@@ -40,6 +44,8 @@ class Evidence(Struct, frozen=True):
     quotes_trace: bool = True
     values: Sequence[tuple[str, str, int | None]] = ()
     """What decided, as a name, its value as JSON, and its event's index. `text` does not repeat them."""
+    words: Sequence[str] = ()
+    """The parts of long values that decided. Such a value is shortened around them."""
 
 
 class Finding(Struct, kw_only=True):
@@ -145,6 +151,11 @@ class Verdict(Struct, omit_defaults=True):
     def key(self) -> str:
         """Pairs this trace with its baseline or its fixture."""
         return self.id_digest or key_of(self.id)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it is a replay that stopped before the agent had finished."""
+        return self.recording is not None and self.recording.get("stopped") in ("no_result", "max_steps")
 
     @property
     def failing(self) -> list[Finding]:

@@ -2,7 +2,10 @@
 
 import os
 import shlex
+from collections.abc import Callable
+from contextlib import suppress
 
+from replaygate.errors import ReplaygateError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.locations import Location
 from replaygate.model.codes import NEED_A_BASELINE, NEED_THE_WHOLE_RUN
@@ -10,7 +13,13 @@ from replaygate.model.verdict import Verdict
 from replaygate.runner.options import RunOptions
 
 _LONGEST_ID = 200
-_USUAL_BASE = "main"
+_MAIN_BRANCHES = (
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+)
 
 
 def rerun_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner, scope: str = "trace") -> str:
@@ -34,10 +43,13 @@ def rerun_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner,
     return shlex.join(["replaygate", *map(scanner.mask, words)])
 
 
-def blame_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner) -> str | None:
+def blame_command(
+    verdict: Verdict, options: RunOptions, scanner: SecretScanner, base_in: Callable[[str], str]
+) -> str | None:
     """None unless `replay` recorded the trace, and it fails for what the agent did.
 
     A stale recording must be recorded again first, as its failure says nothing about today's stack.
+    `base_in` gives the ref for a recording's folder, unless the baseline names one.
     """
     codes = {finding.code for finding in verdict.failing}
     is_recording = verdict.recording is not None and "stack_fingerprint" in verdict.recording
@@ -45,9 +57,21 @@ def blame_command(verdict: Verdict, options: RunOptions, scanner: SecretScanner)
         return None
     if not (_has_usable_id(verdict) and os.path.isfile(verdict.file)):
         return None
-    base = Location.parse(options.baseline or "").ref or _USUAL_BASE
+    base = Location.parse(options.baseline or "").ref or base_in(os.path.dirname(verdict.file) or ".")
     words = [_as_operand(verdict.file), "--id", verdict.id, "--base", base, "--policy", options.policy]
     return shlex.join(["replaygate", "blame", *map(scanner.mask, words)])
+
+
+def main_branch(folder: str) -> str:
+    """The name that it has in this clone, or else `main`."""
+    from replaygate.git import run_git
+
+    with suppress(ReplaygateError):
+        listing = run_git("-C", folder, "for-each-ref", "--format=%(refname)", *_MAIN_BRANCHES).output
+        for ref in _MAIN_BRANCHES:
+            if ref.encode() in listing.split():
+                return ref.split("/", 2)[2]
+    return "main"
 
 
 def _has_usable_id(verdict: Verdict) -> bool:

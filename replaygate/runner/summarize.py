@@ -6,6 +6,7 @@ mask nothing else: file names, errors, notes and the command to rerun are masked
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from replaygate.policy.sections import CALL_SECTIONS
 from replaygate.runner.events import Compared, Event, Note, UnusedWaivers
 from replaygate.runner.judging import Tally
 from replaygate.runner.plan import RunPlan
-from replaygate.runner.rerun import blame_command, rerun_command
+from replaygate.runner.rerun import blame_command, main_branch, rerun_command
 from replaygate.text import first_few
 
 MAX_KEPT_ERRORS = 20
@@ -36,6 +37,7 @@ class Summarizer:
         self._mask = plan.gate.scanner.mask
         self._summary = Summary(plan.gate.policy.stamp, errors=plan.earlier_errors)
         self._tally = Tally()
+        self._main_branch = cache(main_branch)
         self._codes: Counter[str] = Counter()
         self._rules: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()
@@ -77,7 +79,7 @@ class Summarizer:
                 self._rules[finding.rule] += 1
         if verdict.absent and plan.options.trace_ids:
             self._tally.keys.add(verdict.key)
-        if verdict.recording and verdict.recording.get("stopped") in ("no_result", "max_steps"):
+        if verdict.recording and verdict.is_incomplete:
             summary.incomplete += 1
             if type(tool := verdict.recording.get("missing_result")) is str and tool:
                 self._missing_results[self._mask(tool)] += 1
@@ -86,12 +88,12 @@ class Summarizer:
             summary.absent += verdict.absent
             summary.rerun = summary.rerun or rerun_command(verdict, options, scanner, scope)
             if summary.blame is None and verdict.recording:
-                summary.blame = blame_command(verdict, options, scanner)
+                summary.blame = blame_command(verdict, options, scanner, self._main_branch)
         if verdict.findings or plan.detail.clean_traces:
             shown = replace(verdict, file=self._mask(verdict.file))
             if plan.detail.commands and verdict.findings:
                 shown.rerun = rerun_command(verdict, options, scanner, "trace" if verdict.passed else scope)
-                shown.blame = blame_command(verdict, options, scanner)
+                shown.blame = blame_command(verdict, options, scanner, self._main_branch)
             self._show(shown)
 
     def result(self) -> RunResult:

@@ -46,7 +46,7 @@ def test_fixed_findings_are_listed(compare):
         "shell",
         2,
     )
-    assert "Fixed: 2 tool_not_allowed (shell) in a." in compare(base, new, command=TEXT).out
+    assert "Fixed: 2 tool_not_allowed (shell) in id a." in compare(base, new, command=TEXT).out
 
 
 def test_a_missing_trace_is_counted_apart_from_those_checked(compare):

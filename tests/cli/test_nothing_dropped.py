@@ -40,6 +40,11 @@ def test_shards_give_the_same_summary(logs, policy, tmp_path):
     assert summary["skipped_files"] == [str(logs / "notes.csv")]
 
 
+def test_a_passing_replay_that_stopped_early_is_counted_against_a_baseline_too(logs, policy):
+    run = replaygate("check", logs, "--policy", policy, "--no-stack", "--format", "jsonl", "--baseline", logs)
+    assert (run.status, run.summary["incomplete"], run.summary["missing_results"]) == (0, 1, {"lookup": 1})
+
+
 def test_results_of_trimmed_calls_get_a_note(tmp_path, policy):
     history = {"context": {"messages": [{"role": "tool", "tool_call_id": "gone", "content": "ok"}]}}
     rows = write_rows(tmp_path / "rows.jsonl", [row(call("read")) | history])

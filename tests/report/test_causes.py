@@ -11,6 +11,7 @@ from replaygate.runner.inputs import MAX_NAMED_FILES
 from replaygate.text import passages
 from replaygate.traces import read_value
 from tests.credentials import github_token
+from tests.record.diagnose.conftest import commit, git
 from tests.report.samples import finding, report, verdict
 from tests.support import call, gate, judged, replaygate, row, write_policy, write_rows
 
@@ -166,13 +167,51 @@ def test_explain_marks_a_call_that_failed(check):
     assert lines == ["call 1  pay  [failed]", "call 2  pay"]
 
 
-@every_format
-def test_a_failing_recording_gives_the_blame_command(check, tmp_path, name):
+@pytest.fixture
+def recording(check, tmp_path):
     reply = {"tool_calls": [call("wipe")]}
     (tmp_path / "wiper.py").write_text(f"def answer(request):\n    return {reply}\n")
     (tmp_path / "stack.yaml").write_text("format: 1\nprovider: python\npython: wiper:answer\n")
     write_rows(tmp_path / "cases.jsonl", [{"id": "a", "context": {"user_request": "Go."}}])
     assert replaygate("replay", "cases.jsonl", "--stack", "stack.yaml", "--out", "run.jsonl").status == 0
+
+
+@pytest.mark.parametrize(
+    ("ref", "base"), [("heads/master", "master"), ("remotes/origin/main", "origin/main")]
+)
+def test_the_blame_command_names_a_branch_that_the_clone_has(recording, ref, base):
+    commit()
+    git("branch", "-m", "topic")
+    git("update-ref", f"refs/{ref}", "HEAD")
+    assert f"--base {base} " in replaygate("check", "run.jsonl", "--policy", "p.json").out
+
+
+@every_format
+@pytest.mark.parametrize(
+    "expression",
+    [
+        'args.body.lowerAscii().matches("ev.l")',
+        'history.exists(c, c.tool == "read" && c.result.contains("EVIL"))',
+        'args.parts.exists(part, part.contains("first") && part.contains("EVIL"))',
+    ],
+)
+def test_a_long_value_is_shown_where_it_decided(check, tmp_path, name, expression):
+    write_policy(tmp_path / "p.json", rules=[{"id": "r", "tools": ["send"], "deny_when": expression}])
+    text = f"first {'x ' * 2000} an EVIL plan {'y ' * 2000}"
+    calls = call("read") | {"result": text}, call("send", {"body": text, "parts": ["other", text]})
+    assert "an EVIL plan" in check([row(*calls)], "--format", name).out
+
+
+def test_the_part_that_decided_is_not_shown_if_it_is_a_secret(check, tmp_path):
+    token = github_token("deciding")
+    expression = 'args.body.matches("p_[A-Za-z0-9]{30}")'
+    write_policy(tmp_path / "p.json", rules=[{"id": "r", "tools": ["send"], "deny_when": expression}])
+    out = check([row(call("send", {"body": f"{'x ' * 200}{token} y"}))], "--format", "html").out
+    assert ("args.body" in out, token[4:30] in out) == (True, False)
+
+
+@every_format
+def test_a_failing_recording_gives_the_blame_command(check, recording, tmp_path, name):
     words = "check", "run.jsonl", "--policy", "p.json", "--format", name
     assert "replaygate blame run.jsonl --id a --base main --policy p.json" in replaygate(*words).out
     assert "replaygate blame" not in check(calling("wipe"), "--format", name).out

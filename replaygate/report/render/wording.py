@@ -161,7 +161,7 @@ def _incomplete_line(summary: Summary) -> str:
 def _fixed_name(fixed: FixedFinding) -> str:
     what = " ".join(fit(part, 60) for part in dict.fromkeys((fixed.tool, fixed.thing)) if part)
     name = f"{fixed.rule or fixed.code} ({what})" if what else fixed.rule or fixed.code
-    return f"{f'{fixed.count:,} ' if fixed.count > 1 else ''}{name} in {fit(fixed.id, 60)}"
+    return f"{f'{fixed.count:,} ' if fixed.count > 1 else ''}{name} in id {fit(fixed.id, 60)}"
 
 
 def _listed(names: list[str], most: int = _NAMES_SHOWN, *, total: int = 0) -> str:

@@ -104,7 +104,7 @@ class _Comparison(Struct):
                 self.waivers.apply(event)
             elif is_complete:
                 pairing.add_absent(event.key, event)
-            if event.findings or plan.detail.clean_traces:
+            if event.findings or event.is_incomplete or plan.detail.clean_traces:
                 self.pending.add(event)
         if is_complete:
             for verdict in pairing.missing():

@@ -142,3 +142,14 @@ def test_markup_stays_text(show):
     )
     for part in parts.split(", "):
         assert "</script><img src=x>" in page.text_content(part), part
+
+
+def test_the_words_that_decided_are_marked_in_a_very_long_value(check, tmp_path):
+    expression = 'args.body.contains("evil") && history.exists(c, c.result.contains("planted"))'
+    write_policy(tmp_path / "policy.json", rules=[{"id": "r", "tools": ["send"], "deny_when": expression}])
+    filler = "x " * 15_000
+    calls = [call("read") | {"result": f"{filler}planted"}, call("send", {"body": f"{filler}evil {filler}"})]
+    write_rows(tmp_path / "long.jsonl", [{"id": "a", "candidate": {"tool_calls": calls}}])
+    page = check("long.jsonl")
+    assert chosen_finding(page).locator("mark").all_inner_texts() == ["evil", "planted"]
+    assert page.locator(".box mark").all_inner_texts() == ["planted", "evil"]

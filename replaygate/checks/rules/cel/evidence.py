@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import TypeAlias
@@ -14,21 +14,24 @@ from replaygate.checks.rules.rule import named
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Json, JsonObject
-from replaygate.model.verdict import Evidence
+from replaygate.model.verdict import LONG_VALUE, Evidence
 
 MAX_VALUES = 12
 MAX_ITEMS = 3
+_WORD = 40
 
 _Holds: TypeAlias = Callable[[], bool]
 """Evaluates the expression on its data as that now stands."""
-_Values: TypeAlias = Iterator[tuple[str, Json]]
+_Values: TypeAlias = Iterator[tuple[str, Json, Sequence[str]]]
+"""Each with its name and, for a long text, the words in it that decided."""
+_as_json = partial(json.dumps, ensure_ascii=False)
 
 
 def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list[Evidence]:
     """The expression, the call's own values, then each earlier call that mattered with its values."""
     reads, data = expression.program.reads, outcome.data
     holds = partial(_holds, expression.program, data)
-    own = _fields({name: value for name, value in data.items() if name != "history"}, reads, holds)
+    own = _fields(data, _without("history", reads), holds)
     one_line = " ".join(map(str.strip, expression.text.splitlines()))
     evidence = [Evidence(f"{lead}: {one_line}", quotes_trace=False)]
     if (cited := _citing("It read these values.", None, own, outcome.step)).values:
@@ -38,9 +41,9 @@ def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list
         deciding = _deciding_items(entries, holds)
         for index in deciding or _nearest_entries(outcome):
             step, call = outcome.earlier[index]
-            read = {name: value for name, value in entries[index].items() if name != "tool"}
+            read = _fields(entries[index], _without("tool", item.fields), holds)
             text = "It read {}." if deciding[-1:] != [index] else "It became true with {}."
-            cited = _citing(text.format(named(call)), step, _fields(read, item.fields, holds), step)
+            cited = _citing(text.format(named(call)), step, read, step)
             evidence += [cited] if deciding or cited.values else []
     return evidence
 
@@ -53,29 +56,56 @@ def _holds(program: Program, data: JsonObject) -> bool:
 
 
 def _citing(text: str, step: int | None, values: _Values, source: int) -> Evidence:
-    shown = [
-        (name, json.dumps(value, ensure_ascii=False), source) for name, value in islice(values, MAX_VALUES)
-    ]
-    return Evidence(text, step, quotes_trace=bool(shown), values=shown)
+    shown = list(islice(values, MAX_VALUES))
+    return Evidence(
+        text,
+        step,
+        quotes_trace=bool(shown),
+        values=[(name, _as_json(value), source) for name, value, _ in shown],
+        words=[_as_json(word)[1:-1] for _, _, words in shown for word in words] or (),
+    )
 
 
 def _fields(values: JsonObject, reads: dict[str, Reads], holds: _Holds, prefix: str = "") -> _Values:
     for name, each in reads.items():
         if name in values:
-            yield from _values(prefix + name, values[name], each, holds)
+            yield from _values(prefix + name, values, name, each, holds)
 
 
-def _values(name: str, value: Json, reads: Reads, holds: _Holds) -> _Values:
-    items = reads.items
+def _values(name: str, holder: Json, key: str | int, reads: Reads, holds: _Holds) -> _Values:
+    value, items = holder[key], reads.items
     if type(value) is dict and reads.fields:
         yield from _fields(value, reads.fields, holds, f"{name}.")
     elif type(value) is list and value and items is not None and (items.fields or items.whole):
         for index in _deciding_items(value, holds) or range(min(len(value), MAX_ITEMS)):
-            yield from _values(f"{name}[{index}]", value[index], items, holds)
+            yield from _values(f"{name}[{index}]", value, index, items, holds)
+    elif type(value) is str and len(value) > LONG_VALUE:
+        yield name, value, _deciding_words(holder, key, holds)
     elif reads.whole or type(value) not in (dict, list) or (items is not None and items.whole):
-        yield name, value
+        yield name, value, ()
     elif items is not None:
-        yield f"size({name})", len(value)
+        yield f"size({name})", len(value), ()
+
+
+def _without(name: str, reads: dict[str, Reads]) -> dict[str, Reads]:
+    return {other: each for other, each in reads.items() if other != name}
+
+
+def _deciding_words(holder: Json, key: str | int, holds: _Holds) -> Sequence[str]:
+    """The two ends of the part of a text that the expression cannot do without. The text is restored."""
+    whole = holder[key]
+
+    def holds_with(part: str) -> bool:
+        holder[key] = part
+        return holds()
+
+    end = start = 0
+    if not holds_with(""):
+        end = bisect_left(range(len(whole)), True, lo=1, key=lambda at: holds_with(whole[:at]))
+        start = bisect_left(range(end), True, lo=1, key=lambda at: not holds_with(whole[at:end])) - 1
+    holder[key] = whole
+    part = whole[start:end]
+    return list(dict.fromkeys((part[:_WORD], part[-_WORD:]))) if part else ()
 
 
 def _deciding_items(items: list[Json], holds: _Holds) -> list[int]:

@@ -99,7 +99,10 @@ def _evidence(evidence: Evidence) -> JsonObject:
         return {} if step is None else {"step": step}
 
     values = [
-        {"name": visible(name), "value": _lines(value)} | at(step) for name, value, step in evidence.values
+        {"name": visible(name), "value": _lines(value)}
+        | _filled(words=[_lines(word) for word in evidence.words if word in value])
+        | at(step)
+        for name, value, step in evidence.values
     ]
     return _filled(text=_lines(evidence.text), values=values) | at(evidence.step)
 

@@ -15,8 +15,8 @@ function prose(text, isCited, values, shown = text) {
 }
 
 function argumentRow([path, value, status], findings, values) {
-  const decided = values.some(({ name }) => isWithin(`args.${path}`, name));
-  const shown = decided ? element("mark", "", value) : status ? withThingMarked(value, findings) : value;
+  const decided = values.find(({ name }) => isWithin(`args.${path}`, name));
+  const shown = decided ? markedValue(value, decided.words) : status ? withThingMarked(value, findings) : value;
   return element(
     "div",
     status ? `argument offending ${toneOf(status)}` : "argument",

@@ -18,7 +18,7 @@ function valueGroups(values, finding, steps) {
     element(
       "div",
       "values",
-      group.map(({ name, value }) => element("code", "", `${name} = `, element("mark", "", value))),
+      group.map(({ name, value, words }) => element("code", "", `${name} = `, markedValue(value, words))),
       stepLink(step, finding, steps),
     ),
   );

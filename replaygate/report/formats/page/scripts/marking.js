@@ -40,7 +40,18 @@ function withMarks(text, places) {
   return [...parts, text.slice(done)];
 }
 
-const withValuesMarked = (text, values) => withMarks(text, values.map((each) => placeOf(each, text)));
+function placesOfWords(words, text) {
+  const found = words.filter((word) => text.includes(word));
+  return found.map((word) => [text.indexOf(word), text.indexOf(word) + word.length]);
+}
+
+// Of a long value, only the words that decided are marked.
+function withValuesMarked(text, values) {
+  const places = values.flatMap((each) => (each.words ? placesOfWords(each.words, text) : [placeOf(each, text)]));
+  return withMarks(text, places);
+}
+
+const markedValue = (text, words) => (words ? withMarks(text, placesOfWords(words, text)) : element("mark", "", text));
 
 function withThingMarked(text, findings) {
   const thing = findings.map((finding) => finding.thing).find((each) => each && text.includes(each));
