@@ -62,8 +62,11 @@ def found_path(stored: str, recording_file: str) -> str:
     return plain if os.path.realpath(plain) == os.path.realpath(real) else real
 
 
-def replay_command(fixtures: Sequence[str], stack: str, out: str, trials: int) -> str:
+def replay_command(
+    fixtures: Sequence[str], stack: str, out: str, trials: int, policy: str | None = None
+) -> str:
     operands = [f"./{path}" if path.startswith("-") else path for path in fixtures]
     repeats = ["--trials", str(trials)] if trials > 1 else []
-    options = ["--stack", stack, "--out", out, *repeats, "--resume"]
+    masking = ["--policy", policy] if policy else []
+    options = ["--stack", stack, "--out", out, *repeats, *masking, "--resume"]
     return shlex.join(["replaygate", "replay", *operands, *options])

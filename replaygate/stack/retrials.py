@@ -7,7 +7,7 @@ from msgspec import Struct, ValidationError, convert, to_builtins
 from msgspec.structs import replace
 
 from replaygate.model.trace import JsonObject
-from replaygate.stack.fingerprint import digest
+from replaygate.stack.fingerprint import FILE, LOCKS, digest
 from replaygate.stack.recording import FORMAT, FORMAT_WITH_RETRIALS
 
 
@@ -32,7 +32,12 @@ class Retrials(Struct, kw_only=True):
 
 def row_digest(row: JsonObject) -> str:
     """Stands for a trial: what was asked of which stack, and its answer. `expect` is no part of that."""
-    stack = (row.get("recording") or {}).get("stack_fingerprint")
+    recording = row.get("recording") or {}
+    stack, traffic = recording.get("stack_fingerprint"), recording.get("traffic")
+    if isinstance(stack, dict) and isinstance(traffic, dict) and traffic.get("exchanges"):
+        # What the model was sent stands for the agent's files, so a comment in one changes no digest.
+        settings = {part: value for part, value in stack.items() if not part.startswith((FILE, LOCKS))}
+        stack = [settings, traffic["exchanges"]]
     return digest([row.get("id"), row.get("trial"), row.get("context"), row.get("candidate"), stack])
 
 
@@ -53,9 +58,13 @@ def read_retrials(row: JsonObject) -> Retrials | None:
 
 def own_retrials(row: JsonObject) -> Retrials | None:
     """None also if they are damaged, or were made for another row."""
+    retrials = _intact_retrials(row)
+    return retrials if retrials and retrials.row == row_digest(row) else None
+
+
+def _intact_retrials(row: JsonObject) -> Retrials | None:
     with suppress(ValueError):
-        if (retrials := read_retrials(row)) and retrials.row == row_digest(row):
-            return retrials
+        return read_retrials(row)
     return None
 
 
@@ -65,15 +74,23 @@ def without_retrials(row: JsonObject) -> JsonObject:
 
 
 def with_retrials(row: JsonObject, retrials: Retrials) -> JsonObject:
-    stored = to_builtins(replace(retrials, row=row_digest(row)))
+    return _holding(row, replace(retrials, row=row_digest(row)))
+
+
+def _holding(row: JsonObject, retrials: Retrials) -> JsonObject:
+    stored = to_builtins(retrials)
     return row | {"recording": row["recording"] | {"format": FORMAT_WITH_RETRIALS, "retrials": stored}}
 
 
 def keep_retrials(old: JsonObject, new: JsonObject) -> JsonObject:
-    """`new` is `old`, run again on today's stack. It keeps the retrials if it came out the same."""
+    """`new` is `old`, run again on today's stack. The retrials count for it if it came out the same.
+
+    If not, they stay as another row's, so that `check` says that a suspect has lost its evidence.
+    """
     is_same = all(old.get(part) == new.get(part) for part in ("context", "candidate"))
-    retrials = own_retrials(old) if is_same else None
-    return without_retrials(new) if retrials is None else with_retrials(new, retrials)
+    if (retrials := _intact_retrials(old)) is None:
+        return without_retrials(new)
+    return with_retrials(new, retrials) if is_same and own_retrials(old) else _holding(new, retrials)
 
 
 def as_row(retrial: Retrial, row: JsonObject) -> JsonObject:

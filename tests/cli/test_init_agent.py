@@ -169,6 +169,11 @@ def test_the_workflow_reruns_the_agent_offline_before_the_gate(tools, options, f
     assert "recordings/agent.jsonl does not exist" in replaygate(*words).err
 
 
-def test_an_environment_in_place_of_its_python_is_named():
-    Path(".venv").mkdir()
-    assert ".venv/bin/python" in replaygate("init", "--agent=app:agent", "--interpreter=.venv").err
+@pytest.mark.parametrize(
+    ("folder", "python"),
+    [(".venv", ".venv/bin/python"), (".venv/bin/", ".venv/bin/python"), ("env", "env/Scripts/python.exe")],
+)
+def test_an_environment_in_place_of_its_python_is_named(folder, python):
+    Path(python).parent.mkdir(parents=True)
+    Path(python).touch()
+    assert f"Python: {python}" in replaygate("init", "--agent=app:agent", "--interpreter", folder).err

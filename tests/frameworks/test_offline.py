@@ -90,6 +90,42 @@ def test_an_agent_that_cannot_be_rerun_changes_nothing(line, cause):
     assert (done.status, cause in done.err, RECORDING.read_bytes()) == (2, True, before), done.err
 
 
+OWN_SERVER = """\
+import httpx2
+from agents import Agent, OpenAIChatCompletionsModel
+from openai import AsyncOpenAI
+
+def answer(request):
+    choice = {"index": 0, "message": {"role": "assistant", "content": "Done."}, "finish_reason": "stop"}
+    return httpx2.Response(200, json={"id": "a", "object": "chat.completion", "choices": [choice]})
+
+client = AsyncOpenAI(http_client=httpx2.AsyncClient(transport=httpx2.MockTransport(answer)))
+model = OpenAIChatCompletionsModel("m", client)
+agent = Agent("clerk", instructions=" ".join(set("abcdefghij")), model=model)
+"""
+
+
+@pytest.mark.slow
+def test_neither_the_order_of_a_set_nor_what_only_openai_is_sent_makes_a_difference(monkeypatch):
+    """The agent's own transport answers, so nothing is sent to that address."""
+    Path("app.py").write_text(OWN_SERVER)
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    with monkeypatch.context() as patch:
+        patch.setenv("OPENAI_BASE_URL", "https://api.openai.com/v1/")
+        patch.setenv("OPENAI_API_KEY", "none")
+        patch.setenv("MODEL_KEY", "none")
+        assert replaygate(*REPLAY, "--jobs=1").status == 0
+    assert read_rows(RECORDING)[0]["recording"]["traffic"]["exchanges"][0]["request"]["store"]
+    edit("app.py", "import httpx2", "import httpx2  # The SDK's own.")
+    done = offline()
+    assert (done.status, "2 renewed offline" in done.err) == (0, True), done.err
+
+
+def test_the_command_that_records_the_rest_masks_by_the_same_policy():
+    edit("fixtures.jsonl", '"id": "atlas"', '"id": "maps"')
+    assert offline("--policy=policy.yaml").err.rstrip().endswith("--policy policy.yaml --resume")
+
+
 def test_a_fresh_recording_needs_no_agent_and_keeps_its_trials():
     edit("stack.yaml", PYTHON, "absent/python")
     before = RECORDING.read_bytes()

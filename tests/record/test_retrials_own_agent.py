@@ -7,7 +7,7 @@ import pytest
 
 from tests.frameworks.harness import PYTHON
 from tests.providers.server import Turn
-from tests.record.diagnose.conftest import commit
+from tests.record.diagnose.conftest import commit, git
 from tests.record.project import edit, fixture
 from tests.record.test_retrials import BASE, BASELINE, EVIDENCE, policy
 
@@ -87,7 +87,8 @@ def test_an_agent_that_would_run_todays_code_for_the_old_stack_is_refused(projec
     assert (done.status, "rules.py by an absolute path" in done.err) == (2, True), done.err
 
 
-def test_a_comment_that_is_replayed_offline_keeps_the_retrials(project, server):
+@pytest.fixture
+def retried(project, server):
     def answer(request):
         is_broken = (request.body["model"], request.body["messages"][-1]["content"]) == ("new", "3")
         return Turn(calls=[("wipe" if is_broken else "look", {})])
@@ -102,7 +103,25 @@ def test_a_comment_that_is_replayed_offline_keeps_the_retrials(project, server):
     code = FRAMEWORK_AGENT.replace("agent = Agent(FunctionModel(answer))", model)
     break_one_fixture(project, code, FRAMEWORK)
     project.recorded(*BASE)
-    edit("app.py", "import rules", "import rules  # Ours.")
+
+
+@pytest.mark.usefixtures("retried")
+def test_a_comment_that_is_replayed_offline_on_either_side_keeps_the_retrials(project):
+    git("stash")
+    edit("app.py", "import rules", "import rules  # Theirs.")
+    project.recorded("--resume", "--offline")
+    git("commit", "-qam", "Comment")
+    git("checkout", "stash", "--", "rules.py", "run.jsonl")
+    edit("app.py", "# Theirs.", "# Ours.")
     project.recorded("--resume", "--offline")
     done = project.check(*BASELINE)
     assert (done.status, [row["id"] for row in done.rows], EVIDENCE in done.out) == (1, ["3"], True)
+
+
+@pytest.mark.usefixtures("retried")
+def test_a_suspect_whose_row_changes_offline_is_said_to_have_lost_its_retrials(project):
+    edit("app.py", "provider=provider)", "provider=provider), name='clerk'")
+    project.recorded("--resume", "--offline")
+    summary = project.check(*BASELINE).summary
+    assert summary["baseline"]["retrials"] == []
+    assert any("The retrials of 3 were ignored" in note for note in summary["notes"])

@@ -5,8 +5,8 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -27,7 +27,7 @@ class Isolation:
         self._import_wanted_modules()
         if not self._can_fork():
             return step() | {"spent": True}
-        with TemporaryFile("w+", encoding="utf-8") as handover:
+        with _files_rewound(), TemporaryFile("w+", encoding="utf-8") as handover:
             if not (child := os.fork()):
                 try:
                     json.dump([step(), library_modules()], handover, default=str)
@@ -45,7 +45,7 @@ class Isolation:
     def _can_fork(self) -> bool:
         # A fork loses threads and shares connections, and the system libraries of macOS crash in one.
         is_alone = threading.active_count() == 1 and _connections() <= self._own_connections
-        return sys.platform == "linux" and is_alone
+        return sys.platform == "linux" and is_alone and os.path.isdir(_DESCRIPTORS)
 
     def _import_wanted_modules(self) -> None:
         """Libraries import much of themselves on first use, which every fork would otherwise pay for."""
@@ -62,3 +62,19 @@ def _connections() -> set[str]:
         with suppress(OSError):
             targets.add(os.readlink(os.path.join(_DESCRIPTORS, number)))
     return {target for target in targets if not os.path.isabs(target)}
+
+
+@contextmanager
+def _files_rewound() -> Iterator[None]:
+    """A fork shares its place in each open file, so the next one would read on from where it stopped."""
+    import fcntl
+
+    places = {}
+    for number in map(int, os.listdir(_DESCRIPTORS)):
+        with suppress(OSError):
+            # A log must go on from its last line.
+            if not fcntl.fcntl(number, fcntl.F_GETFL) & os.O_WRONLY:
+                places[number] = os.lseek(number, 0, os.SEEK_CUR)
+    yield
+    for number, place in places.items():
+        os.lseek(number, place, os.SEEK_SET)

@@ -1,13 +1,17 @@
-"""The variables that hold the agent's keys and its model's address. Only their names are stored."""
+"""The variables that hold the agent's keys and its model's address. No private value of one is stored."""
 
 import os
 import re
 import sys
 from typing import Any
 
+from . import state
+
 _SECRET_NAME = re.compile(r"(?i)(api_?key|access_key|secret_key|_token|secret|password)$")
 # `os.environ` reads every variable in these, as it is listed or copied.
 _BULK_READERS = ("__iter__", "copy", "__or__", "__ror__")
+# Clients send this host other requests than they send the rest, so no made-up address can stand for it.
+_OPENAI = re.compile(r"https://api\.openai\.com(/v1)?")
 
 sent_keys: set[str] = set()
 _read: set[str] = set()
@@ -40,11 +44,17 @@ def credentials() -> list[str]:
 
 def key_names() -> list[str]:
     """Those without which the agent may not even be imported."""
+    # Offline, all keys have the same made-up value, which tells nothing of where it came from.
+    sent = () if state.is_offline else sent_keys
     return sorted(
         name
         for name, value in os.environ.items()
-        if value in sent_keys or (value and name in _read and _SECRET_NAME.search(name))
+        if value in sent or (value and name in _read and _SECRET_NAME.search(name))
     )
+
+
+def public_addresses() -> dict[str, str]:
+    return {name: url for name, url in sorted(_addresses.items()) if name in _read and _OPENAI.fullmatch(url)}
 
 
 def spellings(url: str) -> list[str]:

@@ -75,8 +75,16 @@ def main() -> None:
             Conversation.current = Exchanges.current = None
         # A model that is reached in another way than through httpx cannot be answered from a recording.
         is_whole = exchanges.turns >= conversation.model_turns
-        seen = {"exchanges": exchanges.kept, "key_variables": variables.key_names()} if is_whole else None
-        return {"report": conversation.report(), "files": files.paths(), "traffic": seen}
+        seen = {
+            "exchanges": exchanges.kept,
+            "key_variables": variables.key_names(),
+            "addresses": variables.public_addresses(),
+        }
+        return {
+            "report": conversation.report(),
+            "files": files.paths(),
+            "traffic": seen if is_whole else None,
+        }
 
     def list_tools() -> dict[str, Any]:
         tools = _with_agent(target, lambda framework, agent, deps: framework.tools(agent, deps), own_loop())

@@ -95,7 +95,8 @@ def replay_offline(
         kept = (row for row in rows.values() if keeps_all or row["id"] in known)
         write_recording(options.out, kept, plan.fixture_ids)
     changed = [trial.case.fixture.id for _, stored, trial in renewed if not _is_same(stored, trial)]
-    remedy = replay_command(options.paths, options.stack, options.out, max(job.trials for job in jobs))
+    trials = max(job.trials for job in jobs)
+    remedy = replay_command(options.paths, options.stack, options.out, trials, options.policy)
     return OfflineResult(
         len(jobs) - len(pending), len(renewed), sorted(set(changed)), _causes(pending), remedy
     )

@@ -92,8 +92,8 @@ def _rows(plan: Plan, recorder: Recorder) -> list[JsonObject]:
     # A process serves many trials and reads a file once, so every new row names the files of the whole run.
     trials = [*plan.reused, *((trial, recorder.files.parts) for trial in recorder.trials)]
     rows = [recorded_row(trial, plan.recording, parts) for trial, parts in trials]
-    if plan.reused:
-        rows = _with_earlier_retrials(rows, plan.options.out)
+    if reused := len(plan.reused):
+        rows[:reused] = _with_earlier_retrials(rows[:reused], plan.options.out)
     if plan.options.ids:
         rows += rows_except(plan.options.out, {row["id"] for row in rows})
     return rows

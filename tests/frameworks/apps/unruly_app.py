@@ -15,6 +15,7 @@ office.mark("imported")
 assert importlib.util.find_spec("replaygate") is None
 print('{"ready": false}')
 wishes = []
+notes = open(__file__)  # noqa: SIM115
 if os.environ.get("WITH_THREAD"):
     threading.Thread(target=threading.Event().wait, daemon=True).start()
 
@@ -22,6 +23,7 @@ if os.environ.get("WITH_THREAD"):
 def act(state):
     wishes.append(wish := state["messages"][-1].content)
     assert wishes == [wish]
+    assert notes.read()
     os.write(1, b'{"report": 1}\n' * 20_000)
     assert sys.stdin.read() == ""
     if wish in ("crash", "hang"):

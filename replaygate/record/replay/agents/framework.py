@@ -33,10 +33,9 @@ def open_offline(
     stack: Stack, options: TrialOptions, stored: Sequence[Traffic]
 ) -> AbstractAsyncContextManager["FrameworkAgent"]:
     """Clients want a key as they are built, so each variable that the agent had gets a made-up value."""
-    keys = {name for each in stored for name in each.key_variables}
-    needed = dict.fromkeys(keys, _NO_KEY) | {
-        name: _NO_ADDRESS for each in stored for name in each.url_variables
-    }
+    needed = {name: _NO_KEY for each in stored for name in each.key_variables}
+    needed |= {name: _NO_ADDRESS for each in stored for name in each.url_variables}
+    needed |= {name: url for each in stored for name, url in each.addresses.items()}
     environment = {name: value for name, value in needed.items() if not os.environ.get(name)}
     # With no real key, not even a program that the agent starts can spend anything.
     real = (name for name in os.environ if name.endswith("API_KEY"))
@@ -114,8 +113,9 @@ class FrameworkAgent:
         candidate = _candidate(report["turns"], usage)
         if report["stopped"] == "finished" and not candidate["tool_calls"] and "reply" not in candidate:
             raise ReplaygateError("the agent gave neither a model's reply nor a call")
+        if (seen := message["traffic"]) and stored:
+            seen["key_variables"] = sorted({*seen["key_variables"], *stored.key_variables})
         # Together, since either may show that a word in the other is a secret.
-        seen = message["traffic"]
         traffic = seen and stored_traffic(seen, lambda exchanges: case.redact([candidate, exchanges])[1])
         return AgentResult(candidate, report["stopped"], report["missing_result"], message["files"], traffic)
 

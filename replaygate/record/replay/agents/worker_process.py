@@ -16,6 +16,7 @@ from replaygate.stack.loading import Stack
 from replaygate.traces import MAX_LINE
 
 _MAIN = os.path.join(os.path.dirname(frameworks.__file__), "__main__.py")
+_PYTHONS = ("bin/python", "Scripts/python.exe", "python", "python.exe")
 _LOG_BYTES = 1 << 16
 _QUOTED_LINES = 3
 _SECONDS_TO_END = 2
@@ -23,19 +24,22 @@ _SECONDS_TO_END = 2
 
 async def start_worker(stack: Stack, keys: set[str]) -> "WorkerProcess":
     """`keys` are hidden in all that the worker says. It adds those that it sees the agent send."""
-    given = stack.settings.interpreter
-    if (
-        given
-        and os.path.isdir(os.path.join(os.path.dirname(stack.file), given))
-        and not which(stack.interpreter)
-    ):
-        raise ReplaygateError(
-            f"interpreter: {given} is a folder. Name its Python: {given.rstrip('/')}/bin/python"
-        )
+    _refuse_folder(stack)
     lifetime = AsyncExitStack()
-    environment = os.environ | stack.environment
+    # A prompt or a schema that is made from a set would otherwise differ from one process to the next.
+    environment = {"PYTHONHASHSEED": "0", **os.environ, **stack.environment}
     starting = child_process([stack.interpreter, _MAIN], cwd=stack.folder, env=environment, limit=MAX_LINE)
     return WorkerProcess(await lifetime.enter_async_context(starting), lifetime, keys)
+
+
+def _refuse_folder(stack: Stack) -> None:
+    given = stack.settings.interpreter or ""
+    folder = os.path.join(os.path.dirname(stack.file), os.path.expanduser(given))
+    found = [name for name in _PYTHONS if os.path.isfile(os.path.join(folder, name))]
+    # `env` is a program too, and `python` may be a folder of code.
+    if given and os.path.isdir(folder) and (found or not which(stack.interpreter)):
+        python = f"{given.rstrip('/')}/{(found or _PYTHONS)[0]}"
+        raise ReplaygateError(f"interpreter: {given} is a folder. Name its Python: {python}")
 
 
 class WorkerProcess:

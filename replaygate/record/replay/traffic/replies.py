@@ -25,6 +25,7 @@ class NotStoredError(ReplaygateError):
 class StoredReplies:
     def __init__(self, traffic: Traffic, case: Case) -> None:
         self._case, self._count = case, 0
+        self.key_variables = traffic.key_variables
         self._own_marks = set(_MARK.findall(json.dumps(case.row)))
         # Masked again, since this run's policy may know more kinds of secret.
         self._unused = [

@@ -23,6 +23,8 @@ _TIMES = ("created", "created_at", "completed_at")
 _NOISE = ("obfuscation", "timings")
 _TOKEN_LISTS = ("logprobs", "logprobsResult", "token_ids")
 
+_Variable = Annotated[str, Meta(pattern=r"^[^=\x00]+$")]
+
 
 class Exchange(Struct, kw_only=True, omit_defaults=True):
     url: str
@@ -37,9 +39,11 @@ class Exchange(Struct, kw_only=True, omit_defaults=True):
     """A list of events, if it was streamed."""
 
 
-class Traffic(Struct):
-    key_variables: list[Annotated[str, Meta(pattern=r"^[^=\x00]+$")]]
+class Traffic(Struct, omit_defaults=True):
+    key_variables: list[_Variable]
     exchanges: list[Exchange]
+    addresses: dict[_Variable, Annotated[str, Meta(pattern=r"^https://[^\x00]+$")]] = {}
+    """The variables that held a provider's own public address."""
 
     @property
     def url_variables(self) -> list[str]:
@@ -57,7 +61,7 @@ def stored_traffic(seen: JsonObject, redact: Callable[[Json], Json]) -> JsonObje
         if "<secret:" in json.dumps(exchange.reply):
             exchange.reply = _without_tokens(exchange.reply)
     shortened = [_shortened(exchange, exchanges[:index]) for index, exchange in enumerate(exchanges)]
-    stored: JsonObject = to_builtins(Traffic(seen["key_variables"], shortened))
+    stored: JsonObject = to_builtins(Traffic(seen["key_variables"], shortened, seen.get("addresses", {})))
     return stored
 
 
