@@ -12,6 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+REPLAYGATE = (sys.executable, "-m", "replaygate")
+
 
 class Measured(NamedTuple):
     seconds: float
@@ -35,18 +37,15 @@ def measure(*words: object, prepare: Callable[[], None] | None = None) -> Measur
 
 
 def check_words(path: Path, policy: Path | str, jobs: int = 1) -> list[object]:
-    return [
-        sys.executable,
-        "-m",
-        "replaygate",
-        "check",
-        path,
-        "--policy",
-        policy,
-        "--format=jsonl",
-        "--jobs",
-        jobs,
-    ]
+    return [*REPLAYGATE, "check", path, "--policy", policy, "--format=jsonl", "--jobs", jobs]
+
+
+def succeeding(*arguments: object) -> Measured:
+    """Runs another command of replaygate, which counts only if it exits 0 and prints something."""
+    run = measure(*REPLAYGATE, *arguments)
+    if run.status or not run.last_line:
+        sys.exit(f"{arguments} exited {run.status}: {run.stderr}")
+    return run
 
 
 def failing(count: int, *words: object) -> Measured:

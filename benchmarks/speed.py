@@ -1,4 +1,4 @@
-"""`check` beside its yardsticks, as ratios in one run."""
+"""`check` and `convert` beside their yardsticks, as ratios in one run."""
 
 import json
 import sys
@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import workloads
-from benchmarks.measuring import Measured, check_words, failing, measure, median_ratio
+from benchmarks.measuring import Measured, check_words, failing, measure, median_ratio, succeeding
 
-ROWS, CONVERSATIONS, SHELL_CALLS = 200_000, 20_000, 15_000
+ROWS, CONVERTED_ROWS, CONVERSATIONS, SHELL_CALLS = 200_000, 50_000, 20_000, 15_000
 ONLY_PARSING = (
     "import json, sys\nwith open(sys.argv[1], 'rb') as lines: any(json.loads(x) is None for x in lines)"
 )
@@ -31,6 +31,11 @@ def main(folder: Path) -> None:
         print(f"{ROWS:,} rows, --jobs {jobs}: {median_ratio(script, gate):.2f} times the script's speed")
     run = failing(ROWS // 50, *check_words(path, workloads.POLICY))
     print(f"  one process: {json.loads(run.last_line)['calls'] / run.seconds:,.0f} calls a second")
+
+    path = workloads.write(folder / "rows.jsonl", workloads.rows(CONVERTED_ROWS))
+    gate = partial(failing, CONVERTED_ROWS // 50, *check_words(path, workloads.POLICY))
+    ratio = median_ratio(partial(succeeding, "convert", path), gate)
+    print(f"convert on {CONVERTED_ROWS:,} rows: {ratio:.1f} times the time of check")
 
     path = workloads.write(folder / "talks.jsonl", workloads.conversations(CONVERSATIONS))
     gate = partial(failing, CONVERSATIONS // 5, *check_words(path, workloads.RULES_POLICY))

@@ -1,5 +1,6 @@
 """Seeded input for the benchmarks. No two rows are alike, so nothing can be gained by remembering one."""
 
+import gzip
 import json
 import random
 import uuid
@@ -18,7 +19,7 @@ warranty""".split()
 
 
 def write(path: Path, records: Iterator[Json]) -> Path:
-    with path.open("w") as out:
+    with gzip.open(path, "wt") if path.suffix == ".gz" else path.open("w") as out:
         out.writelines(f"{json.dumps(record)}\n" for record in records)
     return path
 
