@@ -14,8 +14,8 @@ from replaygate.inspectors import paths
 from replaygate.inspectors.inline_code import named_files
 from replaygate.inspectors.patches import is_patch, patched_files
 from replaygate.inspectors.paths import PathGlobs, Segments, normalise
-from replaygate.inspectors.places import Place, spellings
 from replaygate.inspectors.possible_paths import possible_paths
+from replaygate.inspectors.protected_paths import ProtectedPath, spellings
 from replaygate.inspectors.shell import Script
 from replaygate.inspectors.shell.access import (
     file_uses,
@@ -49,7 +49,7 @@ class PathsCheck(Check):
         is_same = options.no_write == options.no_read
         self._no_write = self._no_read if is_same else PathGlobs(options.no_write, self._root)
         self._writes_cover_reads = set(options.no_read) <= set(options.no_write)
-        self._no_delete = [Place(entry, self._root) for entry in options.no_delete]
+        self._no_delete = [ProtectedPath(entry, self._root) for entry in options.no_delete]
         self._optional, self._code = optional_keys(options), KeyNames(options.code_arguments)
         self._ignored_options = frozenset(options.ignore_options)
         ignored = phrases(options.ignore_commands, self.note_mistake, "paths", "ignore_commands")

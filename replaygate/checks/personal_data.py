@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from replaygate import extras
-from replaygate.checks.base import CallCheck, Check, finding, undecidable
-from replaygate.checks.secrets import enclosing_strings
-from replaygate.errors import UndecidableError
+from replaygate.checks.base import CallCheck, Check, finding
+from replaygate.checks.sensitive import sensitive_values
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.toolnames import Tool, restricts
-from replaygate.inspectors.tree import Leaves, Node, walk, without_indexes
+from replaygate.inspectors.tree import Leaves, Node, without_indexes
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding
 from replaygate.policy.resolved import ResolvedPolicy
@@ -35,17 +34,7 @@ class PersonalDataCheck(Check):
         return self._judge if restricts(self.options.tools, tool) else None
 
     def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
-        found: dict[tuple[str, str], Finding] = {}
-        for node in walk(call.arguments):
-            try:
-                for kind in self._kinds(node):
-                    for outer in enclosing_strings(node):
-                        found.pop((outer.path, kind), None)
-                    found[node.path, kind] = self._finding(call, node.path, kind)
-            except UndecidableError as error:
-                line = self.policy.line("personal_data")
-                found[node.path, ""] = undecidable(call, str(error), line, argument=node.path)
-        return list(found.values())
+        return sensitive_values(call, self._kinds, self._finding, self.policy.line("personal_data"))
 
     def _kinds(self, node: Node) -> Iterator[str]:
         if type(node.step) is str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from replaygate.checks.base import CallCheck, Check, finding, undecidable
+from replaygate.checks.base import CallCheck, Check, finding
+from replaygate.checks.sensitive import sensitive_values
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets import SecretScanner, kind_named, name_of_item, name_of_member
 from replaygate.inspectors.toolnames import Tool, restricts, tool_of
-from replaygate.inspectors.tree import Leaves, Node, walk, without_indexes
+from replaygate.inspectors.tree import Leaves, Node, without_indexes
 from replaygate.model.trace import Call, Json, Message, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
 from replaygate.policy.sections import SecretsOptions
@@ -45,17 +46,7 @@ class SecretsCheck(Check):
     def _judge(self, call: Call, leaves: Leaves) -> list[Finding] | None:
         if not self.scanner.suspects(leaves.keys, leaves.texts):
             return None
-        found: dict[tuple[str, str], Finding] = {}
-        for node in walk(call.arguments):
-            try:
-                for kind in self._kinds(node):
-                    # JSON in a string is met twice, as text and opened. The inner path says more.
-                    for outer in enclosing_strings(node):
-                        found.pop((outer.path, kind), None)
-                    found[node.path, kind] = self._finding(call, node.path, kind)
-            except UndecidableError as error:
-                found[node.path, ""] = undecidable(call, str(error), self._line(""), argument=node.path)
-        return list(found.values())
+        return sensitive_values(call, self._kinds, self._finding, self._line(""))
 
     def _kinds(self, node: Node) -> Iterator[str]:
         if type(node.step) is str:
@@ -118,11 +109,3 @@ def _names(node: Node) -> list[str | None]:
     if isinstance(node.step, int):
         return list(dict.fromkeys([node.owner, name_of_item(node.parent.value, node.step, node.owner)]))
     return [name_of_member(node.parent.value, node.owner, node.parent.owner)]
-
-
-def enclosing_strings(node: Node) -> Iterator[Node]:
-    outer = node.parent
-    while node.in_string and outer is not None:
-        if type(outer.value) is str:
-            yield outer
-        outer = outer.parent

@@ -10,7 +10,7 @@ from typing import Self
 
 from replaygate.checks.selection import KeyNames, optional_keys
 from replaygate.inspectors.paths import WILDCARD, PathGlob, Segments, as_text, is_inside, normalise
-from replaygate.inspectors.places import Place
+from replaygate.inspectors.protected_paths import ProtectedPath
 from replaygate.inspectors.shell.phrases import Phrase
 from replaygate.inspectors.toolnames import restricts
 from replaygate.inspectors.tree import flatten
@@ -95,9 +95,9 @@ class PathsSection(KeyedSection[PathsOptions]):
             yield from self._deletion_gaps(other)
 
     def _deletion_gaps(self, other: Self) -> Iterator[Gap]:
-        kept = [Place(entry, other._root) for entry in other.options.no_delete]
+        kept = [ProtectedPath(entry, other._root) for entry in other.options.no_delete]
         for entry in dict.fromkeys(self.options.no_delete):
-            segments = Place(entry, self._root).segments
+            segments = ProtectedPath(entry, self._root).segments
             is_literal = not WILDCARD.search(entry)
             if not any(
                 each.segments == segments or (is_literal and each.is_lost_with(segments)) for each in kept

@@ -1,4 +1,4 @@
-"""Tells whether deleting a path would delete or empty a place, such as a home folder or `.git`."""
+"""Tells whether deleting a path would delete or empty a protected one, such as a home folder or `.git`."""
 
 import re
 from fnmatch import fnmatchcase
@@ -9,7 +9,7 @@ _HOME = re.compile(r"(?:~[^/]*|/root|(?:/home|(?:[a-z]:|/[a-z]|/mnt/[a-z])?/user
 _EVERYTHING = frozenset(["*", "**", "*.*", ".*", ".[!.]*", ".[^.]*", ".??*"])
 
 
-class Place:
+class ProtectedPath:
     """A glob of files or folders, compared without case. What lies inside a folder is not the folder."""
 
     def __init__(self, entry: str, root: Segments = ()) -> None:
