@@ -19,6 +19,7 @@ from replaygate.model.verdict import LONG_VALUE, Evidence
 MAX_VALUES = 12
 MAX_ITEMS = 3
 _WORD = 40
+_LOOK_BACK = 24
 
 _Holds: TypeAlias = Callable[[], bool]
 """Evaluates the expression on its data as that now stands."""
@@ -36,9 +37,10 @@ def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list
     evidence = [Evidence(f"{lead}: {one_line}", quotes_trace=False)]
     if (cited := _citing("It read these values.", None, own, outcome.step)).values:
         evidence.append(cited)
-    if entries := data.get("history"):
+    if entries := outcome.entries:
         item = reads["history"].items or Reads()
-        deciding = _deciding_items(entries, holds)
+        given = range(len(entries)) if outcome.relevant is None else outcome.relevant
+        deciding = [given[at] for at in _deciding_items(data["history"], holds)]
         for index in deciding or _nearest_entries(outcome):
             step, call = outcome.earlier[index]
             read = _fields(entries[index], _without("tool", item.fields), holds)
@@ -128,6 +130,8 @@ def _deciding_items(items: list[Json], holds: _Holds) -> list[int]:
 def _nearest_entries(outcome: Outcome) -> list[int]:
     """Where what decided is that no earlier call fits: the latest, of those about the same thing if any."""
     texts = set(flatten(outcome.call.arguments).texts)
-    latest = range(len(outcome.data["history"]))[::-1]
+    latest: Sequence[int] = range(len(outcome.entries))[::-1]
+    if outcome.relevant is not None:
+        latest = sorted({*latest[:_LOOK_BACK], *outcome.relevant[-_LOOK_BACK:]}, reverse=True)
     alike = (at for at in latest if not texts.isdisjoint(flatten(outcome.earlier[at][1].arguments).texts))
     return sorted(list(islice(alike, MAX_ITEMS)) or latest[:1])

@@ -8,6 +8,7 @@ from msgspec import Struct
 from replaygate.checks.approvals import ApprovalsCheck
 from replaygate.checks.rules.cel.program import Program
 from replaygate.checks.rules.cel.reads import Reads
+from replaygate.checks.rules.cel.relevant import HistoryIndex
 from replaygate.checks.rules.rule import Covers, NumberedCalls, ran
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.jsontext import parse_json
@@ -16,6 +17,8 @@ from replaygate.model.trace import Call, Json, JsonObject, Message, Trace
 from replaygate.policy.resolved import ResolvedPolicy
 
 REMEDY = "Fix the expression, or guard it: has(args.amount) && args.amount > 100."
+SHORT_HISTORY = 24
+"""Up to this many entries, it is quicker to hand CEL them all."""
 
 _HISTORY_FIELDS = ("tool", "args", "result", "error")
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
@@ -27,12 +30,15 @@ class Outcome(Struct, gc=False):
     step: int
     call: Call
     earlier: NumberedCalls
-    """The call behind each entry of `history`."""
+    """The call behind each of `entries`."""
+    entries: list[JsonObject]
     data: JsonObject
     """What it read of each variable."""
     is_true: bool = False
     error: str | None = None
     """Why it could not be evaluated."""
+    relevant: list[int] | None = None
+    """The indexes of the entries that `data` has as `history`, unless it has them all."""
 
 
 class CallExpression:
@@ -73,6 +79,7 @@ class CallExpression:
         entries: list[JsonObject] = []
         given: JsonObject = {"user": "", "state": {} if trace.state is None else trace.state}
         position = 0
+        index = HistoryIndex(loops) if (loops := self.program.history_loops) else None
         for step, call in calls:
             if wanted(call):
                 for event in trace.events[position:step] if "user" in reads else ():
@@ -82,19 +89,23 @@ class CallExpression:
                 given["tool"], given["args"], given["agent"] = call.name, call.arguments, call.agent
                 if is_approved is not None:
                     given["approved"] = is_approved(call)
-                yield self._evaluate(Outcome(step, call, earlier, {}), given, entries)
+                yield self._evaluate(Outcome(step, call, earlier, entries, {}), given, index)
             if (tools_read is None or call.name in tools_read) and ran(call):
                 earlier.append((step, call))
 
-    def _evaluate(self, outcome: Outcome, given: JsonObject, entries: list[JsonObject]) -> Outcome:
-        data = outcome.data
+    def _evaluate(self, outcome: Outcome, given: JsonObject, index: HistoryIndex | None) -> Outcome:
+        data, entries = outcome.data, outcome.entries
         try:
             for name, reads in self._reads.items():
                 if name == "history":
-                    entries += [_entry(each, reads) for _, each in outcome.earlier[len(entries) :]]
+                    while len(entries) < len(outcome.earlier):
+                        entries.append(_entry(outcome.earlier[len(entries)][1], reads))
                     data[name] = entries
                 elif (value := given.get(name)) is not None:
                     data[name] = reads.taken_from(value)
+            if index is not None and len(entries) > SHORT_HISTORY:
+                outcome.relevant = index.relevant(entries, data)
+                data["history"] = [entries[at] for at in outcome.relevant]
             outcome.is_true = self.program.is_true(data)
         except UndecidableError as error:
             outcome.error = str(error)

@@ -8,6 +8,7 @@ from typing import Any
 from replaygate import extras
 from replaygate.checks.rules.cel.guards import tools_read
 from replaygate.checks.rules.cel.reads import reads_of
+from replaygate.checks.rules.cel.relevant import history_loops
 from replaygate.checks.rules.cel.syntax import syntax_tree
 from replaygate.errors import UndecidableError
 from replaygate.model.trace import JsonObject
@@ -49,6 +50,7 @@ class Program:
             raise ValueError(f"must be true or false, but gives {self._compiled.return_type().name()}")
         tree = syntax_tree(self._compiled.serialize())
         self.reads, self.tools_read = reads_of(tree), tools_read(tree)
+        self.history_loops = history_loops(tree)
 
     def is_true(self, data: JsonObject) -> bool:
         """`data` has each variable in `reads`, unless it is an unknown `agent`. Raises UndecidableError."""

@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 _Fields = defaultdict[int, list[bytes]]
+_TEST_ONLY = b"\x18\x01"  # A selection's last field, number 3, set to true.
 
 
 class Expression(Struct):
@@ -20,6 +21,8 @@ class Expression(Struct):
     children: Sequence["Expression"] = ()
     """For a loop: what it runs over, the accumulator's start, the condition, the step and the result."""
     accumulator: str = ""
+    is_presence_test: bool = False
+    """For a field: it stands in `has()`."""
 
 
 def syntax_tree(compiled: bytes) -> Expression:
@@ -43,7 +46,7 @@ def _expression(data: bytes) -> Expression:
         case 4:
             return Expression("name", text(1))
         case 5:
-            return Expression("field", text(2), children(1))
+            return Expression("field", text(2), children(1), is_presence_test=body.endswith(_TEST_ONLY))
         case 6:
             return Expression("call", text(2), children(1, 3))
         case 7:
