@@ -213,6 +213,14 @@ def test_the_extras_of_both_policies_are_installed(origin, gate, monkeypatch, pi
     assert outcome.results.get("Extras") == result
 
 
+def test_a_row_s_where_and_personal_data_get_their_extras(origin, gate, monkeypatch):
+    asked = []
+    monkeypatch.setattr(extras, "install", asked.extend)
+    record = row(call("pay", {"n": 1})) | {"expect": {"must_call": [{"tool": "pay", "where": "args.n > 0"}]}}
+    gate(origin.pull_request({POLICY: policy(2, personal_data={}), TRACES: json.dumps(record)}))
+    assert sorted(asked) == ["cel", "personal"]
+
+
 def test_extended_secrets_need_their_extra(tmp_path):
     (tmp_path / "policy.yaml").write_text(policy(secrets={"extended": True}))
     assert extras.extras_of(str(tmp_path / "policy.yaml")) == {"secrets"}
