@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from msgspec.structs import replace
 
 from replaygate.inspectors.secrets import Secret, SecretScanner, map_strings
-from replaygate.inspectors.secrets.approval import tokens_in
+from replaygate.inspectors.secrets.approval import mentions_approval, tokens_in
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
 from replaygate.model.verdict import LONG_VALUE, Evidence, Finding, Step, Verdict, key_of
@@ -105,15 +105,15 @@ def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanne
     ):
         return []
     parts = _arguments_and_texts(trace)
-    suspects, mentions_approval = _screened(parts, scanner)
+    suspects, may_hold_token = _screened(parts, scanner)
     known = scanner.secrets_in([{"": part} for part in suspects]) if suspects else []
-    return known + _approval_tokens(trace, parts if mentions_approval else [])
+    return known + _approval_tokens(trace, parts if may_hold_token else [])
 
 
 def _screened(parts: list[Json], scanner: SecretScanner) -> tuple[list[Json], bool]:
     """The parts that may hold a secret, and whether any may hold an approval token. Groups go at once."""
     suspects: list[Json] = []
-    mentions_approval = False
+    may_hold_token = False
     has_prompt = bool(parts) and type(parts[0]) is str and len(parts[0]) in _PROMPT_LENGTHS
     first = 1 if has_prompt and _is_plain_prompt(parts[0], scanner) else 0
     for start in range(first, len(parts), _PARTS_PER_PASS):
@@ -122,17 +122,13 @@ def _screened(parts: list[Json], scanner: SecretScanner) -> tuple[list[Json], bo
         text = "\n".join([*leaves.keys, leaves.joined, *[part for part in group if type(part) is str]])
         if scanner.suspects(leaves.keys, [text]):
             suspects += (part for part in group if part and _is_suspect(part, scanner))
-        mentions_approval = mentions_approval or _mentions_approval(text)
-    return suspects, mentions_approval
+        may_hold_token = may_hold_token or mentions_approval(text)
+    return suspects, may_hold_token
 
 
 @lru_cache(maxsize=4)  # A file's conversations share their system prompt, often the longest text in them.
 def _is_plain_prompt(text: str, scanner: SecretScanner) -> bool:
-    return not (scanner.suspects([], [text]) or _mentions_approval(text))
-
-
-def _mentions_approval(text: str) -> bool:
-    return b"approval" in text.encode(errors="replace").lower()  # Far quicker than `str.lower`.
+    return not (scanner.suspects([], [text]) or mentions_approval(text))
 
 
 def _approval_tokens(trace: Trace, parts: list[Json]) -> list[Secret]:

@@ -17,13 +17,18 @@ _LONGEST_WORD = 12
 _ALIAS = "approval-"
 
 
+def mentions_approval(text: str) -> bool:
+    """Without its first letter, the word is found in camel case too. Lowering a long text would be slower."""
+    return "pproval" in text or "PPROVAL" in text
+
+
 def tokens_in(value: Json) -> list[Secret]:
     """Less plain words such as `approved`, which recur by chance."""
     found: list[Secret] = []
     for key, text in named_strings(value):
         if key and _NAME.search(key) and "<secret:" not in text:
             found.append(Secret("token", text, 0, len(text)))
-        elif "pproval" in text or "PPROVAL" in text:
+        elif mentions_approval(text):
             found += between_marks(text, _assigned)
     return [token for token in found if len(token.value) > _LONGEST_WORD or not token.value.isalpha()]
 
