@@ -149,6 +149,9 @@ class Service:
             decision = await self.judge.decide(ruling, checker.decider)
         if self._log is not None and row is not None:
             await self._log.write(audit_line(row, decision))
+        else:
+            # All waiting calls are checked before any is answered, which suits the processor's cache.
+            await asyncio.sleep(0)
         return decision
 
 

@@ -19,6 +19,8 @@ from replaygate.service.decision import Decision, decision_as_json
 from replaygate.service.proposal import Proposal
 from replaygate.traces import HISTORY_WINDOW, MAX_LINE
 
+_COMPACT_TIME = str.maketrans("T", "-", "-:")
+
 
 def stored_row(proposal: Proposal, gate: Gate) -> str:
     """The call with its context as one JSON object, masked so that checking it finds the same again."""
@@ -83,13 +85,9 @@ def _refuse_deep(row: str) -> None:
 
 
 def audit_line(row: str, decision: Decision, *, dry_run: bool = False) -> bytes:
-    now = datetime.now(UTC)
-    answer = decision_as_json(decision)
-    del answer["findings"]
-    if decision.warnings:
-        answer["warnings"] = [finding.failure for finding in decision.warnings]
-    name = f"{now:%Y%m%d-%H%M%S}-{os.urandom(6).hex()}"
-    head = {"id": name, "time": now.isoformat(timespec="milliseconds")} | answer
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    name = f"{now[:19].translate(_COMPACT_TIME)}-{os.urandom(6).hex()}"
+    head = {"id": name, "time": now} | decision_as_json(decision, in_brief=True)
     if dry_run:
         head["dry_run"] = True
     return f"{json_line(head)[:-1]}, {row[1:]}\n".encode()

@@ -36,14 +36,20 @@ class Decision(Struct, frozen=True):
         return self.allowed
 
 
-def decision_as_json(decision: Decision) -> JsonObject:
+def decision_as_json(decision: Decision, *, in_brief: bool = False) -> JsonObject:
+    """In brief, it has no `findings`, and only names each warning."""
     policy = decision.policy
-    warnings = [finding_as_json(finding) for finding in decision.warnings]
-    return {
+    answer: JsonObject = {
         "decision": decision.decision,
         "reason": decision.reason,
         "layer": decision.layer,
         "failures": decision.failures,
-        "findings": [finding_as_json(finding) for finding in decision.findings],
-        "policy": {"name": policy.name, "version": policy.version, "digest": policy.digest},
-    } | ({"warnings": warnings} if warnings else {})
+    }
+    if not in_brief:
+        answer["findings"] = list(map(finding_as_json, decision.findings))
+    answer["policy"] = {"name": policy.name, "version": policy.version, "digest": policy.digest}
+    if decision.warnings:
+        answer["warnings"] = [
+            each.failure if in_brief else finding_as_json(each) for each in decision.warnings
+        ]
+    return answer
