@@ -109,8 +109,8 @@ class CommandsCheck(Check):
     def _on_command(self, call: Call, path: str, command: Command) -> Finding | None:
         program = command.program
         denials = self._denials_of(program)
-        if not (denials or self.options.forbid) and self.options.allow is None:
-            return None
+        if not denials and self.options.allow is None:
+            return self._if_forbidden(call, path, command) if self.options.forbid else None
         answers = [(pattern.denies(command), pattern.entry) for pattern in denials]
         for denied, entry in answers:
             if denied:

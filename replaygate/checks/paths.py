@@ -111,13 +111,13 @@ class PathsCheck(Check):
     def _may_be_listed(self, file: str) -> bool:
         """False only if no use of the file breaks `no_read` or `no_write`."""
         path = normalise(file, self._root)
-        lists = (self._no_write,) if self._writes_cover_reads else (self._no_read, self._no_write)
-        return ".." in file or any(
-            each.first_match(path, expands=True) or each.first_under(path) for each in lists
-        )
+        for each in (self._no_write,) if self._writes_cover_reads else (self._no_read, self._no_write):
+            if each.first_match(path, expands=True) or each.first_under(path):
+                return True
+        return ".." in file
 
     def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
-        commands = list(with_piped_actions(script.commands))
+        commands = with_piped_actions(script.commands)
         if not any(map(self._may_be_listed, script.files)):
             commands = list(filter(may_use_unlisted, commands))
             if not commands:

@@ -1,6 +1,6 @@
 """Finds further occurrences of values that are already known to be secret."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from replaygate.inspectors.secrets.spans import Secret
 
@@ -8,6 +8,8 @@ from replaygate.inspectors.secrets.spans import Secret
 SHORTEST = 6
 # A longer value is kept as overlapping pieces, which bounds the work at each offset of a text.
 _LONGEST = 256
+# So few are quicker to search for one by one than to look up at each offset.
+_FEW_ENDINGS = 50
 
 
 def _folded(text: str) -> str:
@@ -20,6 +22,12 @@ def _pieces(value: str) -> list[str]:
         return []
     starts = range(0, len(value) - _LONGEST, _LONGEST - 1)
     return [*(value[start : start + _LONGEST] for start in starts), value[-_LONGEST:]]
+
+
+def _ends_of(ending: str, text: str) -> Iterator[int]:
+    start = -1
+    while (start := text.find(ending, start + 1)) >= 0:
+        yield start + len(ending)
 
 
 class KnownSecrets:
@@ -42,10 +50,11 @@ class KnownSecrets:
     def find(self, text: str) -> list[Secret]:
         endings = self._lengths_by_ending
         folded = _folded(text)
-        if len(endings) < 50 and not any(ending in folded for ending in endings):
-            return []
+        ends: Iterable[int] = range(SHORTEST, len(text) + 1)
+        if len(endings) < _FEW_ENDINGS:
+            ends = sorted(end for ending in endings for end in _ends_of(ending, folded))
         found: list[Secret] = []
-        for end in range(SHORTEST, len(text) + 1):
+        for end in ends:
             for length in endings.get(folded[end - SHORTEST : end], ()):
                 start = end - length
                 if start >= 0 and (kind := self._kinds.get(folded[start:end])):

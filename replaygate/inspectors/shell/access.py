@@ -56,12 +56,13 @@ def file_uses(script: Script, commands: Iterable[Command]) -> Iterator[tuple[str
                 yield command.program, use._replace(file=scope.resolved(use.file))
 
 
-def with_piped_actions(commands: Sequence[Command]) -> Iterator[Command]:
+def with_piped_actions(commands: Sequence[Command]) -> list[Command]:
     """The commands, with `find … | xargs cat` also as `find … -exec cat {} ;`."""
-    yield from commands
+    found = list(commands)
     for first, second in pairwise(commands):
-        if (first.program, second.program) == ("find", "xargs") and (fed := launch("xargs", second.words)):
-            yield replace(first, words=(*first.words, "-exec", *fed.argvs[0], ";"))
+        if first.program == "find" and second.program == "xargs" and (fed := launch("xargs", second.words)):
+            found.append(replace(first, words=(*first.words, "-exec", *fed.argvs[0], ";")))
+    return found
 
 
 def may_use_unlisted(command: Command) -> bool:

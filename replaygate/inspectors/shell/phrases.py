@@ -15,7 +15,7 @@ from replaygate.inspectors.shell.patterns import tidy, traits_of
 from replaygate.inspectors.shell.script import UNKNOWN, Command
 
 GAP = "..."
-_BETWEEN_WILDCARDS = re.compile(r"[*?]|\[.*")
+_BETWEEN_WILDCARDS = re.compile(r"[*?]|\[!?+\]?+[^\]]*\]?")
 _MALFORMED = re.compile(r"(?:^|[\s|!])\||\|(?:\s|$)|\s(?:&&?|;|!)(?:\s|$)")
 _MIXED = re.compile(r"\s(?:!?-\S*\|[^-]|[^\s!-]\S*\|-|![^-])")
 
