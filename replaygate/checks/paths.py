@@ -117,11 +117,15 @@ class PathsCheck(Check):
         return ".." in file
 
     def _in_script(self, call: Call, argument: str, script: Script) -> Iterator[Finding]:
-        commands = with_piped_actions(script.commands)
-        if not any(map(self._may_be_listed, script.files)):
-            commands = list(filter(may_use_unlisted, commands))
-            if not commands:
-                return
+        matters = self._may_be_listed
+        if any(map(matters, script.files)):
+            commands = with_piped_actions(script.commands)
+        elif any(may_use_unlisted(each, matters) for each in script.commands):
+            commands = [
+                each for each in with_piped_actions(script.commands) if may_use_unlisted(each, matters)
+            ]
+        else:
+            return
         commands = [
             without_options(command, self._ignored_options) if self._ignored_options else command
             for command in commands

@@ -127,6 +127,6 @@ def test_skipping_commands_that_name_no_listed_file_changes_no_verdict(preset, m
     chance = random.Random(1)
     lines = [" ".join([chance.choice(programs), *chance.sample(words, 3)]) for _ in range(600)]
     quick = [judge(preset, line) for line in lines]
-    monkeypatch.setattr("replaygate.checks.paths.may_use_unlisted", lambda command: True)
+    monkeypatch.setattr("replaygate.checks.paths.may_use_unlisted", lambda *_: True)
     assert dict(zip(lines, quick, strict=True)) == {line: judge(preset, line) for line in lines}
     assert 100 < sum(map(bool, quick)) < 500

@@ -40,7 +40,7 @@ _UNLISTED_AFTER = {
     **{name: tuple(f"{each.read} {each.written}".split()) for name, each in MANUALS.items()},
     **dict.fromkeys([*COPIERS, "unzip", "tar", "dd", "curl", "wget"], ("",)),
     "git": ("-C", "--output", "clean", "--hard"),
-    "find": ("-exec", "-ok", "-delete", "-fprint", "-fls"),
+    "find": tuple(_FIND_WRITTEN),
 }
 _UNLISTED_AFTER = {name: starts for name, starts in _UNLISTED_AFTER.items() if starts}
 
@@ -65,8 +65,10 @@ def with_piped_actions(commands: Sequence[Command]) -> list[Command]:
     return found
 
 
-def may_use_unlisted(command: Command) -> bool:
-    """Whether it may use a file that `Script.files` lacks, as `cp a b/` writes `b/a`."""
+def may_use_unlisted(command: Command, matters: Callable[[str], bool]) -> bool:
+    """Whether it may use a file that matters and that `Script.files` lacks, as `cp a b/` writes `b/a`."""
+    if command.program == "find" and _FIND_WRITTEN.isdisjoint(command.words):
+        return any(map(matters, map(Scope({}, command.folder).resolved, _found_by(command.words))))
     starts = _UNLISTED_AFTER.get(command.program)
     return starts is not None and any(word.startswith(starts) for word in command.words)
 
@@ -193,22 +195,23 @@ def _tar(words: Sequence[str]) -> Iterator[Use]:
 
 def _find(words: Sequence[str]) -> Iterator[Use]:
     """What it does to the files that it finds is done to the folders where it starts, and to each `-name`."""
-    rest = [word for word in words if word not in ("-H", "-L", "-P")]
-    starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), rest)) or ["."]
     yield from (Use(path, "w") for option, path in pairwise(words) if option in _FIND_WRITTEN)
     modes = {"w"} if "-delete" in words else set()
     launched = launch("find", words)
     for program, *inner in filter(None, launched.argvs if launched else ()):
         uses = _uses(program, inner) if program != "find" else ()
         modes.update(use.mode for use in uses if use.file == UNKNOWN)
+    yield from (Use(path, mode) for path in _found_by(words) for mode in sorted(modes))
+
+
+def _found_by(words: Sequence[str]) -> list[str]:
+    rest = [word for word in words if word not in ("-H", "-L", "-P")]
+    starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), rest)) or ["."]
+    if "-prune" in words:
+        return starts
     triples = zip(["", *words], words, words[1:], strict=False)
     wanted = [name for before, test, name in triples if test == "-name" and before not in ("!", "-not")]
-    named = (
-        []
-        if "-prune" in words
-        else [posixpath.join(start, name) for start in starts for name in wanted[:_MOST_NAMES]]
-    )
-    yield from (Use(path, mode) for path in (*starts, *named) for mode in sorted(modes))
+    return starts + [posixpath.join(start, name) for start in starts for name in wanted[:_MOST_NAMES]]
 
 
 def _zip(words: Sequence[str]) -> Iterator[Use]:
