@@ -179,7 +179,7 @@ def test_under_stack_every_trace_must_be_a_recording_of_it(recorded):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 2', "knows no other"),
+        ('"format": 1', '"format": 99', "knows no other"),
         ('"trials": 1', '"trials": "x"', "damaged"),
         ('"stack_fingerprint"', '"x"', "damaged"),
     ],
