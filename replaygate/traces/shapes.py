@@ -32,15 +32,19 @@ def object_at(node: JsonObject, key: str) -> JsonObject:
     return value if type(value) is dict else as_object(required(node, key))
 
 
+def _wrong_type(value: Json, expected: str) -> ShapeError:
+    return ShapeError(f"{WRONG_TYPE}: it must be {expected}, not {describe(value)}")
+
+
 def as_object(value: Json) -> JsonObject:
     if type(value) is not dict:
-        raise ShapeError(WRONG_TYPE)
+        raise _wrong_type(value, _KINDS[dict])
     return value
 
 
 def as_list(value: Json) -> list[Json]:
     if type(value) is not list:
-        raise ShapeError(WRONG_TYPE)
+        raise _wrong_type(value, _KINDS[list])
     return value
 
 
@@ -50,14 +54,14 @@ def as_objects(value: Json) -> list[JsonObject]:
 
 def as_string(value: Json) -> str:
     if type(value) is not str:
-        raise ShapeError(WRONG_TYPE)
+        raise _wrong_type(value, _KINDS[str])
     return value
 
 
 def as_key(value: Json) -> Hashable:
     """An id or an index from the input, fit to be a key of a dict."""
     if isinstance(value, dict | list):
-        raise ShapeError(WRONG_TYPE)
+        raise _wrong_type(value, "an id")
     key: Hashable = value
     return key
 

@@ -96,7 +96,10 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
                 texts = []
             has_items = _read_as(name, part, conversation)
         elif part is not None:
-            has_attachment = True
+            if (text := _respelled_text(part)) is None:
+                has_attachment = True
+            else:
+                texts.append(text)
             # Content that is one object, and no list of parts, may be the model's structured answer.
             if type(part) is dict and type(content) is list:
                 conversation.suspect(part_signs(part, role == "assistant"))
@@ -116,6 +119,13 @@ def text_of(part: Json) -> str | None:
     text = first_of(part, "text", "refusal", "content" if "type" in part else "text")
     is_text = type(text) is str and (text or len(part) <= 2)
     return text if is_text and first_of(part, *PART_CALL_KEYS) is None else None
+
+
+def _respelled_text(part: Json) -> str | None:
+    """A serializer may write a type as its enum's name, such as `TEXT`."""
+    if type(part) is not dict or type(kind := part.get("type")) is not str:
+        return None
+    return text_of(part | {"type": kind.strip(" .").lower()})
 
 
 def result_of(content: Json) -> Json:

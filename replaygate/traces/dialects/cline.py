@@ -20,7 +20,7 @@ class Sessions(Log):
         ) is list
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
-        if entry["version"] != 1:
+        if entry["version"] not in (1, "1"):
             raise ShapeError("this Cline session is not of version 1, the only one that is known")
         conversation = Conversation(id=as_id(entry["sessionId"]), agent=as_id(entry["agent"]))
         conversation.delegated = entry["agent"] in ("subagent", "teammate")

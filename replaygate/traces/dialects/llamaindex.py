@@ -15,7 +15,6 @@ from replaygate.traces.dialects.openai_chat import add_calls, listed_calls
 from replaygate.traces.shapes import as_id, as_object, as_objects, as_string, first_of, object_at, required
 
 _MEDIA = ("image", "audio", "video", "document", "cache", "citable", "citation", "thinking")
-_UNKNOWN_BLOCK = "a LlamaIndex message has a block of an unknown type, which may be a call"
 
 
 def is_item(node: JsonObject) -> bool:
@@ -49,13 +48,15 @@ def read_item(item: JsonObject, conversation: Conversation) -> None:
 
 
 def _text(blocks: list[JsonObject]) -> str:
-    return "\n".join(as_string(each.get("text")) for each in blocks if each.get("block_type") == "text")
+    return "\n".join(as_string(required(each, "text")) for each in blocks if each.get("block_type") == "text")
 
 
 def _read_message(message: JsonObject, conversation: Conversation) -> None:
     blocks, extras = as_objects(message["blocks"]), as_object(message.get("additional_kwargs") or {})
-    if any(each.get("block_type") not in ("text", "tool_call", *_MEDIA) for each in blocks):
-        conversation.faults.append(_UNKNOWN_BLOCK)
+    for kind in (each.get("block_type") for each in blocks):
+        if kind not in ("text", "tool_call", *_MEDIA):
+            seen = f"a LlamaIndex message has a block of the unknown type {str(kind)[:40]!r}"
+            conversation.faults.append(f"{seen}, which may be a call")
     text = _text(blocks)
     if message["role"] in ("tool", "function"):
         call_id = first_of(extras, "tool_call_id", "tool_use_id")

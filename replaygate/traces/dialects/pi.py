@@ -39,7 +39,7 @@ class Sessions(AgentLog):
         kind = entry["type"]
         if kind == "session":
             self.start_session(entry["id"])
-        elif kind in _MESSAGES:
+        elif kind in _MESSAGES or (kind not in _EVENTS and _is_message_of_tree(entry)):
             self._read_message(object_at(entry, "message"))
         elif kind == "tool_execution_start":
             self.mention(entry.get("toolName"), entry.get("args"), entry.get("toolCallId"))
@@ -91,6 +91,10 @@ class Sessions(AgentLog):
             usage_of(map(usage.get, ("input", "cacheRead", "cacheWrite")), [usage.get("output")])
         )
         conversation.scan_for_calls(without(message, {"content", "stopReason"}))
+
+
+def _is_message_of_tree(entry: JsonObject) -> bool:
+    return "parentId" in entry and type(message := entry.get("message")) is dict and "role" in message
 
 
 DIALECT = Dialect(log=Sessions)

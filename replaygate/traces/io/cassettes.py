@@ -10,13 +10,15 @@ from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
 from replaygate.model.trace import Json
 from replaygate.text import decode
 from replaygate.traces.io.lines import Record
+from replaygate.traces.io.pasted import yaml_leftover
 
 _MAX_ALIASED = 1_000_000
 
 
 def read_cassette(data: bytes, name: str) -> Iterator[Record]:
     """Each interaction as a cassette of its own, so that it keeps its line."""
-    builder = _Builder(decode(data, name, with_line=True), name)
+    text = decode(data, name, with_line=True)
+    builder = _Builder(text, name)
     try:
         for event in builder.events:
             if isinstance(event, yaml.NodeEvent):
@@ -25,7 +27,10 @@ def read_cassette(data: bytes, name: str) -> Iterator[Record]:
                     yield line, {"interactions": [interaction]}, 0
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
-        raise InputError(name, mark and mark.line + 1, f"the cassette is not valid YAML: {problem}") from None
+        place = mark.line + 1 if mark else None
+        if place and (leftover := yaml_leftover(text, place)):
+            place, problem = leftover
+        raise InputError(name, place, f"the cassette is not valid YAML: {problem}") from None
 
 
 def _interactions(document: Json, name: str) -> list[Json]:

@@ -9,6 +9,7 @@ from replaygate.inspectors.jsonfaults import json_fault
 from replaygate.inspectors.jsontext import MAX_DEPTH, parse_json
 from replaygate.model.trace import Json
 from replaygate.text import without_bom
+from replaygate.traces.io.pasted import json_leftover
 
 MAX_LINE = 64 << 20
 MAX_DOCUMENT = 512 << 20
@@ -63,7 +64,7 @@ def parse_record(data: bytes, name: str, line: int) -> Json:
     elif kind == "not_utf8":
         cause = f"the text is not UTF-8 (column {column}); save the file as UTF-8"
     else:
-        cause = f"invalid JSON: {cause} (column {column})"
+        cause = f"invalid JSON: {json_leftover(data, down, column) or cause} (column {column})"
     return InputError(name, line + down - 1, cause)
 
 

@@ -6,6 +6,7 @@ from itertools import chain
 
 from replaygate.errors import InputError
 from replaygate.traces.io.lines import Record, is_whole, read_lines
+from replaygate.traces.io.pasted import json_leftover
 
 _EVENT_FIELD = re.compile(rb"(?:data|event|id|retry)?:")
 _STAMPED = re.compile(rb"\d{4}-\d\d-\d\dT\S+ \[")
@@ -21,7 +22,8 @@ def read_text_log(head: list[bytes], rest: Iterator[bytes], name: str) -> Iterat
     if any(map(is_whole, head)):
         return read_lines(lines, name, 1)
     first = next(number for number, line in enumerate(head, 1) if line.strip())
-    raise InputError(name, first, "the file is neither JSON nor JSON Lines")
+    cause, leftover = "the file is neither JSON nor JSON Lines", json_leftover(head[first - 1].lstrip())
+    raise InputError(name, first, f"{cause}: {leftover}" if leftover else cause)
 
 
 def read_events(lines: Iterable[bytes], name: str) -> Iterator[Record]:
