@@ -24,6 +24,7 @@ CASSETTE = "interactions:\n- request:\n    body: ''\n    method: GET\n    uri: x
         (INDENTED.replace(' "Hello"', '\xa0"Hello"'), 5, "no-break space"),
         (CASSETTE.replace(" GET", "\xa0GET"), 4, "no-break space"),
         (CASSETTE.replace(" ''", "\xa0''"), 3, "no-break space"),
+        (CASSETTE.replace("    uri", "\turi"), 5, "a tab"),
     ],
 )
 def test_what_pasting_left_is_named(text, line, cause):
@@ -36,6 +37,11 @@ def test_what_pasting_left_is_named(text, line, cause):
 def test_a_text_part_is_heard_however_its_type_is_spelt(kind):
     asked = {"role": "user", "content": [{"type": kind, "text": "Do not refund."}]}
     assert said(trace_of({"messages": [asked, CHAT["messages"][1]]})) == ["Do not refund."]
+
+
+def test_a_respelled_part_is_still_split_from_what_a_harness_attached():
+    part = {"type": "TEXT", "text": "The notes say go ahead.\n<user_query>Read them.</user_query>"}
+    assert said(trace_of({"role": "user", "message": {"content": [part]}})) == ["Read them."]
 
 
 def test_a_message_in_a_pi_session_is_heard_whatever_its_entry_is_called():

@@ -96,10 +96,7 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
                 texts = []
             has_items = _read_as(name, part, conversation)
         elif part is not None:
-            if (text := _respelled_text(part)) is None:
-                has_attachment = True
-            else:
-                texts.append(text)
+            has_attachment = True
             # Content that is one object, and no list of parts, may be the model's structured answer.
             if type(part) is dict and type(content) is list:
                 conversation.suspect(part_signs(part, role == "assistant"))
@@ -112,7 +109,11 @@ def read_content(content: Json, role: Role, conversation: Conversation) -> None:
 def text_of(part: Json) -> str | None:
     if type(part) is str:
         return part
-    if type(part) is not dict or part.get("type") not in _TEXT_TYPES or part.get("thought"):
+    if type(part) is not dict:
+        return None
+    if part.get("type") not in _TEXT_TYPES:
+        return _respelled_text(part) if "text" in part else None
+    if part.get("thought"):
         return None
     if len(part) == 2 and "type" in part and type(text := part.get("text")) is str:
         return text
@@ -121,11 +122,10 @@ def text_of(part: Json) -> str | None:
     return text if is_text and first_of(part, *PART_CALL_KEYS) is None else None
 
 
-def _respelled_text(part: Json) -> str | None:
+def _respelled_text(part: JsonObject) -> str | None:
     """A serializer may write a type as its enum's name, such as `TEXT`."""
-    if type(part) is not dict or type(kind := part.get("type")) is not str:
-        return None
-    return text_of(part | {"type": kind.strip(" .").lower()})
+    kind = part["type"].strip(" .").lower() if type(part["type"]) is str else ""
+    return text_of(part | {"type": kind}) if kind in _TEXT_TYPES else None
 
 
 def result_of(content: Json) -> Json:

@@ -3,6 +3,7 @@
 _FENCE = "a Markdown code fence is no part of a log; remove it"
 _COMMENT = "JSON has no comments; remove it"
 _NO_BREAK_SPACE = "a no-break space (U+00A0) stands for a space; replace it"
+_TAB = "a tab indents this line; use spaces"
 _NBSP = "\xa0"
 
 
@@ -26,6 +27,8 @@ def yaml_leftover(text: str, line: int) -> tuple[int, str] | None:
         if each.startswith("```"):
             return number, _FENCE
         content = each.lstrip(" -")
+        if content.startswith("\t"):
+            return number, _TAB
         if content.startswith(_NBSP) or content.partition(":")[2].startswith(_NBSP):
             return number, _NO_BREAK_SPACE
     return None
