@@ -91,8 +91,9 @@ def _holds(text: str, value: str) -> bool:
 
 
 def _has_token(text: str, value: str, ending: re.Pattern[str] | None) -> bool:
+    if (start := text.find(value)) < 0:
+        return False
     opens_with_word, ends_with_word = _WORD.match(value), _WORD.match(value[-1:])
-    start = text.find(value)
     while start >= 0:
         end = start + len(value)
         if ending and (zeros := ending.match(text, end)):

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import os
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 import anyio.to_thread
 import msgspec
@@ -34,11 +34,14 @@ _encode = msgspec.json.Encoder().encode
 
 
 class _Log:
-    """Writes all the lines that are waiting at once, in a thread, so that a slow disk stalls nothing else."""
+    """Writes all the lines that are waiting at once.
+
+    A thread costs a fifth of the throughput, so one is used only to wait for a pipe or for another writer.
+    """
 
     def __init__(self, path: str) -> None:
         append_line(path, b"")
-        self._path = path
+        self._path, self._is_file = path, os.path.isfile(path)
         self._waiting: list[bytes] = []
         self._lock = asyncio.Lock()
 
@@ -50,8 +53,12 @@ class _Log:
 
     async def _write_waiting(self) -> None:
         async with self._lock:
-            lines, self._waiting = self._waiting, []
-            await anyio.to_thread.run_sync(append_line, self._path, b"".join(lines))
+            lines, self._waiting = b"".join(self._waiting), []
+            if self._is_file:
+                with suppress(BlockingIOError):
+                    append_line(self._path, lines, wait=False)
+                    return
+            await anyio.to_thread.run_sync(append_line, self._path, lines)
 
 
 class Service:

@@ -93,14 +93,14 @@ def audit_line(row: str, decision: Decision, *, dry_run: bool = False) -> bytes:
     return f"{json_line(head)[:-1]}, {row[1:]}\n".encode()
 
 
-def append_line(path: str, line: bytes) -> None:
-    """Raises ReplaygateError."""
-    with _locked(path) as file:
+def append_line(path: str, line: bytes, *, wait: bool = True) -> None:
+    """Raises ReplaygateError. Without `wait`, it raises BlockingIOError if another writer has the lock."""
+    with _locked(path, wait=wait) as file:
         _append(file, path, line)
 
 
 @contextmanager
-def _locked(path: str) -> Iterator[int]:
+def _locked(path: str, *, wait: bool = True) -> Iterator[int]:
     """Opens the file each time, so that it can be rotated."""
     try:
         if not os.path.exists(path):
@@ -109,9 +109,11 @@ def _locked(path: str) -> Iterator[int]:
             if sys.platform != "win32":
                 import fcntl
 
-                fcntl.flock(file, fcntl.LOCK_EX)
+                fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             yield file.fileno()
     except OSError as error:
+        if isinstance(error, BlockingIOError) and not wait:
+            raise
         raise ReplaygateError(f"{path}: the audit log cannot be written: {error.strerror}") from None
 
 

@@ -93,6 +93,20 @@ def test_concurrent_requests_are_all_logged(service):
 
 
 @posix
+def test_a_log_that_another_writer_holds_stalls_only_the_decisions(service):
+    import fcntl
+
+    with ThreadPoolExecutor(1) as pool:
+        with service.log.open("ab") as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            pending = pool.submit(service.post, call("read", {"path": "while-held"}))
+            assert {service.request("GET", "/healthz")[0] for _ in range(20)} == {200}
+            assert (pending.done(), "while-held" in service.log.read_text()) == (False, False)
+        assert pending.result()[0] == 200
+    assert service.log.read_text().count("while-held") == 1
+
+
+@posix
 def test_a_reload_that_fails_keeps_the_last_good_policy(policy_with):
     policy = policy_with()
     with serving(policy) as service:

@@ -5,10 +5,15 @@ Text goes through `lexer` (quoting), `grammar` (structure, by tree-sitter), `exp
 """
 
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from replaygate.inspectors.shell.patterns import CommandPattern
 from replaygate.inspectors.shell.script import UNKNOWN, Command, Script
 from replaygate.inspectors.shell.windows.marks import Windows, signs
+
+if TYPE_CHECKING:
+    from replaygate.inspectors.shell.reader import Reader
 
 __all__ = ["UNKNOWN", "Command", "CommandPattern", "Script", "Windows", "parse_command"]
 
@@ -24,6 +29,12 @@ def parse_command(
         from replaygate.inspectors.shell.windows.reader import read
 
         return read(command, folder, windows, likely=likely)
+    return _reader()(likely=likely).read(command, folder)
+
+
+@cache
+def _reader() -> "type[Reader]":
+    """Imported late, for a quick start, and only once: an import statement for each command would show."""
     from replaygate.inspectors.shell.reader import Reader
 
-    return Reader(likely=likely).read(command, folder)
+    return Reader

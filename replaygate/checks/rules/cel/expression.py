@@ -74,7 +74,7 @@ class CallExpression:
     def _outcomes(
         self, trace: Trace, calls: NumberedCalls, wanted: Covers, is_approved: Covers | None
     ) -> Iterator[Outcome]:
-        reads, tools_read = self._reads, self.program.tools_read
+        reads, tools_read = self._reads, () if self._history is None else self.program.tools_read
         earlier: NumberedCalls = []
         entries: list[JsonObject] = []
         given: JsonObject = {"user": "", "state": {} if trace.state is None else trace.state}
