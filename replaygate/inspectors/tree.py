@@ -172,11 +172,15 @@ def _gather(node: Any, steps: Steps, above: str | None, depth: int, name_of: _Na
     step: Any
     for step, value in node.items() if is_object else enumerate(node):
         name = (is_object and name_of(step)) or above
-        if type(value) is dict or type(value) is list:
+        kind = type(value)
+        if kind is str:
+            if value and value[0] in JSON_STARTS and (inner := _opened_or_none(value, depth)):
+                _gather(inner, (*steps, step), name, depth + _WRAPPER_DEPTH, name_of, found)
+                continue
+        elif kind is dict or kind is list:
             _gather(value, (*steps, step), name, depth + 1, name_of, found)
-        elif type(value) is str and value[:1] in JSON_STARTS and (inner := _opened_or_none(value, depth)):
-            _gather(inner, (*steps, step), name, depth + _WRAPPER_DEPTH, name_of, found)
-        elif name and value is not None:
+            continue
+        if name and value is not None:
             found.append((name, (*steps, step), value))
 
 

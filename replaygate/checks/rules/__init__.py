@@ -65,7 +65,8 @@ class RulesCheck(Check):
         work: list[list[tuple[Trace, NumberedCalls, list[Finding]]]] = [[] for _ in self.rules]
         for trace, findings in zip(traces, found, strict=True):
             calls = [(step, event) for step, event in enumerate(trace.events) if type(event) is Call]
-            for index in self._about_traces.union(*map(self._rules_for, map(tool_of, trace.calls))):
+            tools = {call.name if call.server is None else tool_of(call) for call in trace.calls}
+            for index in self._about_traces.union(*map(self._rules_for, tools)):
                 work[index].append((trace, calls, findings))
         for rule, jobs in zip(self.rules, work, strict=True):
             when, covers, warns = self._whens.get(rule.id), rule.covers, rule.options.severity == "warn"

@@ -19,15 +19,15 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
     for message in remaining:
         try:
             role = message["role"]
-            content = message["content"]
+            content, size = message["content"], len(message)
             if role == "assistant":
-                if not in_turn and len(message) == 2 and type(content) is str and content:
+                if not in_turn and size == 2 and type(content) is str and content:
                     turn += 1
                     in_turn = True
                     events.append(Message(role, content))
                     replies.append(content)
                     continue
-                if not in_turn and len(message) == 3 and (content is None or type(content) is str):
+                if not in_turn and size == 3 and (content is None or type(content) is str):
                     call = _only_call(message, len(calls) + 1)
                     call.turn = turn = turn + 1
                     in_turn = True
@@ -41,11 +41,11 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
             elif role == "tool":
                 waiting = unanswered[message["tool_call_id"] or ""]
                 is_result = type(content) is str and content not in REFUSALS
-                if is_result and len(message) == 3 + ("name" in message) and waiting[-1].consent is None:
+                if is_result and size == 3 + ("name" in message) and waiting[-1].consent is None:
                     waiting.pop().result = content
                     in_turn = False
                     continue
-            elif len(message) == 2 and type(content) is str and content:
+            elif size == 2 and type(content) is str and content:
                 if role == "user" and may_hold_harness_text(content):
                     conversation.turn, conversation.in_turn = turn, in_turn
                     conversation.say(role, content)
