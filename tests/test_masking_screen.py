@@ -6,7 +6,7 @@ from replaygate.inspectors.secrets.approval import tokens_in
 
 VALUE = "x7Kq" * 4
 TEXTS = ["plain words", "", "{", f"password={VALUE}", f"Approval_Token: {VALUE}", f'{{"api_key": "{VALUE}"}}']
-KEYS = ["a", "b", "c", "password", "APPROVAL_TOKEN"]
+KEYS = ["a", "b", "c", "password", "APPROVAL_TOKEN", "apProval_token"]
 
 
 def part(rng, odds):

@@ -18,8 +18,7 @@ _ALIAS = "approval-"
 
 
 def mentions_approval(text: str) -> bool:
-    """Without its first letter, the word is found in camel case too. Lowering a long text would be slower."""
-    return "pproval" in text or "PPROVAL" in text
+    return b"pproval" in text.encode(errors="replace").lower()  # Far quicker than `str.lower`.
 
 
 def tokens_in(value: Json) -> list[Secret]:
@@ -41,7 +40,7 @@ def without_tokens(value: Json) -> Json:
 
 def may_hold_token(text: str, token: str | None) -> bool:
     """False only if the text names no approval token, and does not repeat this one in any wrapping."""
-    if "pproval" in text.lower():
+    if mentions_approval(text):
         return True
     known = KnownSecrets([Secret("token", token, 0, len(token))]) if token else None
     return bool(known and through_wrappings(encodable(text), known.find))
