@@ -113,16 +113,13 @@ class RecordReader:
         del rest[key]
         tools = rest.pop("tools", None)
         definitions = certain_definitions(tools) if tools else ()
-        own_id = record_id(rest)
-        if _MAY_HOLD_CALLS(encode(rest)) or not _NEEDS_SEARCH.isdisjoint(rest) or own_id is None:
+        if _MAY_HOLD_CALLS(encode(rest)) or not _NEEDS_SEARCH.isdisjoint(rest) or record_id(rest) is None:
             return None
         if tools and not definitions:
             return None
-        conversation = Conversation(id=own_id, tools=definitions)
+        conversation = Conversation(tools=definitions)
         read_messages(value, conversation)
-        # A row with an `expect` does not come this way.
-        check_placement(rest)
-        conversation.trial, conversation.labels = _trial_of(rest), labels_in(rest)
+        _label([conversation], rest)
         return conversation
 
     def _read(self, record: Json, line: int) -> Iterator[Outcome]:
@@ -256,15 +253,12 @@ def _label(conversations: list[Conversation], record: JsonObject) -> None:
     """Gives a row's conversations its id, trial and expectations."""
     check_placement(record)
     own_id = record_id(record)
+    trial = first_of(record, "trial", "epoch")
     for number, conversation in enumerate(conversations, 1):
         conversation.id = own_id if number == 1 or own_id is None else f"{own_id}#{number}"
-        conversation.trial = _trial_of(record)
+        conversation.trial = read_trial(trial)
         conversation.expect = read_expectation(record.get("expect"))
         conversation.labels = labels_in(record)
-
-
-def _trial_of(record: JsonObject) -> int:
-    return read_trial(first_of(record, "trial", "epoch"))
 
 
 def _unknown_shape(record: Json, only: str | None) -> str:

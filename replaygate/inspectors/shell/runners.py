@@ -173,7 +173,6 @@ def _commands(argv: Sequence[str] | str, folder: str) -> list[Command]:
 
 
 @lru_cache(maxsize=1024)
-@lru_cache(1024)
 def may_run_another(program: str) -> bool:
     is_known = program in _PACKAGE_RUNNERS or program in _OTHER_RUNNERS or program == UNKNOWN
     return is_known or _INTERPRETER.fullmatch(program) is not None

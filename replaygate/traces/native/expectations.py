@@ -1,7 +1,5 @@
 """A row's `expect`."""
 
-from functools import lru_cache
-
 from replaygate.model.trace import Expectation, ExpectedCall, Json, JsonObject
 from replaygate.traces.calls import parse_arguments
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
@@ -10,7 +8,6 @@ from replaygate.traces.shapes import ShapeError, describe, first_of, optional
 _KEYS = frozenset(Expectation.__struct_fields__)
 _CALL_KEYS = frozenset({"tool", "name", "arguments", "where", "exact"})
 _EXPECT = frozenset({"expect"})
-_FEW_KEYS = 32
 _NOTHING = Expectation()
 
 
@@ -40,19 +37,13 @@ def read_expectation(expect: Json) -> Expectation | None:
 
 def check_placement(row: JsonObject) -> None:
     """Refuses a row whose `expect` is misspelt, or whose expectations stand outside it."""
-    for key in _doubtful_keys(*row) if len(row) <= _FEW_KEYS else row:
-        value = row[key]
+    for key, value in row.items():
         if key in _KEYS and value is not None and (key != "in_order" or _has_calls(row.get("expect"))):
             raise ShapeError(f"`{key}` has no effect here; move it into `expect`")
         if type(value) is dict and key != "expect":
             is_expected = key.lower() == "expected" and not _KEYS.isdisjoint(value)
             if is_expected or misspelling_of(key, _EXPECT):
                 raise ShapeError(f"unknown key `{key}`; did you mean `expect`?")
-
-
-@lru_cache(maxsize=64)  # A file's rows share their keys.
-def _doubtful_keys(*keys: str) -> list[str]:
-    return [key for key in keys if key in _KEYS or key.lower() == "expected" or misspelling_of(key, _EXPECT)]
 
 
 def _has_calls(expect: Json) -> bool:
