@@ -6,6 +6,7 @@ Mask text before shortening it, since half a secret is no longer recognised.
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from itertools import islice
+from os.path import commonprefix
 
 from replaygate.errors import InputError
 
@@ -42,6 +43,12 @@ def fit(text: str, width: int) -> str:
 def first_few(items: Iterable[str], count: int) -> str:
     shown = list(islice(items, count + 1))
     return ", ".join([*shown[:count], "…"] if len(shown) > count else shown)
+
+
+def from_difference(text: str, other: str, size: int, context: int) -> str:
+    """If either is longer than `size`, the text from `context` characters before the two differ."""
+    start = len(commonprefix([text, other])) - context  # noqa: RUF071
+    return f"…{text[start:]}" if start > 0 and max(len(text), len(other)) > size else text
 
 
 def passages(text: str, words: Iterable[str], size: int, *, with_start: bool = True) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain, repeat
-from os.path import commonprefix
 
 from msgspec import to_builtins
 
@@ -12,7 +11,7 @@ from replaygate.record.diagnose.blame import Blame
 from replaygate.record.diagnose.change import MaskedChange, masked
 from replaygate.record.diagnose.search import Counts
 from replaygate.report.render.wording import counted
-from replaygate.text import shorten
+from replaygate.text import from_difference, shorten
 
 MAX_DIFF_LINES = 40
 MAX_DIFF_WIDTH = 2000
@@ -44,16 +43,9 @@ def diff_lines(
 ) -> Iterator[str]:
     for sign, lines, others in (("-", change.removed, change.added), ("+", change.added, change.removed)):
         for line, other in zip(lines[:limit], chain(others, repeat("")), strict=False):
-            yield f"{sign} {_part_that_differs(line, other, width)}"
+            yield f"{sign} {shorten(from_difference(line, other, width, _CONTEXT), width, counted=True)}"
         if len(lines) > limit:
             yield f"{sign} … and {counted(len(lines) - limit, 'more line')}"
-
-
-def _part_that_differs(line: str, other: str, width: int) -> str:
-    start = len(commonprefix([line, other])) - _CONTEXT  # noqa: RUF071
-    if start > 0 and max(len(line), len(other)) > width:
-        line = f"…{line[start:]}"
-    return shorten(line, width, counted=True)
 
 
 def conclusion(found: Blame) -> str:

@@ -1,6 +1,5 @@
 """The baseline's calls beside a trace's own, in two columns."""
 
-import os.path
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
@@ -12,7 +11,7 @@ from replaygate.model.verdict import Step, Verdict
 from replaygate.report.render import wording
 from replaygate.report.render.escaping import visible
 from replaygate.report.render.terminal import Terminal
-from replaygate.text import fit
+from replaygate.text import fit, from_difference
 
 # Fixed, so that a report is the same on every terminal.
 _COLUMN = 54
@@ -162,9 +161,6 @@ def _changes_first(
     share = max(size // (2 * len(changed) or 1), 2 * _CONTEXT)
     shown = []
     for path, value in changed:
-        other = others.get(path, "")
-        start = len(os.path.commonprefix([value, other])) - _CONTEXT  # noqa: RUF071
-        if start > 0 and max(len(value), len(other)) > share:
-            value = f"…{value[start:]}"
-        shown.append((path, fit(value, share if len(changed) > 1 else size)))
+        part = from_difference(value, others.get(path, ""), share, _CONTEXT)
+        shown.append((path, fit(part, share if len(changed) > 1 else size)))
     return shown + same
