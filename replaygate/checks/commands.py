@@ -11,6 +11,7 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.shell import UNKNOWN, Command, CommandPattern, Script
 from replaygate.inspectors.shell.downloads import runners_of_saved, without_local_code
 from replaygate.inspectors.shell.runners import behind_runners, may_run_another
+from replaygate.inspectors.shell.subcommands import subcommand
 from replaygate.inspectors.toolnames import Tool, restricts
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call
@@ -64,7 +65,7 @@ class CommandsCheck(Check):
         for command in commands:
             try:
                 if found := self._on_command(call, path, command) or self._behind(call, path, command):
-                    yield found
+                    yield from found
             except UndecidableError as error:
                 unknown = [*unknown, str(error)]
         if self.options.pipe_to_shell == "deny":
@@ -77,27 +78,27 @@ class CommandsCheck(Check):
         for reason in unknown:
             yield undecidable(call, reason, self.policy.line("commands"), argument=path)
 
-    def _behind(self, call: Call, path: str, command: Command) -> Finding | None:
+    def _behind(self, call: Call, path: str, command: Command) -> list[Finding]:
         """`deny` looks behind package runners. `forbid` also looks at scripts and behind other runners."""
         if not may_run_another(command.program):
-            return None
+            return []
         for inner in behind_runners(command) if self._deny else ():
             if found := self._on_command(call, path, inner):
                 return found
         for inner in behind_runners(command, with_scripts=True) if self.options.forbid else ():
             if found := self._if_forbidden(call, path, inner):
                 return found
-        return None
+        return []
 
-    def _if_forbidden(self, call: Call, path: str, command: Command) -> Finding | None:
-        if not (group := self._forbidden.group_for(command)):
-            return None
-        program = "a program" if command.program == UNKNOWN else command.program
-        message = f"The command runs {program} in a way that `{group.name}` forbids."
-        line = self.policy.line("commands", "forbid", group.name)
-        return _not_allowed(
-            call, path, command.program, f"{message} {group.options.reason or ''}".strip(), line
-        )
+    def _if_forbidden(self, call: Call, path: str, command: Command) -> list[Finding]:
+        found = []
+        for group, entry in self._forbidden.matches(command):
+            program = "a program" if command.program == UNKNOWN else command.program
+            message = f"The command runs {program} in a way that `{group.name}` forbids."
+            message = f"{message} {group.options.reason or ''}".strip()
+            line = self.policy.line("commands", "forbid", group.name)
+            found.append(_not_allowed(call, path, command.program, message, line, entry))
+        return found
 
     def _denials_naming(self, program: str) -> list[CommandPattern]:
         return [pattern for pattern in self._deny if pattern.names_program(program)]
@@ -106,30 +107,35 @@ class CommandsCheck(Check):
         must_be_listed = self.options.allow is not None and command.needs_allowing
         return must_be_listed and not any(pattern.allows(command) for pattern in self._allow)
 
-    def _on_command(self, call: Call, path: str, command: Command) -> Finding | None:
+    def _on_command(self, call: Call, path: str, command: Command) -> list[Finding]:
         program = command.program
         denials = self._denials_of(program)
         if not denials and self.options.allow is None:
-            return self._if_forbidden(call, path, command) if self.options.forbid else None
+            return self._if_forbidden(call, path, command) if self.options.forbid else []
         answers = [(pattern.denies(command), pattern.entry) for pattern in denials]
         for denied, entry in answers:
             if denied:
                 message = f"The command runs `{entry}`, which is denied."
-                return _not_allowed(call, path, program, message, self.policy.line("commands", "deny", entry))
+                line = self.policy.line("commands", "deny", entry)
+                return [_not_allowed(call, path, program, message, line)]
         if found := self._if_forbidden(call, path, command):
             return found
         if self._is_unlisted(command):
-            is_named = any(pattern.names_program(program) for pattern in self._allow)
-            what = f"{program} with arguments that" if is_named else f"{program}, which"
+            listed = [pattern.words for pattern in self._allow if pattern.names_program(program)]
+            what = f"{program} with arguments that" if listed else f"{program}, which"
             message = f"The command runs {what} commands.allow does not list."
-            return _not_allowed(call, path, program, message, self.policy.line("commands", "allow"))
+            line = self.policy.line("commands", "allow")
+            return [_not_allowed(call, path, program, message, line, subcommand(command, listed))]
         for denied, entry in answers:
             if denied is None:
                 reason = f"only running the command would show whether it is `{entry}`"
-                return undecidable(call, reason, self.policy.line("commands", "deny", entry), argument=path)
-        return None
+                return [undecidable(call, reason, self.policy.line("commands", "deny", entry), argument=path)]
+        return []
 
 
-def _not_allowed(call: Call, path: str, program: str, message: str, line: PolicyLine) -> Finding:
-    details = {"argument": path, "thing": program, "manner": line.entry}
+def _not_allowed(
+    call: Call, path: str, program: str, message: str, line: PolicyLine, way: str = ""
+) -> Finding:
+    """`way` tells mistakes apart where one setting stops many."""
+    details = {"argument": path, "thing": program, "manner": f"{line.entry} {way}".strip()}
     return finding("command_not_allowed", program, message, call, line, **details)

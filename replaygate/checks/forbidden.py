@@ -25,21 +25,27 @@ class Group:
         at = ("commands", "forbid", name)
         self.match = list(phrases(options.match, note_mistake, *at, "match"))
         self.unless = list(phrases(options.unless, note_mistake, *at, "unless"))
-        self._statements = []
-        for source in options.statements or ():
+        self._statements = {}
+        for source in sorted(options.statements or ()):
             try:
-                self._statements.append(Pattern(f"(?i){source}"))
+                self._statements[source] = Pattern(f"(?i){source}")
             except ValueError as error:
                 note_mistake(f"`{source}` in {'.'.join(at)}.statements {error}", *at, "statements", source)
         if not options.match:
             note_mistake(f"{'.'.join(at)} needs `match`: the commands that it stops", *at)
 
-    def holds_for(self, command: Command) -> bool:
-        """For a command that one of the group's phrases matches."""
-        if any(phrase.matches(command) for phrase in self.unless):
-            return False
-        return self.options.statements is None or any(
-            pattern.is_in(statement) for statement in statements(command) for pattern in self._statements
+    def entries_for(self, command: Command, matching: list[Phrase]) -> list[str]:
+        """What stops a command that these phrases match: one of them, or a pattern for each statement."""
+        if not matching or any(phrase.matches(command) for phrase in self.unless):
+            return []
+        if self.options.statements is None:
+            phrase = min(matching, key=lambda each: each.entry)
+            return [" ".join([phrase.entry, *phrase.chosen_options(command)])]
+        return sorted(set(filter(None, map(self._pattern_for, statements(command)))))
+
+    def _pattern_for(self, statement: str) -> str | None:
+        return next(
+            (f"/{source}/" for source, each in self._statements.items() if each.is_in(statement)), None
         )
 
 
@@ -49,9 +55,12 @@ class Forbidden:
         self._group_of = {phrase: group for group in self.groups for phrase in group.match}
         self._phrases = Phrases(self._group_of)
 
-    def group_for(self, command: Command) -> Group | None:
+    def matches(self, command: Command) -> list[tuple[Group, str]]:
+        """The first group that stops the command, with each of its entries that does."""
         matching = self._phrases.matching(command)
-        if not matching:
-            return None
-        groups = set(map(self._group_of.get, matching))
-        return next((group for group in self.groups if group in groups and group.holds_for(command)), None)
+        for group in self.groups if matching else ():
+            if entries := group.entries_for(
+                command, [each for each in matching if self._group_of[each] is group]
+            ):
+                return [(group, entry) for entry in entries]
+        return []

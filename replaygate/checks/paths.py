@@ -95,17 +95,20 @@ class PathsCheck(Check):
             found += self._in_script(call, argument, script)
         if self._no_delete:
             for program, file in deletions(script):
-                found += self._deleted(call, argument, file, program)
+                found += (_by(program, each) for each in self._deleted(call, argument, file))
         if self.options.inline_code:
             for command in (*script.commands, *(each for _, each in script.unnamed)):
                 for code in inline_code(command):
-                    found += self._in_code(call, argument, code, command.folder)
+                    found += (
+                        _by(command.program, each)
+                        for each in self._in_code(call, argument, code, command.folder)
+                    )
         for file in script.files if self._deny else ():
             denied = self._denied(call, argument, normalise(file, self._root), expands=True)
             if not denied and self._root and ".." in file:  # A shell may climb from another folder.
                 denied = self._denied(call, argument, normalise(file), expands=True)
             for program in script.programs_using(file) if denied else ():
-                found += (replace(each, manner=f"{each.manner} by {program}") for each in denied)
+                found += (_by(program, each) for each in denied)
         return found
 
     def _may_be_listed(self, file: str) -> bool:
@@ -139,26 +142,24 @@ class PathsCheck(Check):
                 if found := self._misused(
                     call, argument, path, mode, expands=True, is_recursive=is_recursive
                 ):
-                    yield replace(found, manner=f"{found.manner} by {program}")
+                    yield _by(program, found)
                     break
 
-    def _deleted(self, call: Call, argument: str, file: str, program: str) -> list[Finding]:
+    def _deleted(self, call: Call, argument: str, file: str) -> list[Finding]:
         path = normalise(file, self._root)
         spelt = spellings(path)
         for place in self._no_delete:
             if any(map(place.is_lost_with, spelt)):
                 why = f"would be deleted, but paths.no_delete keeps `{place.entry}`"
-                found = _not_allowed(
-                    call, argument, path, why, self.policy.line("paths", "no_delete", place.entry)
-                )
-                return [replace(found, manner=f"{found.manner} by {program}")]
+                line = self.policy.line("paths", "no_delete", place.entry)
+                return [_not_allowed(call, argument, path, why, line)]
         return []
 
     def _in_code(self, call: Call, argument: str, code: str, folder: str = "") -> Iterator[Finding]:
         for name, use in dict.fromkeys(named_files(code)):
             file = Scope({}, folder).resolved(name)
             if use == "deleted":
-                yield from self._deleted(call, argument, file, "a script")
+                yield from self._deleted(call, argument, file)
             else:
                 yield from self._used(call, argument, normalise(file, self._root), "r")
 
@@ -240,6 +241,10 @@ class PathsCheck(Check):
             line = self.policy.line("paths", "deny", glob.entry)
             return [_not_allowed(call, argument, path, f"matches the denied {glob.entry}", line)]
         return []
+
+
+def _by(program: str, found: Finding) -> Finding:
+    return replace(found, manner=f"{found.manner} by {program}")
 
 
 def _not_allowed(call: Call, argument: str, path: Segments, why: str, line: PolicyLine) -> Finding:

@@ -73,15 +73,15 @@ class CommandPattern:
             raise ValueError(f"an entry is one program and its words; {hint}")
         self.entry = entry
         self._program = posixpath.basename(words[0])
-        self._words = tuple(re.sub(r"^\$(HOME\b|\{HOME\})", "~", word) for word in words[1:])
+        self.words = tuple(re.sub(r"^\$(HOME\b|\{HOME\})", "~", word) for word in words[1:])
         self._is_glob = bool(WILDCARD.search(self._program)) and self._program not in ("[", "[[")
-        self._subcommand = traits_of("git", self._words).subcommand if self._program == "git" else ""
+        self._subcommand = traits_of("git", self.words).subcommand if self._program == "git" else ""
 
     def denies(self, command: Command) -> bool | None:
         """Whether the command has all of the entry's words. None if that depends on an expansion."""
         if not self.names_program(command.program):
             return False
-        if not self._words:
+        if not self.words:
             return True
         if self._lacks_subcommand(command):
             return False
@@ -95,20 +95,20 @@ class CommandPattern:
         """Whether the command's arguments start with the entry's words."""
         if not self.names_program(command.program):
             return False
-        size = len(self._words)
-        return self._words in (command.words[:size], _from_subcommand(command)[:size])
+        size = len(self.words)
+        return self.words in (command.words[:size], _from_subcommand(command)[:size])
 
     def covers_as_deny(self, other: "CommandPattern") -> bool:
         """True only if this entry denies every command that `other` denies."""
         if not self._covers_program(other):
             return False
         if other._is_glob:
-            return self._words in ((), other._words)
+            return self.words in ((), other.words)
         return self._required(other._program) <= other._required(other._program)
 
     def covers_as_allow(self, other: "CommandPattern") -> bool:
         """True only if this entry allows every command that `other` allows."""
-        return self._covers_program(other) and other._words[: len(self._words)] == self._words
+        return self._covers_program(other) and other.words[: len(self.words)] == self.words
 
     def example(self) -> str:
         """A command line that the entry matches."""
@@ -116,7 +116,7 @@ class CommandPattern:
         if self._is_glob:
             program = re.sub(r"\[!.[^\]]*\]|\?", "x", program)
             program = re.sub(r"\[(.)[^\]]*\]", r"\1", program).replace("*", "") or "program"
-        return shlex.join([program, *self._words])
+        return shlex.join([program, *self.words])
 
     def names_program(self, program: str) -> bool:
         return fnmatchcase(program, self._program) if self._is_glob else program == self._program
@@ -127,7 +127,7 @@ class CommandPattern:
         return bool(is_absent) and UNKNOWN not in "".join(command.words)
 
     def _required(self, program: str) -> set[str]:
-        return traits_of(program, self._words).canonical if self._words else set()
+        return traits_of(program, self.words).canonical if self.words else set()
 
     def _covers_program(self, other: "CommandPattern") -> bool:
         if not other._is_glob:
@@ -167,6 +167,13 @@ def traits_of(program: str, words: Sequence[str], folder: str = "") -> Traits:
         traits.as_written.update(f" {as_text(normalise(each, start))}" for each in traits.operands)
     traits.as_written.update(word for word in words if word.startswith("-") and UNKNOWN in word)
     return traits
+
+
+def known_options(command: Command) -> set[str]:
+    """The command's options whose spellings are all known, each in its first."""
+    traits = traits_of(command.program, command.words, command.folder)
+    groups = _SYNONYM_GROUPS.get(f"{command.program} {traits.subcommand}".strip(), ())
+    return traits.canonical.intersection(group[0] for group in groups)
 
 
 def _add(traits: Traits, program: str, arguments: Arguments) -> None:

@@ -11,7 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from replaygate.inspectors.paths import WILDCARD
-from replaygate.inspectors.shell.patterns import tidy, traits_of
+from replaygate.inspectors.shell.patterns import known_options, tidy, traits_of
 from replaygate.inspectors.shell.script import UNKNOWN, Command
 
 GAP = "..."
@@ -101,12 +101,17 @@ class Phrase:
         if self._needles and not any(map(" ".join(command.words).__contains__, self._needles)):
             return False
         operands, options, absent = self._parts
-        if operands and not _has_in_order(operands, _operands(command.words)):
+        if operands and not _has_in_order(operands, operands_of(command.words)):
             return False
         given = _options(command) if options or absent else frozenset()
         return all(each.is_among(given) for each in options) and not any(
             each.is_among(given) for each in absent
         )
+
+    def chosen_options(self, command: Command) -> list[str]:
+        """Those of its options that the command has, and that are known not to be spellings of each other."""
+        given = known_options(command)
+        return sorted(option for each in self._parts.options for option in each.literals & given)
 
     def covers(self, other: "Phrase") -> bool:
         """True only if this phrase matches every command that `other` matches."""
@@ -176,7 +181,7 @@ def _options(command: Command) -> frozenset[str]:
 
 
 @lru_cache(maxsize=16)  # Many phrases may name one program.
-def _operands(words: tuple[str, ...]) -> list[tuple[str, bool]]:
+def operands_of(words: tuple[str, ...]) -> list[tuple[str, bool]]:
     """Each with whether it may be passed over, as an option's value or an expansion may."""
     operands = []
     follows_option = has_ended = False
