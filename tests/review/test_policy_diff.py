@@ -5,9 +5,11 @@ import json
 import pytest
 
 from replaygate.policy.loading import SCHEMA_FILE
+from replaygate.review.diff.policy import diff_policies
 from replaygate.review.registry import sections_of
 from tests.review import data_loosenings
 from tests.review.helpers import changes, compiled, kinds
+from tests.support import gate
 
 BASES = {
     "paths": {"arguments": ["path"], "deny": ["*.key"]},
@@ -339,3 +341,14 @@ def test_every_setting_of_the_format_is_compared_and_tested():
     assert inner == {
         key for pair in RULES for rule in pair for v in rule.values() if type(v) is dict for key in v
     }
+
+
+def test_a_denied_command_that_another_check_took_over_is_not_said_to_pass():
+    old = gate(commands={"arguments": ["cmd"], "deny": ["rm -r /srv", "rm -r /data"]})
+    new = gate(commands={"arguments": ["cmd"]}, paths={"no_delete": ["/srv"]})
+    found = {change.setting: change for change in diff_policies(old, new).changes}
+    kept, lost = found["commands.deny[rm -r /srv]"], found["commands.deny[rm -r /data]"]
+    assert (kept.kind, lost.kind) == ("unclassified", "looser")
+    assert kept.text.startswith("May now pass")
+    assert "NEW stops it with path_not_allowed" in kept.text
+    assert lost.text.startswith("Now passes")

@@ -11,7 +11,7 @@ from replaygate.engine import Gate
 from replaygate.errors import InputError, UndecidableError
 from replaygate.model.summary import PolicyStamp
 from replaygate.model.trace import Json
-from replaygate.model.verdict import PolicyLine
+from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.review.base.section import FindingFilter, Gap, Section, Setting
 from replaygate.review.corpus import WaivingGate
 from replaygate.review.examples import Example
@@ -91,10 +91,14 @@ class _Comparison:
     def _loosening(self, gap: Gap) -> Change:
         confirmed = islice(self._confirmed(gap), _MAX_COMPARED)
         example, failures = min(confirmed, key=_example_rank, default=(None, []))
-        if example is None and gap.certainty == "unknown":
-            change = self._change("unclassified", gap.setting, f"May now pass: {gap.what}.")
+        kind: Kind = "unclassified" if example is None and gap.certainty == "unknown" else "looser"
+        if example is not None or (kind == "looser" and gap.explains is None):
+            text = f"Now passes: {gap.what}."
+        elif failures_now := self._still_failing(gap):
+            text = f"May now pass in another form: {gap.what}. As tried, NEW stops it with {failures_now}."
         else:
-            change = self._change("looser", gap.setting, f"Now passes: {gap.what}.")
+            text = f"May now pass: {gap.what}."
+        change = self._change(kind, gap.setting, text)
         change.example, change.old_failures, change.explains = example, failures, gap.explains
         return change
 
@@ -106,6 +110,13 @@ class _Comparison:
 
     def _confirmed(self, gap: Gap) -> Iterator[tuple[Example, list[str]]]:
         """The examples that OLD stops for this gap's reason and NEW passes, with what OLD says."""
+        return ((example, before) for example, before, after in self._tried(gap) if not after)
+
+    def _still_failing(self, gap: Gap) -> str:
+        return next((", ".join(after) for _, _, after in self._tried(gap)), "")
+
+    def _tried(self, gap: Gap) -> Iterator[tuple[Example, list[str], list[str]]]:
+        """The examples that OLD stops for this gap's reason, with what OLD and NEW say."""
         for fixups in _FIXUPS:
             for draft in gap.examples:
                 example = reduce(lambda each, name: self._after[name].make_valid(each), fixups, draft)
@@ -114,9 +125,8 @@ class _Comparison:
                 except InputError:
                     continue  # A made-up example can be an invalid row, as with a tool whose name is blank.
                 found = self._old.failing(trace)
-                is_explained = gap.explains is not None and any(gap.explains(each, trace) for each in found)
-                if is_explained and not self._new.failing(trace):
-                    yield example, list(dict.fromkeys(each.failure for each in found))
+                if gap.explains is not None and any(gap.explains(each, trace) for each in found):
+                    yield example, _failures(found), _failures(self._new.failing(trace))
 
     def _unknown_settings(self, before: Section, after: Section) -> Iterator[Change]:
         old, new = (_values_by_key(each.policy.settings.get(each.name, {})) for each in (before, after))
@@ -145,6 +155,10 @@ class _Comparison:
             values = [each.policy.settings.get(each.name, {}).get(setting.key) for each in (before, after)]
             edit = _scalar_edit(*values) or edit
         return Change(kind, str(setting), edit, text, now or was)
+
+
+def _failures(found: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(each.failure for each in found))
 
 
 def _example_rank(confirmed: tuple[Example, list[str]]) -> tuple[int, int]:

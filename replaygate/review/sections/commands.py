@@ -86,11 +86,20 @@ class CommandsSection(KeyedSection[CommandsOptions]):
         yield from self.argument_gaps(other, tool)
         # A command that may hide a denied word is undecidable, until a stricter entry stops it outright.
         new_code = "command_not_allowed" if any(" " in entry for entry in other.options.deny) else None
+        # These may stop what an entry did, and cannot be compared with it.
+        has_others = other._groups or (other.policy.paths or PathsOptions()).no_delete
         for pattern in self._deny:
             if not any(theirs.covers_as_deny(pattern) for theirs in other._deny):
                 setting, what = self.at("deny", pattern.entry), f"the command {pattern.entry}"
                 examples = self.calls_with(tool, [pattern.example(), instance(pattern.entry)])
-                yield Gap(setting, what, examples, setting.is_cited, new_code=new_code)
+                yield Gap(
+                    setting,
+                    what,
+                    examples,
+                    setting.is_cited,
+                    "unknown" if has_others else "certain",
+                    new_code,
+                )
         if self.options.allow is not None:
             yield from self._allow_gaps(other, tool, new_code)
         if self.options.pipe_to_shell == "deny" and other.options.pipe_to_shell == "allow":
