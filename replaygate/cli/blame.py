@@ -55,6 +55,9 @@ def command(
     else:
         _write_text(found, gate.scanner)
     sys.stdout.flush()
+    if found.stale:
+        advice = "Its findings may not be today's. Record again with replaygate replay."
+        tell(f"{recording} is stale. {found.stale} {advice}", gate.scanner)
     tell(diagnosing.cost(found.requests, found.tokens))
     return 0 if found.causes else 1
 

@@ -16,7 +16,7 @@ from replaygate.providers.base import Tokens
 from replaygate.record.diagnose.change import Change
 from replaygate.record.diagnose.changes import StackChanges
 from replaygate.record.diagnose.comparison import changes_since
-from replaygate.record.diagnose.failure import Failure, Symptom, read_failure
+from replaygate.record.diagnose.failure import Failure, Symptom, read_failure, why_stale
 from replaygate.record.diagnose.isolate import Cause, Obstacle, isolate
 from replaygate.record.diagnose.search import NOTHING, Counts, Search, Subset, Test
 from replaygate.record.diagnose.trials import BudgetSpentError, Limits, Trials
@@ -31,6 +31,8 @@ class Blame(Struct, kw_only=True):
     outcome: Outcome
     id: str
     ref: str
+    stale: str | None = None
+    """What has changed since the recording was made."""
     finding: Finding | None = None
     other_findings: list[Finding] = []
     changes: int = 0
@@ -57,7 +59,7 @@ def blame(
     """`only` names the finding. Without it, the first that the base lacks is taken."""
     failure = read_failure(path, trace_id, gate, only)
     now = read_stack(failure.stack_file)
-    result = Blame(outcome="no_failure", id=trace_id, ref=ref)
+    result = Blame(outcome="no_failure", id=trace_id, ref=ref, stale=why_stale(failure, now))
     with changes_since(ref, now, failure.recording, path) as changes:
         result.changes = len(changes.changes)
         if not failure.findings:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -9,10 +10,13 @@ from msgspec import Struct
 from replaygate.baseline.pairing import IDLE, Identity
 from replaygate.baseline.waivers import Waivers, names_of
 from replaygate.engine import Gate
-from replaygate.errors import InputError, ReplaygateError
+from replaygate.errors import InputError, PolicyError, ReplaygateError
 from replaygate.model.trace import Trace
 from replaygate.model.verdict import Finding
-from replaygate.stack.fixtures import Fixture, fixture_of
+from replaygate.runner.compare.staleness import what_changed
+from replaygate.stack.fingerprint import CurrentStack
+from replaygate.stack.fixtures import Fixture, fixture_of, read_fixtures
+from replaygate.stack.loading import Stack
 from replaygate.stack.recording import Recording, found_path, read_recording
 from replaygate.traces import Source, read_source
 
@@ -46,6 +50,14 @@ def read_failure(path: str, trace_id: str, gate: Gate, only: str | None = None) 
     return Failure(
         fixture_of(first, first.row or {}), recording, found_path(recording.stack, path), fixtures, findings
     )
+
+
+def why_stale(failure: Failure, stack: Stack) -> str | None:
+    """A fixture file that is gone does not matter here, since the recording holds its fixture."""
+    fixture = None
+    with suppress(InputError, PolicyError):
+        fixture = {each.id: each for each in read_fixtures(failure.fixture_paths)}.get(failure.fixture.id)
+    return what_changed(failure.recording, CurrentStack(stack), fixture)
 
 
 def recording_of(trace: Trace) -> Recording:

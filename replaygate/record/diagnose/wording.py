@@ -77,6 +77,7 @@ def as_json(found: Blame, scanner: SecretScanner) -> JsonObject:
             "finding": found.finding and found.finding.failure,
             "outcome": found.outcome,
             "message": scanner.mask(conclusion(found)),
+            "stale": found.stale and scanner.mask(found.stale),
             "changes": found.changes,
             "causes": causes,
             "counts": {"causes": found.with_causes, "rest": found.rest, "base": found.base, "now": found.now},

@@ -163,14 +163,20 @@ class _Comparison:
 
 
 def _why_stale(recording: Recording, origin: _Origin, key: str) -> str | None:
+    fixture = None
+    if origin.fixtures is not None and (fixture := origin.fixtures.get(key)) is None:
+        return f"Its fixture is no longer in {', '.join(origin.fixture_paths)}."
+    return what_changed(recording, origin.stack, fixture)
+
+
+def what_changed(recording: Recording, stack: CurrentStack | None, fixture: Fixture | None) -> str | None:
+    """A sentence, unless the recording is fresh. A stack or fixture of None is not compared."""
     changed = []
-    if (stack := origin.stack) is not None:
+    if stack is not None:
         for part in stack.changed_parts(recording.stack_fingerprint):
             changed.append(f"the model, from {recording.model} to {stack.model}" if part == "model" else part)
-    if origin.fixtures is not None:
-        if key not in origin.fixtures:
-            return f"Its fixture is no longer in {', '.join(origin.fixture_paths)}."
-        changed += differing(recording.fixture_fingerprint, origin.fixtures[key].fingerprint)
+    if fixture is not None:
+        changed += differing(recording.fixture_fingerprint, fixture.fingerprint)
     return f"Changed since it was recorded: {'; '.join(map(_in_words, changed))}." if changed else None
 
 

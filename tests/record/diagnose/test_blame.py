@@ -253,3 +253,14 @@ def test_a_stack_in_a_subfolder_may_have_tools_that_git_ignores(project, fails_w
     fails_when(lambda request: "curt" in request.text)
     project.recorded()
     assert causes() == [("prompt", "../prompt.md", 2, ["Be brief."], ["Be curt."])]
+
+
+def test_it_says_when_the_recording_is_stale(branch, fails_when):
+    fails_when(lambda request: "curt" in request.text)
+    branch.recorded()
+    assert "stale" not in blame().err
+    edit("prompt.md", "Be curt.", "Be kind.")
+    done = blame("--format", "json")
+    changed = "Changed since it was recorded: the system prompt."
+    assert (done.status, json.loads(done.out)["stale"]) == (1, changed)
+    assert f"is stale. {changed}" in done.err
