@@ -10,10 +10,12 @@ from replaygate.errors import InputError
 from replaygate.traces import NeedsWholeFileError, Source, find_sources, read_piece, read_source, split_source
 from replaygate.traces.io import archives, documents
 from replaygate.traces.io import lines as json_lines
+from replaygate.traces.io.compression import load_zstd
 from tests.traces import writers
 from tests.traces.reading import calls, lines, read_bytes, transcript
 from tests.traces.writers import SCRIPT
 
+zstd = load_zstd()
 ROWS = [
     {"id": name, "candidate": {"tool_calls": [{"name": "search", "arguments": {"q": "é"}}]}} for name in "ab"
 ]
@@ -36,6 +38,7 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
         (b"\xef\xbb\xbf\r\n" + FIRST + SECOND, [2, 3]),
         ((FIRST + b" \n" + SECOND).replace(b"\n", b"\r\n").rstrip(), [1, 3]),
         (gzip.compress(FIRST) + gzip.compress(SECOND), [1, 2]),
+        (zstd.compress(FIRST) + zstd.compress(SECOND), [1, 2]),
         (json.dumps(ROWS).encode(), [1, 1]),
         (b"[\n" + FIRST.rstrip() + b",\n" + SECOND + b"]\n", [2, 3]),
         (json.dumps(ROWS, indent=1).encode(), [2, 15]),
@@ -82,6 +85,8 @@ def test_a_bad_line_is_named_and_the_others_are_read(line, cause, place):
         (FIRST.decode().encode("utf-16"), "save it as UTF-8"),
         (b"id,tool\n1,search\n", "neither JSON nor JSON Lines"),
         (gzip.compress(FIRST + SECOND)[:-9], "gzip data is cut short"),
+        (zstd.compress(FIRST + SECOND)[:-9], "zstd data is cut short"),
+        (zstd.compress(FIRST) + b"not a frame", "zstd data is cut short or damaged"),
         (json.dumps(ROWS, indent=1).encode()[:-1], "never closed"),
         (zipped({"notes.json": "{}"}), "no Inspect log"),
         (zipped({"samples/1.json": "{}"})[:-9], "zip archive is cut short"),

@@ -15,6 +15,7 @@ from replaygate.errors import InputError
 from replaygate.locations import Location
 from replaygate.runner.compare.snapshots import _files_at
 from replaygate.traces import find_sources, read_piece, read_source, split_source
+from replaygate.traces.io.compression import load_zstd
 from replaygate.traces.traffic import bodies
 from tests.traces import writers
 from tests.traces.reading import calls, lines, read_bytes, transcript
@@ -197,7 +198,8 @@ def test_a_damaged_cassette_says_where(rest, error):
     assert error in read_bytes(f"interactions:\n- request:{rest}\n".encode())[1][0]
 
 
-READ = ["a.har", "a.jsonl-20260101", "a.jsonl.1", "a.jsonl.2.gz", "a.jsonl.2026-01-01", "b.yaml", "c.yml.gz"]
+ENDINGS = "-2026-01-01T10:00:00+01:00 -20260101 .1 .2.gz .2026-01-01 .3.zst .zst".split()
+READ = ["a.har", *(f"a.jsonl{ending}" for ending in ENDINGS), "b.yaml", "c.yml.gz"]
 SKIPPED = ["a.jsonl.1.part", "notes.txt.1", "pact.yaml", "stack.yaml"]
 
 
@@ -220,9 +222,10 @@ def test_a_folder_means_rotated_logs_and_cassettes_but_no_other_yaml(folder):
     assert (list(map(os.path.basename, found)), list(map(os.path.basename, skipped))) == (READ, SKIPPED)
 
 
-def test_only_a_rotated_log_that_is_whole_and_empty_is_skipped(tmp_path):
-    empty, full = gzip.compress(b""), gzip.compress(b"{}")
-    contents = {"": b"", ".1": b"", ".2.gz": empty, ".3.gz": full[:10], ".4.gz": empty + full}
+@pytest.mark.parametrize("compress", [gzip.compress, load_zstd().compress])
+def test_only_a_rotated_log_that_is_whole_and_empty_is_skipped(tmp_path, compress):
+    empty, full = compress(b""), compress(b"{}")
+    contents = {"": b"", ".1": b"", ".2.gz": empty, ".3.gz": full[:8], ".4.gz": empty + full}
     for ending, data in contents.items():
         (tmp_path / f"a.jsonl{ending}").write_bytes(data)
     skipped = []

@@ -45,7 +45,7 @@ def size_of(source: Source | InputError) -> int | None:
 
 
 def weight_of(source: Source | InputError) -> int:
-    is_packed = isinstance(source, Source) and source.name.endswith((".gz", ".eval"))
+    is_packed = isinstance(source, Source) and source.name.endswith((".gz", ".zst", ".eval"))
     return (size_of(source) or 0) * (_TYPICAL_COMPRESSION if is_packed else 1)
 
 

@@ -1,4 +1,4 @@
-"""Compressed containers: gzip, and the zip archives that Inspect calls `.eval`."""
+"""Compressed containers: gzip, zstd, and the zip archives that Inspect calls `.eval`."""
 
 import gzip
 import io
@@ -9,6 +9,7 @@ from functools import partial
 from typing import IO, Any
 
 from replaygate.errors import InputError
+from replaygate.traces.io.compression import GZIP, load_zstd
 from replaygate.traces.io.documents import read_text
 from replaygate.traces.io.lines import DOCUMENT_TOO_LARGE, MAX_DOCUMENT, Record, parse_record
 
@@ -16,14 +17,16 @@ from replaygate.traces.io.lines import DOCUMENT_TOO_LARGE, MAX_DOCUMENT, Record,
 _ZIP_STEP = 4096
 
 
-def read_gzip(stream: IO[bytes], name: str) -> Iterator[Record]:
+def read_compressed(stream: IO[bytes], name: str, magic: bytes) -> Iterator[Record]:
+    zstd = None if magic.startswith(GZIP) else load_zstd()
+    method, damage = ("zstd", zstd.ZstdError) if zstd else ("gzip", zlib.error)
     line = 0
     try:
-        unpacked: Any = gzip.GzipFile(fileobj=stream)
+        unpacked: Any = zstd.ZstdFile(stream) if zstd else gzip.GzipFile(fileobj=stream)
         for line, value, size in read_text(io.BufferedReader(unpacked), name, stream.seekable()):
             yield line, value, size
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(name, line + 1, f"the gzip data is cut short or damaged ({error})") from None
+    except (EOFError, damage, gzip.BadGzipFile) as error:
+        raise InputError(name, line + 1, f"the {method} data is cut short or damaged ({error})") from None
 
 
 def read_zip(stream: IO[bytes], name: str) -> Iterator[Record]:

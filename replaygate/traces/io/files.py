@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
+from replaygate.traces.io.compression import COMPRESSED
 from replaygate.traces.io.documents import read_text
 from replaygate.traces.io.lines import BUFFER, Record
 from replaygate.traces.io.sources import Source, shrunk, unreadable
+
+_ZIP = b"PK\x03\x04"
 
 
 def read_records(source: Source) -> Iterator[Record]:
@@ -26,11 +29,13 @@ def read_records(source: Source) -> Iterator[Record]:
             if not hasattr(stream, "peek"):
                 stream = io.BufferedReader(stream)
             magic = stream.peek(4)[:4]
-            if magic.startswith(b"\x1f\x8b") or magic == b"PK\x03\x04":
+            if magic.startswith((*COMPRESSED, _ZIP)):
                 from replaygate.traces.io import archives
 
-                read = archives.read_zip if magic.startswith(b"PK") else archives.read_gzip
-                yield from read(stream, source.name)
+                if magic == _ZIP:
+                    yield from archives.read_zip(stream, source.name)
+                else:
+                    yield from archives.read_compressed(stream, source.name, magic)
             else:
                 yield from read_text(stream, source.name, stream.seekable())
             # A log that was cut may have grown again since. Only a zip archive is not read to its end.

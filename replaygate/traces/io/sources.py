@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from replaygate.errors import InputError
+from replaygate.traces.io.compression import COMPRESSED, unpacked_head
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".eval", ".har")
 # Rotation adds a number or a date, before or after compression.
-_ENDING = r"(?i)(\.[a-z]+?)(?:\.gz)?([._-]\d[\d._T-]*Z?(?:\.gz)?)?$"
+_ENDING = r"(?i)(\.[a-z]+?)(?:\.gz|\.zstd?)?([._-]\d[\d._T:+ -]*(?:Z|UTC)?(?:\.gz|\.zstd?)?)?$"
 _CASSETTE = (
     rb"""(?m)(?:^|")(?:(?:http_)?interactions"?:(?:[\s\[{"-]|#.*+)*+(?:id: \d+\s+)?(?:request|response)"?:"""
     rb"|requests:\s+- body:)"
@@ -52,16 +53,11 @@ def is_trace_file(path: str, content: Callable[[], bytes] | None = None) -> bool
     is_log = suffix in _SUFFIXES
     if not (is_rotated if is_log else suffix in (".yaml", ".yml")):
         return is_log
-    import zlib
-
     try:
         head = content() if content else _head(path)
-        if head.startswith(b"\x1f\x8b"):
-            inflater = zlib.decompressobj(wbits=31)
-            unpacked = inflater.decompress(head, _HEAD_BYTES)
-            # An archive that is cut short, or that has another member, is not known to be empty.
-            head = unpacked or (b"" if inflater.eof and not inflater.unused_data else head)
-    except (OSError, zlib.error):
+        if head.startswith(COMPRESSED):
+            head = unpacked_head(head, _HEAD_BYTES)
+    except (OSError, ValueError):
         return True  # Reading it reports the fault.
     if is_log:
         return bool(head)
