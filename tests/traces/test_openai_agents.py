@@ -96,3 +96,28 @@ def test_a_state_gives_agents_servers_failures_and_usage():
     trace = trace_of(state)
     details = [(each.agent, each.server, each.error, each.turn) for each in trace.calls]
     assert (details, trace.usage) == ([("desk", "bank", True, 1), ("desk", None, False, 2)], Usage(9, 4))
+
+
+ASKED, EDITED = (call("a") | {"arguments": json.dumps({"amount": amount})} for amount in (900, 9))
+
+
+@pytest.mark.parametrize("in_items", [ASKED, EDITED])
+@pytest.mark.parametrize("has_run", [False, True])
+def test_an_edited_call_is_one_call_with_the_reviewer_s_arguments(in_items, has_run):
+    approval = {"approvals": {"pay": {"approved": ["a"]}}}
+    state = run_state("Go", [in_items, output("a")][: 1 + has_run], approval)
+    state["model_responses"] = [{"output": [ASKED]}]
+    if has_run:
+        state["generated_items"].insert(1, request(EDITED))
+    else:
+        state["current_step"] = paused(EDITED)
+    trace = trace_of(state)
+    assert (calls(trace), consents(trace)) == ([("pay", {"amount": 9})], ["approved"])
+
+
+def test_an_id_that_the_model_used_twice_is_no_edit():
+    approval = {"approvals": {"pay": {"approved": ["a"]}}}
+    state = run_state("Go", [ASKED, output("a"), EDITED], approval, current_step=paused(EDITED))
+    assert len(trace_of(state).calls) == 2
+    del state["generated_items"][:2]
+    assert len(trace_of(state).calls) == 2

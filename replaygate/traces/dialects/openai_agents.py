@@ -40,6 +40,10 @@ class _Run:
         self._state, self._conversation = state, conversation
         self._requests: list[JsonObject] = []
         """The run items that ask for approval."""
+        self._decisions = list(_decisions(as_object(state.get("context") or {})))
+        lists = (decision.get("approved") for _, _, decision in self._decisions)
+        self._approved = {as_id(each) for ids in lists if type(ids) is list for each in ids}
+        """The ids of the calls that a reviewer approved, and so may have edited."""
 
     def read(self) -> None:
         state, conversation = self._state, self._conversation
@@ -47,15 +51,15 @@ class _Run:
         read_items(history, conversation)
         start = len(conversation.calls)
         self._read_run_items(history)
-        self._read_responses()
+        self._read_responses(start)
         for nested in _nested_states(state):
             was_delegated, conversation.delegated = conversation.delegated, True
             _Run(nested, conversation).read()
             conversation.delegated = was_delegated
         step = as_object(first_of(state, "current_step", "currentStep") or {})
         pending = as_objects(as_object(step.get("data") or {}).get("interruptions") or [])
-        asked = self._requested_calls([*self._requests, *pending])
-        for agent, names, decision in _decisions(as_object(state.get("context") or {})):
+        asked = self._requested_calls([*self._requests, *pending], start)
+        for agent, names, decision in self._decisions:
             _apply(decision, agent, names, conversation.calls[start:], asked)
 
     def _read_run_items(self, history: list[JsonObject]) -> None:
@@ -74,26 +78,37 @@ class _Run:
                 for call in conversation.calls[count:]:
                     call.server = call.server or as_id(server)
 
-    def _read_responses(self) -> None:
+    def _read_responses(self, start: int) -> None:
         """Adds the calls that the model asked for and that no run item shows."""
         conversation = self._conversation
         conversation.agent = None
         known = Counter((call.id, fingerprint(call)) for call in conversation.calls)
-        for response in as_objects(first_of(self._state, "model_responses", "modelResponses") or []):
+        responses = as_objects(first_of(self._state, "model_responses", "modelResponses") or [])
+        turns = list(map(_calls_in, responses))
+        asked = {(call.id, fingerprint(call)) for turn in turns for _, call in turn}
+        # An edit that is saved rewrites the run item, and may leave the response as it was.
+        edited = Counter(
+            (call.id, call.name)
+            for call in conversation.calls[start:]
+            if call.id in self._approved and (call.id, fingerprint(call)) not in asked
+        )
+        for turn in turns:
             conversation.end_turn()
-            for item in map(items.unwrap_hosted, as_objects(response.get("output") or [])):
-                if not items.is_call(item):
-                    continue
-                call, request = items.as_call(item), as_id(item.get("approval_request_id"))
+            for item, call in turn:
+                request = as_id(item.get("approval_request_id"))
                 if request and (request, fingerprint(call)) in known:
                     continue
                 known[call.id, fingerprint(call)] -= 1
-                if known[call.id, fingerprint(call)] < 0:
+                if known[call.id, fingerprint(call)] >= 0:
+                    continue
+                edited[call.id, call.name] -= 1
+                if edited[call.id, call.name] < 0:
                     items.read_item(item, conversation)
 
-    def _requested_calls(self, requests: list[JsonObject]) -> list[Call]:
+    def _requested_calls(self, requests: list[JsonObject], start: int) -> list[Call]:
         conversation = self._conversation
         known = {(call.id, fingerprint(call)): call for call in conversation.calls}
+        latest = {(call.id, call.name): call for call in conversation.calls[start:]}
         calls = []
         for request in requests:
             if not items.is_call(item := _raw_item(request)):
@@ -102,10 +117,20 @@ class _Run:
             call = items.as_call(item)
             call.agent = _agent_name(request)
             if (key := (call.id, fingerprint(call))) not in known:
-                known[key] = conversation.add(call)
+                # An edit that holds only for the execution changes the request alone.
+                if call.id in self._approved and (edited := latest.get((call.id, call.name))):
+                    edited.arguments, edited.malformed = call.arguments, call.malformed
+                    known[key] = edited
+                else:
+                    known[key] = conversation.add(call)
             wait(known[key])
             calls.append(known[key])
         return calls
+
+
+def _calls_in(response: JsonObject) -> list[tuple[JsonObject, Call]]:
+    output = map(items.unwrap_hosted, as_objects(response.get("output") or []))
+    return [(item, items.as_call(item)) for item in output if items.is_call(item)]
 
 
 def _input_items(value: Json) -> list[JsonObject]:
