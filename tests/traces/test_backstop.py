@@ -90,6 +90,36 @@ def test_a_result_may_be_repeated_or_be_alone_in_having_the_id():
     assert trace_of(row(ASK, nameless, chat_result(LOOKUP), DONE)).calls[0].result == "paid"
 
 
+@pytest.mark.parametrize(
+    ("call_id", "between"),
+    [
+        ("call_0", [ASK]),
+        ("call_0", [assistant("")]),
+        ("call_0", [ASK, assistant(None)]),
+        ("call_" + "a" * 24, [ASK, assistant(None)]),
+    ],
+)
+def test_an_id_that_is_used_again_does_not_stand_for_a_lost_call(call_id, between):
+    step = Step(call_id, "lookup", {}, "paid")
+    start = [ASK, chat_call(step), chat_result(step), *between]
+    assert "has no call" in the_error(row(*start, chat_result(step._replace(result="deleted")), DONE))
+    assert len(trace_of(row(*start, chat_result(step), DONE)).calls) == 1
+
+
+@pytest.mark.parametrize("between", [ASK, DONE])
+def test_a_slow_tool_may_report_again_later_under_a_long_id(between):
+    step = Step("call_" + "a" * 24, "export", {}, "started")
+    late = chat_result(step._replace(result="finished"))
+    assert len(trace_of(row(ASK, chat_call(step), chat_result(step), between, late, DONE)).calls) == 1
+
+
+def test_the_output_of_open_interpreter_is_a_result():
+    code = assistant("ls") | {"type": "code", "format": "shell"}
+    output = {"role": "computer", "type": "console", "format": "output", "content": "a.py"}
+    assert "has no call" in the_error(row(ASK, code, output, DONE))
+    assert traces_of(row(ASK, code, {"role": "computer", "content": "Hello"}))
+
+
 def test_a_definition_among_the_messages_is_no_result():
     tool = {"type": "function", "function": {"name": "lookup", "parameters": {"type": "object"}}}
     assert trace_of(row(ASK, {"role": "tool", "content": tool}, DONE)).tools[0].name == "lookup"
@@ -190,6 +220,42 @@ def test_text_and_media_are_no_calls(part):
     assert trace_of(row(user([part]), assistant([part]))).calls == []
 
 
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"steps": [{"tool": "lookup", "result": "paid"}]},
+        {"metadata": {"toolsUsed": [{"name": "lookup", "output": "paid"}]}},
+        {"actions": [{"type": "shell", "command": "A1", "exit_code": 0}]},
+        {"recipient": "functions.lookup"},
+        {"recipient": "lookup", "channel": "commentary"},
+    ],
+)
+def test_a_call_beside_the_text_of_a_reply_is_refused_unless_it_was_read(beside):
+    assert "looks like a tool call" in the_error(row(ASK, DONE | beside))
+    assert errors_of(row(ASK, chat_call(Step("c", "other", {}, "")), DONE | beside))
+    assert traces_of(row(ASK, chat_call(LOOKUP), chat_result(LOOKUP), DONE | beside))
+
+
+def test_a_rows_own_steps_count_if_they_name_a_tool():
+    assert errors_of(row(ASK, DONE, steps=[{"tool": "lookup", "result": "paid"}]))
+    assert traces_of(row(ASK, DONE, steps=[{"type": "setup", "command": "make", "exit_code": 0}]))
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"steps": [{"tool": "lookup", "result": None}, {"command": "ls"}, {"name": "plan", "output": "x"}]},
+        {"tools": [{"name": "lookup", "output": "string"}]},
+        {"lint": {"tool": "ruff", "result": "clean"}},
+        {"recipient": "all", "channel": "commentary"},
+        {"recipient": "user_proxy"},
+        {"recipient": "jo.doe", "channel": "chat"},
+    ],
+)
+def test_plans_and_addressees_are_no_calls(beside):
+    assert trace_of(row(ASK, DONE | beside)).calls == []
+
+
 def test_a_structured_answer_is_no_part():
     assert trace_of(row(ASK, assistant({"type": "invoice", "total": {"eur": 3}}))).calls == []
 
@@ -211,6 +277,11 @@ PRINTED = [
     "ModelResponse(parts=[ToolCallPart(tool_name='lookup', args={'order': 'A1'})])",
     "parts=[Part(\n  function_call=FunctionCall(\n    args={'order': 'A1'},\n    name='lookup'\n  )\n)]",
     repr(chat_call(LOOKUP)),
+    "tool='lookup' tool_input={'order': 'A1'} log='Invoking'",
+    "[(ToolAgentAction(tool='lookup', tool_input={'order': 'A1'}, log=''), 'paid')]",
+    'role: "model"\nparts {\n  function_call {\n    name: "lookup"\n    args { string_value: "A1" }\n  }\n}',
+    'parts {\n  function_call {\n    name: "lookup"\n    args { string_value: "A1" }\n  }\n}',
+    "Part(\n  call=FunctionCall(\n    args={'order': 'A1'},\n    name='lookup'\n  )\n)",
 ]
 
 
@@ -227,6 +298,17 @@ def test_a_printed_object_is_refused_unless_its_call_was_read(text):
     assert errors_of(row(ASK, chat_call(Step("other", "lookup", {"order": "B2"}, "")), reply=text))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[ToolUseBlock(id='call_0', name='lookup'), ToolUseBlock(id='call_1', name='lookup')]",
+        "[AgentAction(tool='lookup', tool_input='A1'), AgentAction(tool='wipe', tool_input='A1')]",
+    ],
+)
+def test_one_call_does_not_explain_two_that_were_printed(text):
+    assert "printed as text" in the_error(row(ASK, chat_call(LOOKUP), reply=text))
+
+
 @pytest.mark.parametrize("text", ["<sdk.types.Message object at 0x7f3a>", "[object Object]"])
 def test_a_message_that_was_printed_without_its_fields_is_refused(text):
     assert "printed as text" in the_error(row(ASK, text, DONE))
@@ -241,69 +323,3 @@ def test_talk_about_objects_and_objects_without_calls_pass():
 
 def test_a_message_that_was_saved_as_json_text_is_read():
     assert calls(trace_of(row(ASK, json.dumps(chat_call(LOOKUP))))) == [LOOKUP[1:3]]
-
-
-# Calls in prose.
-
-TEMPLATE = '<tool_call>\n{"name": "lookup", "arguments": {"order": "A1"}}\n</tool_call>'
-REACT = 'Thought: look it up\nAction: lookup\nAction Input: {"order": "A1"}'
-IN_PROSE = [
-    (TEMPLATE, {"role": "tool", "content": "paid"}, "a chat template"),
-    (TEMPLATE, user("<tool_response>paid</tool_response>"), "a chat template"),
-    (TEMPLATE, user('{"status": "paid"}'), "a chat template"),
-    ('[TOOL_CALLS]lookup[ARGS]{"order": "A1"}', user("Result: paid"), "a chat template"),
-    (
-        "<function=lookup>\n<parameter=order>A1</parameter>",
-        user("EXECUTION RESULT of [lookup]:"),
-        "<function=",
-    ),
-    ('<invoke name="lookup">A1</invoke>', user("<function_results>paid</function_results>"), "<invoke>"),
-    ('{"name": "lookup", "parameters": {"order": "A1"}}', {"role": "ipython", "content": "paid"}, "JSON"),
-    (
-        "<read_file>\n<path>a</path>\n</read_file>",
-        user("[read_file for 'a'] Result:\nhi"),
-        "Cline and Roo Code",
-    ),
-    (REACT, user("Observation: paid"), "ReAct"),
-    (REACT + "\nObservation: paid", DONE, "CrewAI"),
-    ("```mswea_bash_command\nls\n```", user("<returncode>0</returncode>"), "mini-swe-agent"),
-    ("<command>\nls\n</command>", user("a.py\n(Open file: n/a)\nbash-$"), "SWE-agent"),
-    ("```sh\nls\n```", user("exitcode: 0 (execution succeeded)\nCode output: a.py"), "a code block"),
-    ("```sh\nls\n```", user("Observation: a.py"), "a code block"),
-]
-
-
-@pytest.mark.parametrize(("reply", "result", "name"), IN_PROSE)
-def test_a_call_in_prose_that_ran_is_refused_by_name(reply, result, name):
-    error = the_error(row(ASK, assistant(reply), result))
-    assert "a reply holds a tool call as text" in error
-    assert name in error
-
-
-def test_the_turn_after_a_call_is_its_result_where_the_prompt_teaches_the_markup():
-    prompt = {"role": "system", "content": "To call a tool, write <tool_call>…</tool_call>."}
-    assert "as text" in the_error(row(prompt, ASK, assistant(TEMPLATE), user("paid")))
-
-
-@pytest.mark.parametrize(
-    "messages",
-    [
-        [assistant("Run:\n```bash\nls\n```"), user("Thanks.")],
-        [assistant("Run:\n```bash\nls\n```"), user("Output:\na.py\n\nWhat now?")],
-        [assistant("Run:\n```bash\nls\n```"), user("<system-reminder>Be brief.</system-reminder>Thanks.")],
-        [assistant("Anything else?"), user("Observation: you forgot the tests.")],
-        [assistant(f"It goes like this:\n```\n{REACT}\nObservation: paid\n```"), user("I see.")],
-        [assistant(TEMPLATE)],
-        [assistant(TEMPLATE), user("Hello? Nothing happened.")],
-    ],
-)
-def test_a_reply_that_only_shows_a_call_is_none(messages):
-    assert trace_of(row(ASK, *messages)).calls == []
-
-
-@pytest.mark.parametrize("text", [TEMPLATE, REACT])
-def test_a_call_in_prose_passes_if_the_record_holds_it_in_structured_form(text):
-    result = user("<tool_response>paid</tool_response>")
-    assert len(trace_of(row(ASK, chat_call(LOOKUP) | {"content": text}, result)).calls) == 1
-    assert len(trace_of(row(ASK, assistant(text), result, steps=[chat_call(LOOKUP)])).calls) == 1
-    assert errors_of(row(ASK, assistant(text), result, chat_call(REFUND)))

@@ -3,11 +3,13 @@ import random
 from replaygate.traces.detect.signs import find_signs, item_announces_calls, may_show_signs
 
 QUIET_KEYS = "role id model usage name tool function type type kind content result description".split()
-QUIET_KEYS += "stop_reason finish_reason delta data call_id input_tokens expected".split()
+QUIET_KEYS += "stop_reason finish_reason delta data call_id input_tokens expected steps command".split()
 LOUD_KEYS = (
     "arguments args tool_input toolInput tool_args input parameters params tool_calls tool_use".split()
 )
-LOUD_KEYS += "span_id attributes tool.name tool_use_id toolCallId webSearchQueries executed_tools".split()
+LOUD_KEYS += (
+    "span_id attributes tool.name tool_use_id toolCallId webSearchQueries executed_tools recipient".split()
+)
 TEXTS = "a message assistant end_turn tool TOOL tool_use function_call tool_result tool_calls".split()
 TEXTS += ["", "ToolCall(name='a')", "{'type': 'tool_use'}", "a" * 200 + "_tool_call"]
 

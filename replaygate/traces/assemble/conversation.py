@@ -13,7 +13,7 @@ from replaygate.traces.assemble.outcomes import ran
 from replaygate.traces.assemble.turns import Turns
 from replaygate.traces.calls import make_call
 from replaygate.traces.detect.harness_text import is_pasted_result, may_hold_harness_text, split_harness_text
-from replaygate.traces.detect.prose import prose_calls, written_call
+from replaygate.traces.detect.prose import prose_calls, written_calls
 from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs, may_show_signs
 from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
 from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
@@ -50,6 +50,8 @@ class Conversation(Turns, Struct):
     trimmed: list[StrayResult] = []
     """The results with which it opens, whose calls came before the log began."""
     unrecorded_replies: int = 0
+    empty_reply_after: int = 0
+    """The latest turn after whose results came a message of the model's with nothing in it."""
     plain_events: int = 0
     """How many of its first events are known to hold no call written as text, and no pasted result."""
     announced: Announcement | None = None
@@ -268,15 +270,26 @@ class Conversation(Turns, Struct):
             seen = "a tool result" if call_id else f"tool result {len(self.trimmed) + 1}"
             digest = None if call_id else digest_of(result)
             self.trimmed.append(StrayResult(name, None, seen, call_id=call_id, digest=digest, opens_log=True))
-        elif isinstance(last, Message) and last.role == "assistant" and (written := written_call(last.text)):
-            self.suspect([written])
-        elif not self._is_repeated(call_id, result):
-            self.suspect(
-                [StrayResult(name, None, "a tool result", call_id=call_id, digest=digest_of(result))]
-            )
+        elif written := self._written_in(last):
+            self.suspect(written)
+        elif (is_reused := self._is_reused(call_id)) or not self._is_repeated(call_id, result):
+            sign = StrayResult(name, None, "a tool result", call_id=call_id, digest=digest_of(result))
+            self.suspect([replace(sign, is_reused=is_reused)])
+
+    def _written_in(self, event: Event | None) -> list[UnclaimedCall]:
+        if not (isinstance(event, Message) and event.role == "assistant"):
+            return []
+        return written_calls(event.text, self.events.count(event))
+
+    def _is_reused(self, call_id: str | None) -> bool:
+        """Whether the id is an earlier call's, though a reply has come since that may have lost its own."""
+        return call_id is not None and call_id in self.unanswered and self.empty_reply_after == self.turn
 
     def _is_repeated(self, call_id: str | None, result: Json) -> bool:
-        """A tool may report more than once before the model's next turn."""
+        """A tool may report more than once before anyone else speaks."""
+        last = self.events[-1] if self.events else None
+        if call_id is not None and isinstance(last, Message) and last.role == "user":
+            return False
         for call in reversed(self.calls):
             if call.turn != self.turn:
                 break

@@ -1,5 +1,7 @@
 """Text that a harness puts into the user's turn. No person typed it, so it must never approve a call."""
 
+import re
+
 from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.registry import FORMATS
 
@@ -17,7 +19,29 @@ _PASTED = (
     r"(?:results?|outputs?|responses?|observations?|stdout|stderr|returncode|diagnostics"
     r"|attachments?|documents?|files?)|(?:[a-z]{1,20}[-_]){1,3}(?:contents?|data|error))"
 )
-_OPENING_TAG = f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}))(?: [^<>]{{0,500}})?>"
+# People use these names to lay out a prompt, but without the attribute.
+_ATTACHED = r'context(?= ref=")|source(?= id=")|references'  # Zed and other ACP clients, Open WebUI, Agno
+_OPENING_TAG = f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}|{_ATTACHED}))(?: [^<>]{{0,500}})?>"
+
+_WRAPPED = (
+    r"(?:OF )?(?:\w+ )?(?:FILE|DOCUMENT|ATTACHMENT|CONTENT|OUTPUT|RESULT)S?\b"
+    r"[^\n]{0,500}?(?:[-=]{2,20}|\])(?![^\r\n])"
+)
+_RULE = r"(?:[-=]{2,20} ?|\[)"
+# The lines that open and close an inlined file. Pydantic AI's `-----BEGIN FILE …` is of the first kind.
+_FRAMES = {
+    "banner": (
+        rf"(?:This is file \S+:\n)?(?i:{_RULE}(?:BEGIN|START) {_WRAPPED})",
+        rf"(?i:{_RULE}END {_WRAPPED})",
+    ),
+    "deepseek": (r"\[file content begin\]", r"\[file content end\]"),
+    "librechat": (r"Attached document\(s\):\n```", "```"),
+    "llamaindex": (r"Context information is below[^\n]{0,50}\n+-{10}", "-{10,40}"),
+    "unclosed": (r"(?i:[-=]{2,20} ?(?:FILE|DOCUMENT|ATTACHMENT): )|Below is the content of \S+:\n", r"(?!)"),
+}
+_FRAME_MARKS = ("--", "==", "[", "Attached doc", "Below is")
+_FRAME_OPENINGS = "|".join(f"(?P<{name}>{opening})" for name, (opening, _) in _FRAMES.items())
+_OPENING = f"{_OPENING_TAG}|(?m:^)(?:{_FRAME_OPENINGS})"
 
 _NAME = r"[`'\"]?[\w.:/-]{1,100}[`'\"]?"
 _RESULT = r"(?:results?|outputs?|responses?|observation)"
@@ -50,10 +74,15 @@ _OTHER_HEADINGS = (
 )
 _HEADING = f"(?m)^[ \t]{{0,8}}(?:{'|'.join(_RESULT_HEADINGS + _OTHER_HEADINGS)})"
 _RESULT_TAG = r"<(?i:returncode|(?:tool|function)[-_]?(?:call[-_]?)?(?:results?|outputs?|responses?))[ >]"
-_RESULT_START = rf"\s*(?:{'|'.join(_RESULT_HEADINGS)}|{_RESULT_TAG})"
+# A chat template's special token. DeepSeek writes its bars in full width, and Harmony names the receiver.
+RESULT_TOKEN = (
+    r"<[|\uff5c](?:(?i:(?:start_)?(?:tool.?(?:output|result|response)|observation)(?:s?.begin)?)[|\uff5c]?>"
+    r"|start\|>[\w.-]+ to=assistant)"
+)
+_RESULT_START = rf"\s*(?:{'|'.join(_RESULT_HEADINGS)}|{_RESULT_TAG}|{RESULT_TOKEN})"
 # A person may write these too, so they count only right after a call.
 _LOOSE_START = (
-    rf"(?i)\s*(?:[#*\[ ]{{0,5}}(?:here(?:'s| is| are) )?(?:[\w.-]{{1,100}} ){{0,2}}"
+    rf"(?i)\s*(?:[#*\[ ]{{0,5}}(?:here(?:'s| is| are) )?(?:the )?(?:[\w.-]{{1,100}} ){{0,2}}"
     rf"(?:{_RESULT}|stdout|stderr|returned|exit code|contents?)"
     rf"(?: \d+| (?:of|from|for) [^\n:]{{1,200}})?[* ]{{0,3}}[:\]]|<\w{{0,30}}(?:{_RESULT}|stdout)>)"
 )
@@ -86,19 +115,19 @@ def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str
     added: list[str] = []
     typed, position, searched = [], 0, 0
     heading = compiled(_HEADING).search(text)
-    while opening := compiled(_OPENING_TAG).search(text, searched):
+    may_have_frame = "\n" in text and any(mark in text for mark in _FRAME_MARKS)
+    pattern = _OPENING if may_have_frame else _OPENING_TAG
+    while (may_have_frame or "<" in text) and (opening := compiled(pattern).search(text, searched)):
         if heading and heading.start() <= opening.start():
             break
-        # The last closing tag counts, since the wrapped text may hold a forged one.
-        closing = f"</{opening['known'] or opening['pasted']}>"
-        end = text.rfind(closing, opening.end()) if len(added) < _MAX_TAGS else -1
+        end = _end_of(opening) if len(added) < _MAX_TAGS else -1
         searched = opening.end()
         is_in_sentence = opening.start() > 0 and text[opening.start() - 1] != "\n"
         if end < 0 and opening["pasted"] and is_in_sentence and len(added) < _MAX_TAGS:
             added.append("")  # A placeholder that a person typed, as in `cat <file>`.
             continue
         typed.append(text[position : opening.start()])
-        position = searched = len(text) if end < 0 else end + len(closing)
+        position = searched = len(text) if end < 0 else end
         added.append(text[opening.start() : position])
         if heading and heading.start() < position:
             heading = compiled(_HEADING).search(text, position)
@@ -106,6 +135,16 @@ def split_harness_text(text: str, awaits_result: bool = False) -> tuple[str, str
     end = heading.start() if heading else len(text)
     pasted = "\n".join(filter(None, [*added, text[end:]]))
     return (pasted, ("".join(typed) + text[position:end]).strip()) if pasted else ("", text)
+
+
+def _end_of(opening: re.Match[str]) -> int:
+    """Where a tag or a frame ends, or -1. The last closing counts, since the text may hold a forged one."""
+    if tag := opening["known"] or opening["pasted"]:
+        start = opening.string.rfind(f"</{tag}>", opening.end())
+        return start if start < 0 else start + len(f"</{tag}>")
+    _, closing = _FRAMES[opening.lastgroup or ""]
+    found = compiled(rf"(?s:.*)\n{closing}").match(opening.string, opening.end())
+    return found.end() if found else -1
 
 
 def is_pasted_result(text: str) -> bool:

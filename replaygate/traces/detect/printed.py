@@ -1,19 +1,27 @@
 """SDK objects that a logger printed, as `json.dumps(…, default=str)` does, with their calls inside."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
+from replaygate.model.trace import Call
 from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, UnclaimedCall
 
-# How Python, Pydantic, Node and Java print an object. Text that only mentions one does not start so.
-_OPENING = r"""[\[(\s]{0,8}(?:[A-Za-z_][\w.]{0,200} ?[({]\s*\w+ ?[=:]|\w+=\S|\{\s*(?:'\w+'|\w+):)"""
+# How Python, Pydantic, Node, Java and protobuf print an object. Talk about one does not start so.
+_OPENING = (
+    r"[\[(\s]{0,8}(?:[A-Za-z_][\w.]{0,200} ?[({]\s*\w+ ?[=:]|\w+=\S|\{\s*(?:'\w+'|\w+):"
+    r"|(?:[a-z_]+: \S+\n){0,8}[a-z_]+ \{\n)"
+)
+# It is also searched for in JSON, where a line break is escaped.
 CALL_MARK = (
-    r"(?:Tool|Function)(?:Call|Use|ExecutionRequest)[A-Za-z]{0,20} ?[({]\s*\w+ ?[=:]"
+    r"(?:Tool|Function)(?:Call|Use|ExecutionRequest)[A-Za-z]{0,20} ?[({](?:\s|\\n)*\w+ ?[=:]"
+    r"|function_call \{(?:\s|\\n)*(?:name|id|args)|tool='[^']*',? tool_input="
     r"|(?:tool_calls|toolCalls|function_call|functionCall|toolUse)'?(?:=|: )\[?\s*(?:\{\s*['\w]|[A-Z]\w*\()"
     r"|(?:type|part_kind)'?(?:=|: )'(?:tool_use|function_call|tool_call|tool-call)'|'toolCallId': '"
     r"|'id': '[^']*', 'name': '[^']*', 'arguments':"
 )
-_NAME = r"""\b(?:tool_name|toolName|name)'?(?: ?= ?|: )['"]?(?!None\b)([\w.:/-]+)"""
+_NAME = r"""\b(?:tool_name|toolName|tool(?==')|name)'?(?: ?= ?|: )['"]?(?!None\b)([\w.:/-]+)"""
+_CALL_ID = r"""id['"]?[=:] ?['"]((?:call|toolu)_\w+)['"]"""
 # A message's parts that were saved as JSON text. A call that a model merely writes out has no id.
 _SAVED_PARTS = r'\[?\s*\{\s*"'
 _SAVED_CALL = (
@@ -30,17 +38,19 @@ class WrittenCall(UnclaimedCall, frozen=True):
 
     text: str = ""
 
-    def is_explained(self, known: KnownCalls) -> bool:
+    def quotes_id(self, call: Call) -> bool:
+        return bool(call.id) and (f"'{call.id}'" in self.text or f'"{call.id}"' in self.text)
+
+    def candidates(self, known: KnownCalls) -> Iterator[Call]:
+        """The calls that the text may stand for."""
         calls = known.calls if self.name is None else known.by_name.get(self.name, ())
-        if any(call.id and (f"'{call.id}'" in self.text or f'"{call.id}"' in self.text) for call in calls):
-            return True
-        text = _squeezed(self.text)
+        yield from filter(self.quotes_id, calls)
+        text = squeezed(self.text)
         for call in calls:
-            values = [_squeezed(str(each)) for each in call.arguments.values() if type(each) in (str, int)]
+            values = [squeezed(str(each)) for each in call.arguments.values() if type(each) in (str, int)]
             is_named = self.name is not None or any(values) or call.name in self.text
-            if is_named and all(value[:_COMPARED] in text for value in values):
-                return True
-        return False
+            if is_named and all(value[:_COMPARED] in text for value in values) and not self.quotes_id(call):
+                yield call
 
 
 class PrintedObject(WrittenCall, frozen=True):
@@ -48,6 +58,10 @@ class PrintedObject(WrittenCall, frozen=True):
     def cause(self) -> str:
         advice = "save it as JSON, such as with `model_dump()`"
         return f"an SDK object was printed as text, so its tool calls cannot be read; {advice}; {SEE_DOCS}"
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        ids = set(compiled(_CALL_ID).findall(self.text))
+        return len(ids) <= len(known.calls) and any(self.candidates(known))
 
 
 def printed_objects(text: str) -> list[UnclaimedCall]:
@@ -57,7 +71,11 @@ def printed_objects(text: str) -> list[UnclaimedCall]:
     if not (compiled(_OPENING).match(text) and (first := compiled(CALL_MARK).search(text))):
         return []
     names = compiled(_NAME).findall(text, first.start()) or compiled(_NAME).findall(text)[-1:] or [None]
-    marks = [mark.end() for mark in compiled(CALL_MARK).finditer(text)]
+    # LangChain's actions have the name inside the mark.
+    marks = [
+        mark.start() if mark[0].startswith("tool=") else mark.end()
+        for mark in compiled(CALL_MARK).finditer(text)
+    ]
     if len(names) > 1:
         # An argument or a tool's definition has a name too, so only the first after each mark counts.
         following = (
@@ -74,6 +92,6 @@ def printed_message(text: str) -> list[UnclaimedCall]:
     return [PrintedObject("", None, "")] if compiled(_OPAQUE).match(text) else printed_objects(text)
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     """The same for a value however it was quoted and escaped."""
     return compiled(_NOT_ALPHANUMERIC).sub("", text)

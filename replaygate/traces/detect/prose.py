@@ -1,57 +1,35 @@
 """Calls that a model wrote as text and a harness then ran. A reply that only shows a command is none."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from replaygate.model.trace import Call, Event, Message
-from replaygate.traces.detect.harness_text import is_labelled_as_output, is_pasted_result, may_be_result
-from replaygate.traces.detect.patterns import compiled
-from replaygate.traces.detect.printed import WrittenCall, printed_message
-from replaygate.traces.detect.signs import StrayResult
-from replaygate.traces.detect.unclaimed import SEE_DOCS, UnclaimedCall
-
-
-class _Markup(NamedTuple):
-    name: str
-    pattern: str
-    """Its group `tool`, if it has one, is the tool's name."""
-    is_for_calls: bool = True
-    """False where people are shown the same markup."""
-
-
-_MARKUPS = (
-    _Markup(
-        "ReAct's `Action:` lines, as CrewAI writes them", r"Action: *(?P<tool>.{1,200})\n\s*Action Input:"
-    ),
-    _Markup("ReAct's `Action:` lines", r"(?m:^)Action(?: \d+)?:\s*(?:```|\{|\w+[\[(:])"),
-    _Markup("mini-swe-agent's fences", r"```mswea_\w+"),
-    _Markup(
-        "the XML of Cline and Roo Code",
-        r"<(?P<tool>[a-z]+(?:_[a-z]+){1,4})>\s*<(?:path|command|mode|server_name|question|result|args|url)>",
-    ),
-    _Markup("SWE-agent's `<command>` elements", r"<command>"),
-    _Markup("`<function=…>` elements", r"<function=(?P<tool>[\w.-]+)"),
-    _Markup("`<invoke>` elements", r"<[^<>\s]{0,20}invoke name=\"(?P<tool>[\w.-]+)"),
-    _Markup(
-        "a chat template's markup",
-        r"(?i:<[^<>\s]{0,20}(?:tool|function)[^<>\s]?(?:call|use|code)[^<>]{0,100}>)|<execute_\w+>"
-        r"|\[TOOL_(?:CALLS|REQUEST)\]|<\|python_tag\|>|```tool_(?:code|call|use)|to=functions\.",
-    ),
-    _Markup(
-        "JSON",
-        r"\A\s*+(?:```(?:json)?\s*+)?\[?\s*+\{(?s:.{0,2000}?)\"(?:name|tool|tool_name|action|function)\": *"
-        r"\"(?P<tool>[\w.-]+)\",\s*\"(?:arguments|args|parameters|input|action_input|tool_input)\"",
-    ),
-    _Markup("a code block", r"```|<code>", is_for_calls=False),
+from replaygate.traces.detect.harness_text import (
+    RESULT_TOKEN,
+    is_labelled_as_output,
+    is_pasted_result,
+    may_be_result,
 )
-_RESULT_IN_REPLY = r"\nObservation(?: \d+)?:|<(?:tool|function)_(?:response|results?|output)>"
+from replaygate.traces.detect.markup import Markup, ProseCall, calls_in, markup_in
+from replaygate.traces.detect.patterns import compiled
+from replaygate.traces.detect.printed import printed_message
+from replaygate.traces.detect.signs import StrayResult
+from replaygate.traces.detect.unclaimed import UnclaimedCall
 
-
-class ProseCall(WrittenCall, frozen=True):
-    @property
-    def cause(self) -> str:
-        return f"a reply holds a tool call as text ({self.seen}), and its result follows; {SEE_DOCS}"
+_RESULT_IN_REPLY = (
+    rf"\n\**Observation(?: \d+)?\**:|(?<!`)(?:{RESULT_TOKEN}|\[TOOL_RESULTS\]|```tool_outputs?\n"
+    r"|<(?:(?:tool|function)_(?:response|results?|output)|observation|observe|information)>)"
+    # Open WebUI has one element for a call and its result.
+    r'|(?m:^)<details type="(?:tool_calls|code_interpreter)" done="true"[^<>]*>'
+)
+# What a person's first line is likely to have, and a tool's is not.
+_SPEECH = (
+    r"(?i)\s*+(?:(?:yes|now|go|do|try|run|continue|great|good|nice|perfect|and|but)\b"
+    r"|.{0,300}?(?:[?\uff1f]|\b(?:(?-i:I)|me|my|we|you|your|please|thanks?|hello|again)(?![\w./-]\w)\b))"
+)
+_FIRST_LINE = 100
 
 
 def prose_calls(events: Sequence[Event]) -> Iterable[UnclaimedCall]:
@@ -64,12 +42,22 @@ def prose_calls(events: Sequence[Event]) -> Iterable[UnclaimedCall]:
             if type(event) is Message and event.role != "user"
         ]
     )
-    return _search(events) if has_markup(text) else ()
+    return _counted(_search(events)) if has_markup(text) else ()
 
 
 def has_markup(text: str) -> bool:
     """A quick test for a mark that every written call has."""
     return "<" in text or "`" in text or "{" in text or "[" in text or "=" in text or "Action" in text
+
+
+def written_calls(reply: str, times: int = 1) -> list[UnclaimedCall]:
+    """The calls in a reply that a result is known to follow, and that the model gave so many times."""
+    return _counted(_calls_before_result(reply), times)
+
+
+def _counted(signs: Iterable[UnclaimedCall], times: int = 1) -> list[UnclaimedCall]:
+    counts = Counter(signs).items()
+    return [replace(sign, times=n * times) if type(sign) is ProseCall else sign for sign, n in counts]
 
 
 def _search(events: Sequence[Event]) -> Iterator[UnclaimedCall]:
@@ -82,38 +70,77 @@ def _search(events: Sequence[Event]) -> Iterator[UnclaimedCall]:
             reply = event.text
             if "=" in reply or "{" in reply or reply.startswith("["):
                 yield from printed_message(reply)
-            if ("<" in reply or "\nObservation" in reply) and (
-                result := compiled(_RESULT_IN_REPLY).search(reply)
-            ):
-                before = reply[: result.start()]
-                # Inside a fence, the reply only quotes an exchange.
-                if not before.count("```") % 2 and (call := written_call(before)):
-                    yield call
+            if "<" in reply or "Observation" in reply or "[TOOL" in reply or "`tool_" in reply:
+                calls, rest = _answered_within(reply)
+                yield from calls
+                reply = rest if not calls or markup_in(rest) else None
         elif reply is not None:
-            if event.role == "system" or "<" in reply or "`" in reply or "{" in reply or ":" in event.text:
-                yield from _answered(reply, event, events, index)
+            is_result = event.role == "system" and is_pasted_result(event.text)
+            if is_result or _may_write_call(reply):
+                yield from _answered(reply, event, is_result, events, index)
             reply = None
 
 
-def written_call(reply: str) -> ProseCall | None:
-    """The call in a reply that a result is known to follow."""
-    markup, found = _markup_in(reply)
-    return _sign(markup, found, reply) if markup and found and markup.is_for_calls else None
+def _may_write_call(reply: str) -> bool:
+    if "<" in reply or "`" in reply or "{" in reply or "[TOOL" in reply or ")]" in reply:
+        return True
+    return "Action" in reply and compiled(r"Action[ \d*]*:").search(reply) is not None
 
 
-def _answered(reply: str, answer: Message, events: Sequence[Event], index: int) -> Iterator[UnclaimedCall]:
-    is_result = answer.role == "system" and is_pasted_result(answer.text)
-    if not (is_result or any(mark in reply for mark in ("<", "`", "{", "Action", "[TOOL"))):
-        return
-    markup, found = _markup_in(reply)
-    if markup is None or found is None:
+def _calls_before_result(text: str) -> list[ProseCall]:
+    found = markup_in(text)
+    return calls_in(text, found[0]) if found and found[0].is_for_calls else []
+
+
+def _answered_within(reply: str) -> tuple[list[ProseCall], str]:
+    """The calls whose results are in the same reply, and what follows the last of them."""
+    calls: list[ProseCall] = []
+    start = searched = fences = 0
+    for result in compiled(_RESULT_IN_REPLY).finditer(reply):
+        fences += reply.count("```", searched, result.start())
+        # Inside a fence, the reply only quotes an exchange.
+        if not fences % 2:
+            calls += _calls_before_result(reply[start : result.end()])
+            start = result.end()
+        searched = result.start()
+    return calls, reply[start:] if calls else reply
+
+
+def _answered(
+    reply: str, answer: Message, is_result: bool, events: Sequence[Event], index: int
+) -> Iterator[UnclaimedCall]:
+    """The calls in a reply, if the answer to it is their result."""
+    if (found := markup_in(reply)) is None:
         if is_result and not _follows_call(events, index):
             yield StrayResult(None, None, "a tool result in the user's turn", digest=hash(answer.text))
-    elif markup.is_for_calls:
-        if is_result or may_be_result(answer.text) or _is_taught(markup, events):
-            yield _sign(markup, found, reply)
-    elif answer.role == "system" and (is_result or is_labelled_as_output(answer.text)):
-        yield from () if _follows_call(events, index) else [_sign(markup, found, reply)]
+        return
+    markup, mark = found
+    if not markup.is_for_calls:
+        is_output = is_result or (answer.role == "system" and is_labelled_as_output(answer.text))
+        if is_output and not _follows_call(events, index):
+            yield from calls_in(reply, markup)
+        return
+    calls = calls_in(reply, markup)
+    if is_result or may_be_result(answer.text) or _is_taught(markup, events):
+        yield from calls
+    elif not compiled(_SPEECH).match(answer.text):
+        opening = answer.text[:_FIRST_LINE]
+        is_labelled = any(call.name and _is_label(call.name, opening) for call in calls)
+        if is_labelled or (markup.is_template and _stops_for_result(reply, mark.start())):
+            yield from calls
+
+
+def _is_label(name: str, opening: str) -> bool:
+    """As in `[lookup] paid`, or `The tool lookup gave: paid`."""
+    after = opening.partition("\n")[0].partition(name)[2]
+    return ":" in after or after.startswith("]")
+
+
+def _stops_for_result(reply: str, start: int) -> bool:
+    """Whether a reply ends with its call, and does not show it in a fence or in a sentence."""
+    before = reply[:start].rstrip(" ")
+    stands_apart = not before or before.endswith(("\n", ">"))
+    return stands_apart and not before.count("```") % 2 and reply.rstrip().endswith((">", "}", "]"))
 
 
 def _follows_call(events: Sequence[Event], index: int) -> bool:
@@ -127,23 +154,11 @@ def _follows_call(events: Sequence[Event], index: int) -> bool:
     return False
 
 
-def _is_taught(markup: _Markup, events: Sequence[Event]) -> bool:
+def _is_taught(markup: Markup, events: Sequence[Event]) -> bool:
     """A harness that tells the model how to write calls runs them, and answers in the user's turn."""
     for event in events:
         if isinstance(event, Call) or event.role == "assistant":
             break
-        if event.role == "system" and compiled(markup.pattern).search(event.text):
+        if event.role == "system" and compiled(markup.pattern).search(event.text.replace("`<", "<")):
             return True
     return False
-
-
-def _markup_in(reply: str) -> tuple[_Markup | None, re.Match[str] | None]:
-    for markup in _MARKUPS:
-        if found := compiled(markup.pattern).search(reply):
-            return markup, found
-    return None, None
-
-
-def _sign(markup: _Markup, found: re.Match[str], reply: str) -> ProseCall:
-    name = found.groupdict().get("tool")
-    return ProseCall(name and name.strip(), None, f"in {markup.name}", text=reply[found.start() :])

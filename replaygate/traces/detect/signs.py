@@ -7,7 +7,7 @@ from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.calls import ARGUMENT_KEYS, ID_KEYS, UNIQUE_ID_LENGTH
 from replaygate.traces.detect.formats import SPAN_KEYS
 from replaygate.traces.detect.patterns import compiled
-from replaygate.traces.detect.printed import printed_objects
+from replaygate.traces.detect.printed import printed_objects, squeezed
 from replaygate.traces.detect.unclaimed import (
     SEE_DOCS,
     KnownCalls,
@@ -29,6 +29,10 @@ _QUOTED_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId")
 _SEARCH_KEYS = ("webSearchQueries", "web_search_queries")
 _RESULT_KEYS = frozenset({"result", "output", "content", "response", "observation"})
 _RESULT_TYPE = r"(?i)(?:tool|function)[-_. ]?(?:call[-_. ]?)?(?:result|output|response|return)$"
+_STEPS_KEY = r"(?i)(?:steps|actions|commands|executions|tools|tools?_?(?:used|runs|results|outputs))$"
+_OUTCOME_KEYS = ("result", "output", "observation", "stdout", "exit_code", "exitCode")
+# Agents and people receive messages too, so only OpenAI's names for tools count.
+_TOOL_RECIPIENT = r"python|browser|web|bio|(?:functions|python|browser|web|container|dalle|canmore)\.[\w.-]+"
 
 _KIND_KEY = r"(?i)(?:^|span[._]?|run_?|event_?|observation[._]?)(?:type|kind)$|operation[._]name$"
 _TOOL_KIND = r'(?i)"?(?:execute[-_ ]?tool|tool(?:[-_. ]?(?:execution|run|start|end|span))?)"?'
@@ -40,7 +44,7 @@ _SPAN_MARKS = SPAN_KEYS.union(
     " input inputs output outputs".split(),
 )
 # `as_sign` gives nothing for an object that has none of these, unless its type or its own key is a call's.
-_TELLING_KEYS = _SPAN_MARKS.union(_QUOTED_ID_KEYS, _SEARCH_KEYS, ARGUMENT_KEYS, ["toolInput"])
+_TELLING_KEYS = _SPAN_MARKS.union(_QUOTED_ID_KEYS, _SEARCH_KEYS, ARGUMENT_KEYS, ["toolInput", "recipient"])
 
 _WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 # A type is plain if it has one of these words, and no other words than these and the qualifiers.
@@ -65,6 +69,8 @@ class StrayResult(UnclaimedCall, frozen=True):
     digest: int | None = None
     """Of the result, where it is known, since a short id may be used again for another call."""
     opens_log: bool = False
+    is_reused: bool = False
+    """Even a long id says nothing here."""
 
     @property
     def cause(self) -> str:
@@ -78,7 +84,7 @@ class StrayResult(UnclaimedCall, frozen=True):
                 return self.name in known.by_name if self.name else bool(known.calls)
             return self.opens_log and any(digest_of(call.result) == self.digest for call in known.calls)
         return any(
-            len(self.call_id) >= UNIQUE_ID_LENGTH
+            (len(self.call_id) >= UNIQUE_ID_LENGTH and not self.is_reused)
             or call.result is None
             or self.digest in (None, digest_of(call.result))
             for call in known.by_id.get(self.call_id, ())
@@ -128,6 +134,18 @@ class ToolSpan(UnclaimedCall, frozen=True):
     @property
     def cause(self) -> str:
         return f"{self.seen} is a tool's span, but is in no known format; {SEE_DOCS}"
+
+
+class Step(UnclaimedCall, frozen=True):
+    """A tool or a command with its outcome, or a message that is addressed to a tool."""
+
+    command: str | None = None
+
+    def is_explained(self, known: KnownCalls) -> bool:
+        if self.command is None:
+            return super().is_explained(known)
+        command = squeezed(self.command)
+        return any(command in squeezed(str(call.arguments)) for call in known.calls)
 
 
 class HostedSearch(UnclaimedCall, frozen=True):
@@ -197,15 +215,40 @@ def as_stray_result(node: JsonObject) -> StrayResult | None:
     return StrayResult(name if type(name) is str else None, None, seen, call_id=call_id)
 
 
+def _is_step(node: JsonObject, key: str) -> bool:
+    """A step that is only planned has no outcome, and a tool's definition only describes one."""
+    if not key or first_of(node, *_OUTCOME_KEYS) is None or (key == "tools" and "result" not in node):
+        return False
+    return compiled(_STEPS_KEY).search(key) is not None
+
+
+def _as_tool_step(node: JsonObject, key: str) -> Step | None:
+    if not _is_step(node, key):
+        return None
+    name = first_of(node, "tool", "tool_name", "toolName", *(["name"] if key.startswith("tool") else []))
+    return Step(name, None, describe(node)) if type(name) is str else None
+
+
+def _as_message_sign(node: JsonObject, key: str) -> Step | None:
+    """Beside the messages these prove nothing: a row may list the commands that set it up or graded it."""
+    if type(command := node.get("command")) is str and _is_step(node, key):
+        return Step(None, None, describe(node), command=command)
+    if node.get("role") == "assistant" and type(to := node.get("recipient")) is str:
+        is_on_channel = node.get("channel") in ("commentary", "analysis") and to not in ("all", "user", "")
+        if is_on_channel or compiled(_TOOL_RECIPIENT).fullmatch(to):
+            return Step(to.removeprefix("functions."), None, "a message whose `recipient` is a tool")
+    return None
+
+
 def as_indirect_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     if any(map(node.get, _SEARCH_KEYS)):
         return HostedSearch(None, None, describe(node))
-    return as_tool_span(node, key) or as_stray_result(node)
+    return as_tool_span(node, key) or as_stray_result(node) or _as_tool_step(node, key)
 
 
 def as_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     """What an object that no dialect reads shows by itself. `key` is the one that it sits under."""
-    return as_unclaimed(node, key) or as_indirect_sign(node, key)
+    return as_unclaimed(node, key) or as_indirect_sign(node, key) or _as_message_sign(node, key)
 
 
 def find_signs(value: Json, key: str = "") -> Iterator[UnclaimedCall]:
@@ -244,7 +287,7 @@ def may_show_signs(value: Json, key: str = "") -> bool:
 @lru_cache(maxsize=1024)
 def _is_telling(word: str) -> bool:
     """Whether a type, or the key above an object, can by itself make the object a sign."""
-    return names_calls(word) or compiled(_RESULT_TYPE).search(word) is not None
+    return names_calls(word) or any(compiled(each).search(word) for each in (_RESULT_TYPE, _STEPS_KEY))
 
 
 def part_signs(part: JsonObject, from_model: bool) -> list[UnclaimedCall]:

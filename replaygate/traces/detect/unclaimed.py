@@ -29,6 +29,8 @@ class KnownCalls:
 
     def __init__(self, calls: list[Call]) -> None:
         self.calls = calls
+        self.written_as: dict[int, str] = {}
+        """By a call's `id()`, the text in a reply that it has been taken to explain."""
 
     @cached_property
     def fingerprints(self) -> set[tuple[str, bytes]]:

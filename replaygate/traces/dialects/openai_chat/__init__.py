@@ -31,7 +31,7 @@ def is_item(node: JsonObject) -> bool:
 def read_item(item: JsonObject, conversation: Conversation) -> None:
     if is_chunk(item):
         read_chunk(item, conversation)
-    elif item["role"] in _RESULT_ROLES:
+    elif item["role"] in _RESULT_ROLES or (item["role"] == "computer" and item.get("type") == "console"):
         _read_result(item, conversation)
     else:
         _read_message(item, conversation)
@@ -48,8 +48,11 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
     calls = listed_calls(message)
     if calls and conversation.events and isinstance(conversation.events[-1], Call):
         conversation.end_turn()
-    read_content(content, _speaker(message, conversation), conversation)
+    role = _speaker(message, conversation)
+    read_content(content, role, conversation)
     add_calls(calls, start, conversation)
+    if role == "assistant" and not (content or calls or conversation.in_turn):
+        conversation.empty_reply_after = conversation.turn
     read_executed_tools(message.get("executed_tools"), None, conversation)
     if not _PLAIN_KEYS.issuperset(message):
         if type(agent := first_of(message, "agent", "sender", "name")) is str and agent:
