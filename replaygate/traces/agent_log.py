@@ -7,6 +7,7 @@ from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Log
 from replaygate.traces.calls import make_call
 from replaygate.traces.shapes import as_id
+from replaygate.traces.usage import is_count
 
 
 class AgentLog(Log):
@@ -58,9 +59,5 @@ class AgentLog(Log):
 
 def usage_of(inputs: Iterable[Json], outputs: Iterable[Json]) -> Usage | None:
     """Adds up counts that a log keeps apart, such as fresh and cached input."""
-    read, written = ([int(n) for n in counts if _is_count(n)] for counts in (inputs, outputs))
+    read, written = ([int(n) for n in counts if is_count(n)] for counts in (inputs, outputs))
     return Usage(sum(read), sum(written)) if read or written else None
-
-
-def _is_count(value: Json) -> bool:
-    return type(value) in (int, float) and value >= 0 and value % 1 == 0

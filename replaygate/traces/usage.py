@@ -4,10 +4,13 @@ from replaygate.model.trace import Json, JsonObject, Usage
 
 USAGE_KEYS = ("usage", "usage_metadata", "usageMetadata")
 
-_INPUT = "input_tokens prompt_tokens inputTokens promptTokens promptTokenCount prompt_token_count".split()
+_INPUT = (
+    "input_tokens prompt_tokens inputTokens promptTokens promptTokenCount prompt_token_count"
+    " prompt_eval_count"
+).split()
 _OUTPUT = (
     "output_tokens completion_tokens outputTokens completionTokens"
-    " candidatesTokenCount candidates_token_count"
+    " candidatesTokenCount candidates_token_count eval_count"
 ).split()
 # Anthropic, Bedrock and Gemini count these apart, where other APIs include them.
 _MORE_INPUT = (
@@ -28,8 +31,11 @@ def read_usage(value: Json) -> Usage | None:
 
 
 def _counts(node: JsonObject, keys: list[str] | tuple[str, ...]) -> list[int]:
-    return [int(node[key]) for key in keys if _is_count(node.get(key))]
+    return [int(node[key]) for key in keys if is_count(node.get(key))]
 
 
-def _is_count(value: Json) -> bool:
+def is_count(value: Json) -> bool:
+    """Protobuf's JSON and some databases write a number as text."""
+    if type(value) is str:
+        return value.isdecimal() and len(value) < 19
     return (type(value) is int or (type(value) is float and value.is_integer())) and value >= 0

@@ -151,10 +151,16 @@ def _is_failed_batch_request(record: JsonObject) -> bool:
     return "custom_id" in record and record.get("response", "") is None and type(record.get("error")) is dict
 
 
+def _usage_of_ollama(reply: JsonObject) -> tuple[Json, Json] | None:
+    """Its counts stand beside the message."""
+    return (reply, reply.get("created_at")) if "message" in reply else None
+
+
 DIALECT = Dialect(
     is_item=is_item,
     read_item=read_item,
     read_messages=read_messages,
     is_reply=lambda node: type(node.get("choices")) is list,
+    step_usage=_usage_of_ollama,
     is_empty_reply=_is_failed_batch_request,
 )
