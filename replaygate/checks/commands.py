@@ -12,7 +12,7 @@ from replaygate.inspectors.shell import UNKNOWN, Command, CommandPattern, Script
 from replaygate.inspectors.shell.downloads import runners_of_saved, without_local_code
 from replaygate.inspectors.shell.runners import behind_runners, may_run_another
 from replaygate.inspectors.shell.subcommands import subcommand
-from replaygate.inspectors.toolnames import Tool, restricts
+from replaygate.inspectors.toolnames import Tool, restricts, without_other_name
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
@@ -39,7 +39,7 @@ class CommandsCheck(Check):
                 self.note_mistake(f"`{entry}` in commands.{key}: {error}", "commands", key, entry)
 
     def for_tool(self, tool: Tool) -> CallCheck | None:
-        is_typed = restricts(self.options.input_tools, tool)
+        is_typed = restricts(self.options.input_tools, without_other_name(tool))
         return partial(self._judge, is_typed) if self._scripts.apply_to(tool) else None
 
     def _judge(self, is_typed: bool, call: Call, leaves: Leaves) -> list[Finding]:

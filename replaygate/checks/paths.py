@@ -27,7 +27,7 @@ from replaygate.inspectors.shell.deletions import deletions
 from replaygate.inspectors.shell.interpreters import inline_code
 from replaygate.inspectors.shell.phrases import Phrases
 from replaygate.inspectors.shell.scope import Scope
-from replaygate.inspectors.toolnames import Tool, restricts
+from replaygate.inspectors.toolnames import Tool, restricts, without_other_name
 from replaygate.inspectors.tree import Leaves
 from replaygate.model.trace import Call, Json
 from replaygate.model.verdict import Finding, PolicyLine
@@ -75,7 +75,7 @@ class PathsCheck(Check):
         in_arguments = writes or restricts(options.tools, tool)
         has_lists = bool(self._deny or self._no_read or self._no_write or self._no_delete)
         in_commands = has_lists and self._scripts.apply_to(tool)
-        mode = "" if restricts(options.ignore_tools, tool) else "w" if writes else "r"
+        mode = "" if restricts(options.ignore_tools, without_other_name(tool)) else "w" if writes else "r"
         return partial(self._judge, in_arguments, in_commands, mode) if in_arguments or in_commands else None
 
     def _judge(

@@ -26,22 +26,39 @@ def logged_name(tool: Tool) -> str:
     return tool if isinstance(tool, str) else tool[0]
 
 
+def qualified(server: str, name: str) -> str:
+    return f"{_PREFIX}{server}__{name}"
+
+
+def without_other_name(tool: Tool) -> Tool:
+    """For a list that eases a check. `Call.logged_as` only ever restricts."""
+    return tool if isinstance(tool, str) else (tool[0], tool[1])
+
+
 def spellings(tool: Tool) -> tuple[str, ...]:
     """The log's own comes first."""
-    name, server, *generic = (tool, "") if isinstance(tool, str) else tool
-    prefix = f"{_PREFIX}{server}__"
+    name, server, *others = (tool, "") if isinstance(tool, str) else tool
+    found = _spellings(name, server)
+    for other in others:
+        found += _spellings(other, server) if other.startswith(_PREFIX) else (other,)
+    return found
+
+
+def _spellings(name: str, server: str) -> tuple[str, ...]:
+    prefix = qualified(server, "")
     if server and name.startswith(prefix):
-        return name, name.removeprefix(prefix), *generic
-    qualified: tuple[str, ...] = (prefix + name,) if server else ()
+        return name, name.removeprefix(prefix)
+    found: tuple[str, ...] = (name, prefix + name) if server else (name,)
     if server and (own := name.removeprefix(f"{server}-")) != name:  # As Copilot CLI logs it.
-        qualified += own, prefix + own
-    bare = name.removeprefix(_PREFIX).partition("__")[2] if name.startswith(_PREFIX) else ""
-    return (name, *qualified, bare, *generic) if bare else (name, *qualified, *generic)
+        found += own, prefix + own
+    if name.startswith(_PREFIX) and (bare := name.removeprefix(_PREFIX).partition("__")[2]):
+        found += (bare, prefix + bare) if server else (bare,)
+    return found
 
 
 def bare_name(tool: Tool) -> str:
     """Without the server's name."""
-    return min(spellings(tool if isinstance(tool, str) else (tool[0], tool[1])), key=len)
+    return min(spellings(without_other_name(tool)), key=len)
 
 
 def restricting_entry(globs: Sequence[str], tool: Tool) -> str | None:

@@ -38,7 +38,10 @@ class Call(Struct, gc=False):
     server: str | None = None
     """The MCP server that offers the tool, where the format records it apart from the name."""
     logged_as: str | None = None
-    """The name that a framework gives all hosted MCP calls, such as `remote_mcp`. `server` is then set."""
+    """Another name that the log gives an MCP call, by which a policy can restrict it. `server` is then set.
+
+    It is generic, such as `remote_mcp`, or it is `mcp__SERVER__TOOL` for a call through a dispatcher tool.
+    """
 
 
 class Message(Struct, gc=False):

@@ -10,6 +10,16 @@ from types import ModuleType
 from msgspec import Struct
 
 
+class Dispatcher(Struct, frozen=True):
+    """A tool through which an agent calls any MCP tool, with the arguments that name the server and tool."""
+
+    name: str
+    server_keys: tuple[str, ...]
+    tool_keys: tuple[str, ...]
+    server_prefix: str = ""
+    """What the agent puts before the name that the user gave the server."""
+
+
 class Format(Struct, frozen=True):
     name: str
     keys: str
@@ -51,6 +61,8 @@ class Format(Struct, frozen=True):
     """Hosted tools whose calls a client may leave out when it sends the history again."""
     refusals: tuple[str, ...] = ()
     """The fixed text that it gives the model in place of a refused call's result, in a log of any format."""
+    dispatchers: tuple[Dispatcher, ...] = ()
+    """They count in a log of any format, such as a recording of the agent's traffic."""
 
     def load(self) -> ModuleType:
         return import_module(f"replaygate.traces.dialects.{self.name.replace('-', '_')}")
@@ -73,9 +85,25 @@ FORMATS = (
     Format("har", "creator", is_wrapper=True),
     Format("gemini-cli", "projectHash", "init gemini", harness_tags="session_context state_snapshot"),
     Format("opencode", "messages parts sessionID"),
-    Format("cursor", "message apiKeySource", "tool_call", holds="anthropic-messages"),
+    Format(
+        "cursor",
+        "message apiKeySource",
+        "tool_call",
+        holds="anthropic-messages",
+        dispatchers=(
+            Dispatcher("CallMcpTool", ("server",), ("toolName",), "user-"),
+            Dispatcher("CallDynamicTool", ("namespace",), ("toolName",), "user-"),
+            # Antigravity has a tool of this name too.
+            Dispatcher("call_mcp_tool", ("server", "ServerName"), ("toolName", "ToolName"), "user-"),
+        ),
+    ),
     Format("copilot-cli", "", "session. user.message assistant. tool.execution_", records_approvals=True),
-    Format("cline", "sessionId", holds="anthropic-messages"),
+    Format(
+        "cline",
+        "sessionId",
+        holds="anthropic-messages",
+        dispatchers=(Dispatcher("use_mcp_tool", ("server_name",), ("tool_name",)),),
+    ),
     Format("openhands", "args extras kind", records_approvals=True),
     Format("pi", "parentId", "session"),
     Format(
@@ -197,7 +225,7 @@ FORMATS = (
     Format(
         "openai-chat",
         "role choices",
-        reply_keys="choices custom_id",
+        reply_keys="choices custom_id prompt_eval_count eval_count",
         harness_tags="system system_reminder environment_details tool_response tool_result function_results"
         " returncode output",
         harness_openings=("OBSERVATION:", "Observation:", "EXECUTION RESULT of ["),
@@ -208,5 +236,6 @@ NATIVE = "native"
 DEFAULT_FORMAT = FORMATS[-1].name
 FORMAT_NAMES = (NATIVE, *sorted(each.name for each in FORMATS if not each.is_wrapper))
 REFUSALS = tuple(text for each in FORMATS for text in each.refusals)
+DISPATCHERS = {tool.name: tool for each in FORMATS for tool in each.dispatchers}
 NOT_RESENT = frozenset(name for each in FORMATS for name in each.not_resent.split())
 BY_NAME = {each.name: each for each in FORMATS}

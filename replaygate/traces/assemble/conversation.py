@@ -16,6 +16,7 @@ from replaygate.traces.detect.harness_text import is_pasted_result, may_hold_har
 from replaygate.traces.detect.prose import prose_calls, written_calls
 from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs, may_show_signs
 from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
+from replaygate.traces.mcp_names import name_dispatched_tools
 from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
 from replaygate.traces.shapes import as_id
 
@@ -53,7 +54,7 @@ class Conversation(Turns, Struct):
     empty_reply_after: int = 0
     """The latest turn after whose results came a message of the model's with nothing in it."""
     plain_events: int = 0
-    """How many of its first events are known to hold no call written as text, and no pasted result."""
+    """How many of its first events are known to hold no written call, pasted result or dispatcher call."""
     announced: Announcement | None = None
     """A finish reason among `unclaimed` whose call may still follow."""
     agent: str | None = None
@@ -236,6 +237,8 @@ class Conversation(Turns, Struct):
                     executed.arguments,
                     executed.malformed,
                 )
+        if self.plain_events != len(self.events):
+            name_dispatched_tools(self.calls)
         return Trace(
             trace_id,
             file,

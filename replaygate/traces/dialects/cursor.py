@@ -1,10 +1,12 @@
 """Cursor's agent transcripts, and the `stream-json` output of its command line."""
 
+from replaygate.inspectors.toolnames import qualified
 from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of, text_of
 from replaygate.traces.assemble.outcomes import refuse
+from replaygate.traces.calls import keep_generic_name
 from replaygate.traces.shapes import ShapeError, as_object, describe, first_of, object_at, required, without
 
 _REFUSALS = {"rejected", "permissionDenied"}
@@ -66,16 +68,20 @@ class Sessions(AgentLog):
             raise ShapeError(f"a tool call has no name: it is {describe(holder)}")
         body, call_id = object_at(holder, keys[0]), required(event, "call_id")
         name: Json = keys[0].removesuffix("ToolCall")
-        arguments, server = body.get("args"), None
+        arguments, server, provider = body.get("args"), None, None
         if name == "function":
             name, arguments = body.get("name"), body.get("arguments")
         elif name == "mcp":
             asked = as_object(arguments or {})
             name, arguments = first_of(asked, "toolName", "name"), asked.get("args")
-            server = first_of(asked, "serverIdentifier", "providerIdentifier")
+            # Where the user named the provider `files`, Cursor calls its server `user-files`.
+            provider = asked.get("providerIdentifier")
+            server = asked.get("serverIdentifier") or provider
         is_complete = event.get("subtype") == "completed"
         known = self.conversation.find(call_id) if is_complete and not arguments else None
         call = known or self.mention(name, arguments, call_id, server)
+        if provider and provider != server:
+            keep_generic_name(call, qualified(provider, call.name))
         if is_complete:
             result = body.get("result")
             outcome = result if type(result) is dict else {}

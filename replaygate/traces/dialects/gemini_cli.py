@@ -1,11 +1,14 @@
 """Gemini CLI's saved sessions, as one document or as lines, and its headless `stream-json` output."""
 
+import re
+
+from replaygate.inspectors.toolnames import qualified
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.agent_log import AgentLog, usage_of
 from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.assemble.items import read_content, role_of, text_of
 from replaygate.traces.assemble.outcomes import refuse, wait
-from replaygate.traces.calls import make_call
+from replaygate.traces.calls import keep_generic_name, make_call
 from replaygate.traces.shapes import as_id, as_key, as_object, as_objects, first_of, required, without
 
 _REFUSALS = (
@@ -15,6 +18,8 @@ _REFUSALS = (
 )
 _MESSAGE_KEYS = {"type", "content", "displayContent", "toolCalls", "tokens"}
 _STREAM_TYPES = ("message", "tool_use", "tool_result", "error", "result")
+_SHOWN_MCP_NAME = re.compile(r"(?P<tool>\S+) \((?P<server>.+) MCP Server\)").fullmatch
+_MCP_NAME = re.compile(r"mcp_(?P<server>[^_]+)_(?P<tool>.+)").fullmatch
 
 
 class Sessions(AgentLog):
@@ -94,6 +99,7 @@ class Sessions(AgentLog):
             return  # Compressed history repeats calls in new messages.
         else:
             calls.append(call := self.ask(seen.name, record.get("args"), seen.id))
+        _name_mcp_tool(call, record.get("displayName"))
         call.agent = as_id(record.get("agentId")) or call.agent
         if (result := record.get("result")) is not None and call.result is None:
             parts = result if type(result) is list else [result]
@@ -129,7 +135,9 @@ class Sessions(AgentLog):
         elif kind == "message":
             read_content(event.get("content"), role_of(event.get("role")), conversation)
         elif kind == "tool_use":
-            self.ask(event.get("tool_name"), required(event, "parameters"), event.get("tool_id"))
+            _name_mcp_tool(
+                self.ask(event.get("tool_name"), required(event, "parameters"), event.get("tool_id"))
+            )
         elif kind == "tool_result":
             error = as_object(event.get("error") or {}).get("message") or event.get("output") or "error"
             is_error = event.get("status") == "error"
@@ -139,6 +147,15 @@ class Sessions(AgentLog):
             conversation.add_usage(usage_of([stats.get("input_tokens")], [stats.get("output_tokens")]))
         else:
             conversation.scan_for_calls(event)
+
+
+def _name_mcp_tool(call: Call, shown: Json = None) -> None:
+    """The name for display is exact. The other may be shortened, and is split as Gemini CLI splits it."""
+    found = _SHOWN_MCP_NAME(shown) if type(shown) is str else None
+    if found := found or (None if call.server else _MCP_NAME(call.name)):
+        call.server = found["server"]
+        if found["tool"] != call.name:
+            keep_generic_name(call, qualified(found["server"], found["tool"]))
 
 
 def _has(part: Json, key: str) -> bool:

@@ -5,6 +5,7 @@ from typing import get_args
 from replaygate.model.trace import Approval, Call, Consent, Event, Json, JsonObject, Message, Trace
 from replaygate.traces.calls import CALL_KEYS, bodies_of, keep_generic_name, parse_arguments, read_call
 from replaygate.traces.definitions import read_definitions
+from replaygate.traces.mcp_names import NOT_PLAIN_NAMES, name_dispatched_tools
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
 from replaygate.traces.shapes import ShapeError, as_id, cause_of, describe, optional
@@ -38,7 +39,7 @@ def read_row(row: JsonObject, file: str, line: int) -> Trace:
             name, arguments = entry["name"], entry["arguments"]
         except (KeyError, TypeError):
             name = arguments = None
-        if type(arguments) is dict and type(name) is str and name and len(entry) == 2:
+        if type(arguments) is dict and type(name) is str and name not in NOT_PLAIN_NAMES and len(entry) == 2:
             calls.append(Call(name, arguments, number))
         else:
             calls.append(_read_call(entry, number))
@@ -108,7 +109,10 @@ def _read_call(entry: Json, number: int) -> Call:
         call.agent = agent or None
     if type(server := entry.get("server")) is str:
         call.server = server or None
-    keep_generic_name(call, entry.get("logged_as"))
+    if "logged_as" in entry:
+        keep_generic_name(call, entry["logged_as"])
+    if call.name in NOT_PLAIN_NAMES:
+        name_dispatched_tools([call])
     for body in bodies_of(entry):
         for key in sorted(body.keys() - _CALL_KEYS):
             meant = misspelling_of(key, _CALL_SPELLINGS)
@@ -224,6 +228,7 @@ def _read_history(messages: list[Json], trace: Trace) -> list[Event]:
     except (ShapeError, RecursionError) as error:
         conversation.faults.append(cause_of(error))
     conversation.end_streams()
+    name_dispatched_tools(conversation.calls)
     signs = unexplained([*conversation.trimmed, *conversation.unclaimed], conversation.calls)
     # History is not judged and may be trimmed anywhere, so only a call that is there but unread is a fault.
     if causes := [*conversation.faults, *(sign.cause for sign in signs if sign.is_like_call)]:

@@ -6,6 +6,7 @@ from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.items import read_items
 from replaygate.traces.detect.harness_text import may_hold_harness_text
 from replaygate.traces.detect.prose import has_markup
+from replaygate.traces.mcp_names import NOT_PLAIN_NAMES
 from replaygate.traces.registry import REFUSALS
 
 
@@ -73,7 +74,9 @@ def _only_call(message: JsonObject, number: int) -> Call:
     (entry,) = message["tool_calls"]
     function, call_id = entry["function"], entry["id"]
     name, arguments = function["name"], parse_json(function["arguments"].encode())
-    is_usual = len(entry) == 3 and len(function) == 2 and entry["type"] == "function"
-    if is_usual and type(arguments) is dict and type(name) is type(call_id) is str and name and call_id:
+    is_usual = (
+        len(entry) == 3 and len(function) == 2 and entry["type"] == "function" and type(arguments) is dict
+    )
+    if is_usual and type(name) is type(call_id) is str and name not in NOT_PLAIN_NAMES and call_id:
         return Call(name, arguments, number, call_id)
     raise ValueError
