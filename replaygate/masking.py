@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from msgspec.structs import replace
 
 from replaygate.inspectors.secrets import Secret, SecretScanner, map_strings
-from replaygate.inspectors.secrets.approval import mentions_approval, tokens_in
+from replaygate.inspectors.secrets.approval import tokens_in
 from replaygate.inspectors.tree import flatten, walk
 from replaygate.model.trace import Call, Event, Json, Trace
 from replaygate.model.verdict import LONG_VALUE, Evidence, Finding, Step, Verdict, key_of
@@ -68,10 +68,7 @@ def masked_verdict(
         recording=trace.recording,
     )
     if steps:
-        parts = _arguments_and_texts(trace)
-        mask = scanner.masker(
-            scanner.secrets_in([{"": part} for part in parts]) + _approval_tokens(trace, parts)
-        )
+        mask = scanner.masker(_secrets_in(_arguments_and_texts(trace), trace, scanner))
         cited = _Citations(verdict.findings, needing_approval)
         verdict.steps = [_step(index, event, cited, mask) for index, event in enumerate(trace.events)]
     return verdict
@@ -104,44 +101,38 @@ def _secrets_behind(findings: list[Finding], trace: Trace, scanner: SecretScanne
         names_a_value or any(note.quotes_trace or note.values for each in findings for note in each.evidence)
     ):
         return []
-    parts = _arguments_and_texts(trace)
-    suspects, may_hold_token = _screened(parts, scanner)
-    known = scanner.secrets_in([{"": part} for part in suspects]) if suspects else []
-    return known + _approval_tokens(trace, parts if may_hold_token else [])
+    return _secrets_in(_suspects(_arguments_and_texts(trace), scanner), trace, scanner)
 
 
-def _screened(parts: list[Json], scanner: SecretScanner) -> tuple[list[Json], bool]:
-    """The parts that may hold a secret, and whether any may hold an approval token. Groups go at once."""
-    suspects: list[Json] = []
-    may_hold_token = False
+def _secrets_in(parts: list[Json], trace: Trace, scanner: SecretScanner) -> list[Secret]:
+    """With the approval tokens, among them the trace's own."""
+    if trace.approval_token is None and not parts:
+        return []
+    unnamed = [{"": part} for part in parts]
+    known = scanner.secrets_in(unnamed) if parts else []
+    return known + tokens_in([{"approval_token": trace.approval_token}, *unnamed])
+
+
+def _suspects(parts: list[Json], scanner: SecretScanner) -> list[Json]:
+    """The parts that may hold a secret or an approval token. Whole groups are cleared at once."""
     has_prompt = bool(parts) and type(parts[0]) is str and len(parts[0]) in _PROMPT_LENGTHS
     first = 1 if has_prompt and _is_plain_prompt(parts[0], scanner) else 0
+    suspects: list[Json] = []
     for start in range(first, len(parts), _PARTS_PER_PASS):
-        group = parts[start : start + _PARTS_PER_PASS]
-        leaves = flatten({"": [part for part in group if type(part) is not str]})
-        text = "\n".join([*leaves.keys, leaves.joined, *[part for part in group if type(part) is str]])
-        if scanner.suspects(leaves.keys, [text]):
-            suspects += (part for part in group if part and _is_suspect(part, scanner))
-        may_hold_token = may_hold_token or mentions_approval(text)
-    return suspects, may_hold_token
+        if _any_suspect(group := parts[start : start + _PARTS_PER_PASS], scanner):
+            suspects += (part for part in group if part and _any_suspect([part], scanner))
+    return suspects
 
 
 @lru_cache(maxsize=4)  # A file's conversations share their system prompt, often the longest text in them.
 def _is_plain_prompt(text: str, scanner: SecretScanner) -> bool:
-    return not (scanner.suspects([], [text]) or mentions_approval(text))
+    return not scanner.suspects([], [text])
 
 
-def _approval_tokens(trace: Trace, parts: list[Json]) -> list[Secret]:
-    if trace.approval_token is None and not parts:
-        return []
-    return tokens_in([{"approval_token": trace.approval_token}, *({"": part} for part in parts)])
-
-
-def _is_suspect(part: Json, scanner: SecretScanner) -> bool:
-    if type(part) is str:
-        return scanner.suspects([], [part])
-    leaves = flatten({"": part})
-    return scanner.suspects(leaves.keys, leaves.texts)
+def _any_suspect(parts: list[Json], scanner: SecretScanner) -> bool:
+    """A text is searched as it stands, which is far quicker than opening the JSON in it."""
+    leaves = flatten({"": [part for part in parts if type(part) is not str]})
+    return scanner.suspects(leaves.keys, [leaves.joined, *[part for part in parts if type(part) is str]])
 
 
 def _arguments_and_texts(trace: Trace) -> list[Json]:

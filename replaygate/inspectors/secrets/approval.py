@@ -10,9 +10,10 @@ from replaygate.inspectors.secrets.wrapping import through_wrappings
 from replaygate.model.trace import Json
 
 MASK = "<secret:token>"
+TOKEN_HINT = r"(?i:approval[_-]?token)"
 
-_NAME = lazy(r"(?i)approval[_-]?token\Z")
-_ASSIGNED = lazy(r"""(?i)approval[_-]?token[\\"']{0,8} ?[:=] ?[\\"']{0,8}([\w.~+/=-]{6,})""")
+_NAME = lazy(TOKEN_HINT + r"\Z")
+_ASSIGNED = lazy(TOKEN_HINT + r"""[\\"']{0,8} ?[:=] ?[\\"']{0,8}([\w.~+/=-]{6,})""")
 _LONGEST_WORD = 12
 _ALIAS = "approval-"
 

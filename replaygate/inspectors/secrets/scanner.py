@@ -8,6 +8,7 @@ from replaygate.errors import UndecidableError
 from replaygate.inspectors.patterns import compiled, encodable, lazy
 from replaygate.inspectors.patternset import matcher
 from replaygate.inspectors.secrets import spans
+from replaygate.inspectors.secrets.approval import TOKEN_HINT
 from replaygate.inspectors.secrets.contexts import CONTEXTS, under_key
 from replaygate.inspectors.secrets.extended import extended_shapes, kingfisher
 from replaygate.inspectors.secrets.known import SHORTEST, KnownSecrets
@@ -19,7 +20,7 @@ from replaygate.inspectors.secrets.wrapping import ESCAPE_HINT, MAX_WRAPPINGS, T
 from replaygate.model.trace import Json
 
 _KEYWORD = r"(?i:api[ _-]?key|token|secret|password|bearer)"
-_HINTS = (*(hint for hint, _ in CONTEXTS), SHAPE_HINT, ESCAPE_HINT, "<secret:")
+_HINTS = (*(hint for hint, _ in CONTEXTS), SHAPE_HINT, ESCAPE_HINT, TOKEN_HINT, "<secret:")
 _LONG_RUN = lazy(r"[\w-]{20}")
 # Matches wherever `_LONG_RUN` does. RE2 is far quicker on a long text, but its `\w` is only ASCII.
 _LONG_RUN_HINT = r"(?:[\w-]|[^\x00-\x7f]){20}"
@@ -66,7 +67,7 @@ class SecretScanner:
         self._plain_keys: set[str] = set()
 
     def suspects(self, keys: Collection[str], texts: list[str]) -> bool:
-        """False only if `find` gives nothing for any of the keys, or for any of the texts under them."""
+        """False only if no key, and no text under one, has anything for `find` or names an approval token."""
         if not self._plain_keys.issuperset(keys) and not all(map(self._is_plain, keys)):
             return True
         try:
