@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaygate.checks.rules.cel import expression
+from replaygate.checks.rules.cel import history
 from replaygate.errors import PolicyError
 from replaygate.traces import read_value
 from tests.support import call, failures, gate, judged, row
@@ -78,11 +78,35 @@ def test_history_has_parsed_results_and_evidence_names_the_deciding_call():
 
 def test_a_result_is_parsed_only_if_the_rule_can_read_it(monkeypatch):
     parsed = []
-    monkeypatch.setattr(expression, "_parsed", lambda text: parsed.append(text) or json.loads(text))
+    monkeypatch.setattr(history, "_parsed", lambda text: parsed.append(text) or json.loads(text))
     record = row(call("look", result="1"), call("other", result="2"), call("pay"))
     assert failures(record, rules=rule("history.exists(c, c.tool == 'other')")) == BROKEN
     assert failures(record, rules=rule("history.exists(c, c.tool == 'look' && c.result == 1)")) == BROKEN
     assert parsed == ["1"]
+
+
+def test_an_earlier_call_about_something_else_is_not_read(monkeypatch):
+    parsed = []
+    monkeypatch.setattr(history, "_parsed", lambda text: parsed.append(text) or json.loads(text))
+    looks = [call("look", {"id": n}, result=text) for n, text in enumerate(("NaN", "1", "2"))]
+    tied = rule("history.exists(c, c.tool == 'look' && c.args.id == args.id && c.result == 1)")
+    assert failures(row(*looks, call("pay", {"id": 1})), rules=tied) == BROKEN
+    assert parsed == ["1"]
+    assert failures(row(*looks, call("pay", {"id": 0})), rules=tied) == ["undecidable:pay"]
+
+
+@pytest.mark.parametrize("value", ["a\0", 10**400, float("nan")], ids=["NUL", "long", "NaN"])
+def test_a_tie_to_a_value_that_cel_would_misread_is_undecidable(value):
+    record = row(call("look", {"id": value}), call("pay", {"id": "a"}))
+    assert failures(record, rules=rule("history.exists(c, c.args.id == args.id)")) == ["undecidable:pay"]
+
+
+def test_evidence_leaves_out_an_unneeded_call_that_cannot_be_read():
+    record = row(call("look", {"id": 0}, result="NaN"), call("pay", {"id": 1}))
+    text = "!history.exists(c, c.args.id == args.id && c.result == 1)"
+    (found,) = judged(record, rules=rule(text)).findings
+    assert found.code == "rule_violated"
+    assert [name for each in found.evidence for name, _, _ in each.values] == ["args.id"]
 
 
 def test_an_error_inside_a_map_is_worded_the_same_whatever_the_order():

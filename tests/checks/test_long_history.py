@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replaygate.checks.rules.cel import expression
+from replaygate.checks.rules.cel import history
 from replaygate.checks.rules.cel.program import Program
 from replaygate.traces import read_value
 from tests.support import call, gate, row
@@ -47,7 +47,7 @@ def test_narrowing_changes_no_answer(calls):
     answers = []
     for length in (0, 1000):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(expression, "SHORT_HISTORY", length)
+            patch.setattr(history, "SHORT_HISTORY", length)
             answers.append([(each.rule, each.call, each.code) for each in GATE.findings(trace)])
     assert answers[0] == answers[1]
 

@@ -3,6 +3,7 @@
 import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import TypeAlias
@@ -10,7 +11,7 @@ from typing import TypeAlias
 from replaygate.checks.rules.cel.expression import CallExpression, Outcome
 from replaygate.checks.rules.cel.program import Program
 from replaygate.checks.rules.cel.reads import Reads
-from replaygate.checks.rules.rule import named
+from replaygate.checks.rules.rule import NumberedCalls, named
 from replaygate.errors import UndecidableError
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Json, JsonObject
@@ -37,16 +38,17 @@ def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list
     evidence = [Evidence(f"{lead}: {one_line}", quotes_trace=False)]
     if (cited := _citing("It read these values.", None, own, outcome.step)).values:
         evidence.append(cited)
-    if entries := outcome.entries:
-        item = reads["history"].items or Reads()
-        given = range(len(entries)) if outcome.relevant is None else outcome.relevant
-        deciding = [given[at] for at in _deciding_items(data["history"], holds)]
-        for index in deciding or _nearest_entries(outcome):
-            step, call = outcome.earlier[index]
-            read = _fields(entries[index], _without("tool", item.fields), holds)
+    if (history := outcome.history) is not None and history.calls:
+        item = _without("tool", (reads["history"].items or Reads()).fields)
+        deciding = [outcome.relevant[at] for at in _deciding_items(data["history"], holds)]
+        for index in deciding or _nearest_entries(outcome, history.calls):
+            step, call = history.calls[index]
             text = "It read {}." if deciding[-1:] != [index] else "It became true with {}."
-            cited = _citing(text.format(named(call)), step, read, step)
-            evidence += [cited] if deciding or cited.values else []
+            with suppress(UndecidableError):  # Only of an entry that the expression did not need.
+                cited = _citing(
+                    text.format(named(call)), step, _fields(history.entry(index), item, holds), step
+                )
+                evidence += [cited] if deciding or cited.values else []
     return evidence
 
 
@@ -127,11 +129,9 @@ def _deciding_items(items: list[Json], holds: _Holds) -> list[int]:
     return needed
 
 
-def _nearest_entries(outcome: Outcome) -> list[int]:
+def _nearest_entries(outcome: Outcome, earlier: NumberedCalls) -> list[int]:
     """Where what decided is that no earlier call fits: the latest, of those about the same thing if any."""
     texts = set(flatten(outcome.call.arguments).texts)
-    latest: Sequence[int] = range(len(outcome.entries))[::-1]
-    if outcome.relevant is not None:
-        latest = sorted({*latest[:_LOOK_BACK], *outcome.relevant[-_LOOK_BACK:]}, reverse=True)
-    alike = (at for at in latest if not texts.isdisjoint(flatten(outcome.earlier[at][1].arguments).texts))
+    latest = sorted({*range(len(earlier))[-_LOOK_BACK:], *outcome.relevant}, reverse=True)
+    alike = (at for at in latest if not texts.isdisjoint(flatten(earlier[at][1].arguments).texts))
     return sorted(list(islice(alike, MAX_ITEMS)) or latest[:1])

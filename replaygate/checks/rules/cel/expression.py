@@ -1,27 +1,19 @@
 """A rule's CEL expression, evaluated on the calls of a conversation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
 
 from replaygate.checks.approvals import ApprovalsCheck
+from replaygate.checks.rules.cel.history import FIELDS, History
 from replaygate.checks.rules.cel.program import Program
-from replaygate.checks.rules.cel.reads import Reads
-from replaygate.checks.rules.cel.relevant import HistoryIndex
 from replaygate.checks.rules.rule import Covers, NumberedCalls, ran
 from replaygate.errors import UndecidableError
-from replaygate.inspectors.jsontext import parse_json
-from replaygate.inspectors.pyliteral import python_literal
-from replaygate.model.trace import Call, Json, JsonObject, Message, Trace
+from replaygate.model.trace import Call, JsonObject, Message, Trace
 from replaygate.policy.resolved import ResolvedPolicy
 
 REMEDY = "Fix the expression, or guard it: has(args.amount) && args.amount > 100."
-SHORT_HISTORY = 24
-"""Up to this many entries, it is quicker to hand CEL them all."""
-
-_HISTORY_FIELDS = ("tool", "args", "result", "error")
-_PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 
 
 class Outcome(Struct, gc=False):
@@ -29,16 +21,14 @@ class Outcome(Struct, gc=False):
 
     step: int
     call: Call
-    earlier: NumberedCalls
-    """The call behind each of `entries`."""
-    entries: list[JsonObject]
+    history: History | None
     data: JsonObject
     """What it read of each variable."""
     is_true: bool = False
     error: str | None = None
     """Why it could not be evaluated."""
-    relevant: list[int] | None = None
-    """The indexes of the entries that `data` has as `history`, unless it has them all."""
+    relevant: Sequence[int] = ()
+    """The indexes of the entries that `data` has as `history`."""
 
 
 class CallExpression:
@@ -46,13 +36,14 @@ class CallExpression:
         """Raises ValueError for an expression that cannot be used."""
         self.text = text
         self.program = Program(text)
-        self._reads = reads = self.program.reads
-        self._history = reads.get("history")
+        reads = self.program.reads
+        self._reads = [(name, each) for name, each in reads.items() if name != "history"]
         self._approvals = ApprovalsCheck(policy) if "approved" in reads else None
         self.needs_history = not reads.keys().isdisjoint(("history", "user"))
         self.reads_a_call = not reads.keys().isdisjoint(("tool", "args", "agent", "approved"))
-        for name in self._history.items.fields if self._history and self._history.items else ():
-            if name not in _HISTORY_FIELDS:
+        history = reads.get("history")
+        for name in history.items.fields if history and history.items else ():
+            if name not in FIELDS:
                 fields = "tool, args, result and error"
                 raise ValueError(f"reads `{name}` of an earlier call, which has only {fields}")
 
@@ -74,12 +65,10 @@ class CallExpression:
     def _outcomes(
         self, trace: Trace, calls: NumberedCalls, wanted: Covers, is_approved: Covers | None
     ) -> Iterator[Outcome]:
-        reads, tools_read = self._reads, () if self._history is None else self.program.tools_read
-        earlier: NumberedCalls = []
-        entries: list[JsonObject] = []
+        reads, tools_read = self.program.reads, self.program.tools_read
+        history = History(self.program) if "history" in reads else None
         given: JsonObject = {"user": "", "state": {} if trace.state is None else trace.state}
         position = 0
-        index = HistoryIndex(loops) if (loops := self.program.history_loops) else None
         for step, call in calls:
             if wanted(call):
                 for event in trace.events[position:step] if "user" in reads else ():
@@ -89,23 +78,18 @@ class CallExpression:
                 given["tool"], given["args"], given["agent"] = call.name, call.arguments, call.agent
                 if is_approved is not None:
                     given["approved"] = is_approved(call)
-                yield self._evaluate(Outcome(step, call, earlier, entries, {}), given, index)
-            if (tools_read is None or call.name in tools_read) and ran(call):
-                earlier.append((step, call))
+                yield self._evaluate(Outcome(step, call, history, {}), given)
+            if history is not None and (tools_read is None or call.name in tools_read) and ran(call):
+                history.calls.append((step, call))
 
-    def _evaluate(self, outcome: Outcome, given: JsonObject, index: HistoryIndex | None) -> Outcome:
-        data, entries = outcome.data, outcome.entries
+    def _evaluate(self, outcome: Outcome, given: JsonObject) -> Outcome:
+        data = outcome.data
         try:
-            for name, reads in self._reads.items():
-                if name == "history":
-                    while len(entries) < len(outcome.earlier):
-                        entries.append(_entry(outcome.earlier[len(entries)][1], reads))
-                    data[name] = entries
-                elif (value := given.get(name)) is not None:
+            for name, reads in self._reads:
+                if (value := given.get(name)) is not None:
                     data[name] = reads.taken_from(value)
-            if index is not None and len(entries) > SHORT_HISTORY:
-                outcome.relevant = index.relevant(entries, data)
-                data["history"] = [entries[at] for at in outcome.relevant]
+            if outcome.history is not None:
+                outcome.relevant, data["history"] = outcome.history.relevant(data)
             outcome.is_true = self.program.is_true(data)
         except UndecidableError as error:
             outcome.error = str(error)
@@ -128,23 +112,3 @@ class CallExpression:
 
 def _is_judged(wanted: Covers, call: Call) -> bool:
     return call.number > 0 and wanted(call)
-
-
-def _entry(call: Call, history: Reads) -> JsonObject:
-    reads = history if history.whole else history.items or Reads()
-    entry = {"tool": call.name, "args": call.arguments, "result": call.result}
-    if type(call.result) is str and (reads.whole or reads.items or "result" in reads.fields):
-        entry["result"] = _parsed(call.result)
-    # Only where it is named, as it would change the answer of an expression that compares whole entries.
-    if history.items is not None and "error" in history.items.fields:
-        entry["error"] = call.error
-    taken: JsonObject = reads.taken_from(entry)
-    return taken
-
-
-def _parsed(result: str) -> Json:
-    try:
-        return parse_json(result.encode())
-    except ValueError:
-        value = python_literal(result, with_objects=True)
-        return _PYTHON_CONSTANTS.get(result, result) if value is None else value

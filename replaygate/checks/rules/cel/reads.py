@@ -30,7 +30,7 @@ class Reads(Struct):
         if type(value) is dict:
             return self._from_map(value)
         if type(value) is not list:
-            return _scalar(value)
+            return checked_scalar(value)
         taken = [] if self.items is None else [self.items.taken_from(item) for item in value]
         return _whole(value) if self.whole else taken
 
@@ -43,7 +43,7 @@ class Reads(Struct):
                 child = value[key]
                 taken[key] = child if type(child) is str and "\0" not in child else reads.taken_from(child)
         if self.items is not None:
-            every = {_scalar(key): self.items.taken_from(child) for key, child in value.items()}
+            every = {checked_scalar(key): self.items.taken_from(child) for key, child in value.items()}
             taken = every | {key: _whole(value[key]) for key in taken}
         return _whole(value) if self.whole else taken
 
@@ -61,11 +61,12 @@ class Reads(Struct):
 
 def _whole(value: Json) -> Json:
     if type(value) is dict:
-        return {_scalar(key): _whole(child) for key, child in value.items()}
-    return list(map(_whole, value)) if type(value) is list else _scalar(value)
+        return {checked_scalar(key): _whole(child) for key, child in value.items()}
+    return list(map(_whole, value)) if type(value) is list else checked_scalar(value)
 
 
-def _scalar(value: Json) -> Json:
+def checked_scalar(value: Json) -> Json:
+    """Raises UndecidableError for a value that CEL would misread."""
     if type(value) is str:
         if "\0" in value:
             raise UndecidableError("it reads text that holds a NUL character")

@@ -1,17 +1,15 @@
-"""Finds the few entries of a long history that can change an answer, so that a rule takes linear time.
+"""Works out from an expression which entries of a history can change its answer.
 
 `exists` and `all` give the same answer without an entry's copies, and without the entries that a test such as
 `c.args.order == args.order` rules out.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from replaygate.checks.rules.cel.syntax import Expression
-from replaygate.model.trace import Json, JsonObject
 
 _Path = tuple[str, ...]
-_MISSING, _COMPOUND = object(), object()
 # By a loop's step: the operator that joins its tests, and the comparison that rules an entry out.
 _QUANTIFIERS = {"_||_": ("_&&_", "_==_"), "_&&_": ("_||_", "_!=_")}
 
@@ -68,46 +66,3 @@ def _path(node: Expression) -> _Path | None:
     else:
         return None
     return (*above, key) if (above := _path(node.children[0])) else None
-
-
-class HistoryIndex:
-    """Of one conversation's entries, which only ever grow in number."""
-
-    def __init__(self, loops: Loops) -> None:
-        self._groups: dict[Join | None, dict[Hashable, list[int]]] = {join: {} for join in loops}
-        self._seen: set[str] = set()
-        self._distinct: list[int] = []
-        self._size = 0
-
-    def relevant(self, entries: list[JsonObject], data: JsonObject) -> list[int]:
-        """Their indexes, in order. `data` holds the expression's other variables."""
-        for index in range(self._size, len(entries)):
-            self._add(index, entries[index])
-        self._size = len(entries)
-        found: set[int] = set()
-        for join, groups in self._groups.items():
-            if join is None or (key := _key(data, join.of_call)) is _MISSING:
-                return self._distinct[:]
-            # An entry that lacks the value is an error to CEL, which must still be reported.
-            found.update(groups.get(key, ()), groups.get(_MISSING, ()))
-        return sorted(found)
-
-    def _add(self, index: int, entry: JsonObject) -> None:
-        if (text := repr(entry)) not in self._seen:
-            self._seen.add(text)
-            self._distinct.append(index)
-            for join, groups in self._groups.items():
-                if join is not None:
-                    groups.setdefault(_key(entry, join.of_entry), []).append(index)
-
-
-def _key(value: Json, path: _Path) -> Hashable:
-    """Values that are equal to CEL have the same key. Others may share one."""
-    for name in path:
-        if type(value) is not dict or name not in value:
-            return _MISSING
-        value = value[name]
-    if isinstance(value, dict | list):
-        return _COMPOUND
-    key: Hashable = float(value) if type(value) is int else value
-    return key
