@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from operator import attrgetter
 
 from msgspec import Struct
 
@@ -25,7 +24,6 @@ from replaygate.policy.resolved import ResolvedPolicy
 
 _CALLS_PER_PASS = 24
 _FEW_CALLS = 6
-_ARGUMENTS = attrgetter("arguments")
 
 _CallChecks = list[tuple[Check, CallCheck]]
 
@@ -136,7 +134,7 @@ def _suspect_calls(
     """
     for start in range(0, len(calls), size):
         group = calls[start : start + size]
-        leaves = flatten(*map(_ARGUMENTS, group))
+        leaves = flatten(*[call.arguments for call in group])
         if keys is not None:
             keys |= leaves.keys
         uncleared = [(check, run) for check, run in checks if not check.clears(group, leaves)]

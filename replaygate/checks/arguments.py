@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from operator import attrgetter
 
 from replaygate.checks.base import CallCheck, Check, finding
 from replaygate.checks.selection import KeyNames
@@ -12,8 +11,6 @@ from replaygate.inspectors.tree import Leaves, walk
 from replaygate.model.trace import Call
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.sections import ArgumentsOptions
-
-_IS_MALFORMED = attrgetter("malformed")
 
 
 class ArgumentsCheck(Check):
@@ -32,7 +29,8 @@ class ArgumentsCheck(Check):
         return self._judge if restricts(self.options.tools, tool) else _unparsable
 
     def clears(self, calls: Sequence[Call], leaves: Leaves) -> bool:
-        return not (self._schemas or self._forbidden.any_in(leaves.keys) or any(map(_IS_MALFORMED, calls)))
+        malformed = [call for call in calls if call.malformed]
+        return not (self._schemas or malformed or self._forbidden.any_in(leaves.keys))
 
     def _judge(self, call: Call, leaves: Leaves) -> list[Finding]:
         found = _unparsable(call, leaves)

@@ -6,7 +6,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -76,15 +75,16 @@ class Node(Struct):
 def flatten(*arguments: JsonObject) -> Leaves:
     inner_keys: set[str] = set()
     texts = []
-    pending = [*chain.from_iterable(map(dict.values, arguments))]
-    for value in pending:
-        if type(value) is str:
-            texts.append(value)
-        elif type(value) is dict:
-            inner_keys.update(value)
-            pending += value.values()
-        elif type(value) is list:
-            pending += value
+    pending: list[Iterable[Json]] = list(map(dict.values, arguments))
+    for values in pending:
+        for value in values:
+            if type(value) is str:
+                texts.append(value)
+            elif type(value) is dict:
+                inner_keys.update(value)
+                pending.append(value.values())
+            elif type(value) is list:
+                pending.append(value)
     joined = "\n".join(texts)
     if ("{" in joined or "[" in joined) and any(text[:1] in JSON_STARTS for text in texts):
         return flatten_opening_strings(*arguments)

@@ -1,10 +1,10 @@
 """Judges a stream of traces, and keeps only what the run needs of each."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import TypeAlias
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from replaygate.checks.approvals import ApprovalsCheck
 from replaygate.checks.where import validated
@@ -23,9 +23,6 @@ _TRACES_PER_TALLY = 4096
 # A batch should still be in the processor's cache when it is judged.
 _TRACES_PER_BATCH = 96
 _BYTES_PER_BATCH = 1 << 20
-_CALLS, _EXPECT, _FORMAT, _POLICY_VERSION = map(attrgetter, ("calls", "expect", "format", "policy_version"))
-_ORPHAN_RESULTS = attrgetter("orphan_results")
-_UNRECORDED_REPLIES = attrgetter("unrecorded_replies")
 
 
 class Request(Struct, frozen=True):
@@ -107,26 +104,20 @@ def judge_stream(gate: Gate, traces: Iterable[Trace | InputError], request: Requ
 
 
 def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally) -> list[Verdict]:
-    calls = sum(map(len, map(_CALLS, traces)))
-    tally.read += len(traces)
-    tally.read_calls += calls
-    tally.read_expecting_no_calls += sum(expect.no_calls for expect in filter(None, map(_EXPECT, traces)))
+    batch = _tally_of(traces)
     if request.keys is not None:
         traces = [trace for trace in traces if key_of(trace.id) in request.keys]
-        calls = sum(map(len, map(_CALLS, traces)))
-        tally.keys.update(key_of(trace.id) for trace in traces)
-    tally.orphan_results += sum(map(_ORPHAN_RESULTS, traces))
-    tally.unrecorded_replies += sum(map(_UNRECORDED_REPLIES, traces))
-    tally.total += len(traces)
-    tally.expecting += sum(map(bool, map(_EXPECT, traces)))
-    tally.calls += calls
-    tally.formats.update(map(_FORMAT, traces))
-    if versions := set(filter(None, map(_POLICY_VERSION, traces))):
-        tally.add(Tally(policy_versions=versions))
+        batch = replace(
+            _tally_of(traces),
+            read=batch.read,
+            read_calls=batch.read_calls,
+            read_expecting_no_calls=batch.read_expecting_no_calls,
+            keys={key_of(trace.id) for trace in traces},
+        )
     unread: set[str] = set()
     found = gate.findings_of_many(traces, unread)
-    if unread:
-        tally.add(Tally(unread_tools={shorten(gate.scanner.mask(name), _LONGEST_NAME) for name in unread}))
+    batch.unread_tools = {shorten(gate.scanner.mask(name), _LONGEST_NAME) for name in unread}
+    tally.add(batch)
     recordings = [index for index, trace in enumerate(traces) if trace.recording is not None]
     kept = range(len(traces)) if request.detail.clean_traces else sorted({*found, *recordings})
     with_steps = {"always": range(len(traces)), "with_findings": found, "never": ()}[request.detail.steps]
@@ -137,6 +128,24 @@ def _judge_batch(gate: Gate, traces: list[Trace], request: Request, tally: Tally
         for index, verdict in zip(kept, verdicts, strict=True):
             add_retrials(verdict, traces[index], gate)
     return verdicts
+
+
+def _tally_of(traces: list[Trace]) -> Tally:
+    tally, calls = Tally(), 0
+    for trace in traces:
+        calls += len(trace.calls)
+        tally.formats.add(trace.format)
+        if trace.expect is not None:
+            tally.expecting += 1
+            tally.read_expecting_no_calls += trace.expect.no_calls
+        if trace.policy_version:
+            tally.policy_versions.add(trace.policy_version)
+        if trace.orphan_results or trace.unrecorded_replies:
+            tally.orphan_results += trace.orphan_results
+            tally.unrecorded_replies += trace.unrecorded_replies
+    tally.total = tally.read = len(traces)
+    tally.calls = tally.read_calls = calls
+    return tally
 
 
 def _verdict(gate: Gate, trace: Trace, findings: list[Finding], *, steps: bool) -> Verdict:

@@ -11,6 +11,7 @@ _ACTIVE = re.compile(
 )
 # GitHub Actions obeys `##[` anywhere and `::` at the start of a line; Azure Pipelines obeys `##vso[`.
 _LOG_COMMAND = re.compile(r"(?<=#)#(?=(?:vso)?\[)|^(\s*:):")
+_as_json = json.JSONEncoder(check_circular=False).encode
 
 
 def visible(text: str) -> str:
@@ -25,5 +26,5 @@ def inert(line: str) -> str:
 
 def json_line(value: Json) -> str:
     """JSON that means the same, and is safe where `inert` text is."""
-    text = json.dumps(value).replace("\x7f", "\\u007f")
+    text = _as_json(value).replace("\x7f", "\\u007f")
     return text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
