@@ -82,6 +82,13 @@ class RecordReader:
         self._need_whole_file()
         self._headers.append((line, record))
 
+    def _read_headers(self, log: Log) -> Iterator[Conversation]:
+        """A log's first records may be known as its own only once a later one has shown the format."""
+        for line, record in list(self._headers):
+            if log.owns(record) and not log.tolerates(record):
+                self._headers.remove((line, record))
+                yield from log.add(record, line)
+
     def _unknown_headers(self) -> list[InputError]:
         headers, self._headers = self._headers, []
         if headers and headers[0][0] == 1 and self._conversations.latest and is_session_header(headers[0][1]):
@@ -202,6 +209,8 @@ class RecordReader:
             if not (kind.self_contained or is_case):
                 self._need_whole_file()
             log = kind() if kind.self_contained else logs.get(name) or logs.setdefault(name, kind())
+            if self._headers and not (kind.self_contained or is_case):
+                done += [(name, conversation) for conversation in self._read_headers(log)]
             done += [(name, conversation) for conversation in log.add(entry, line)]
         if is_case:
             done += [(name, conversation) for name, log in logs.items() for conversation in log.finish()]

@@ -15,6 +15,7 @@ from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import Span, start_time, token_usage
 
 _WITHOUT_CALLS = "agent task turn guardrail mcp_tools transcription speech speech_group".split()
+_TRACE_KEYS = {"object", "id", "name", "group_id", "metadata"}
 _REJECTED = "was manually rejected by user."
 _PAUSED = re.compile(r"FunctionToolResult\(.*ToolApprovalItem\(", re.DOTALL).match
 
@@ -29,6 +30,10 @@ class Spans(SpanLog):
     def is_entry(node: JsonObject) -> bool:
         is_trace = node.get("object") == "trace" and "workflow_name" in node
         return is_trace or (type(node.get("span_data")) is dict and "trace_id" in node)
+
+    def owns(self, record: JsonObject) -> bool:
+        """A processor may leave out a trace's name."""
+        return record.get("object") == "trace" and record.keys() <= _TRACE_KEYS
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         if "span_data" not in entry:
