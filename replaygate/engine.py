@@ -3,20 +3,20 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from msgspec import Struct
 
 from replaygate.checks.base import CallCheck, Check, undecidable
 from replaygate.checks.registry import compile_checks
 from replaygate.checks.secrets import SecretsCheck
-from replaygate.checks.selection import MAX_CACHED
 from replaygate.checks.unread_commands import UnreadCommands
 from replaygate.errors import PolicyError
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.inspectors.toolnames import Tool, tool_of
 from replaygate.inspectors.tree import flatten
 from replaygate.masking import masked_verdict
+from replaygate.memo import memoized
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding, Verdict
 from replaygate.policy.loading import read_policy
@@ -46,7 +46,7 @@ class Gate:
             raise PolicyError(mistakes)
         self._always = [check for check in self.checks if check.watches_all]
         self._unread_commands = UnreadCommands(policy)
-        self._plan = lru_cache(MAX_CACHED)(self._make_plan)
+        self._plan = memoized(self._make_plan)
 
     @classmethod
     def load(cls, where: str | os.PathLike[str]) -> "Gate":

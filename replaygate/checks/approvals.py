@@ -1,15 +1,15 @@
 """`approvals`: calls that need a person's yes."""
 
 from collections import defaultdict
-from functools import lru_cache, partial
+from functools import partial
 from itertools import product
 
 from replaygate.checks.base import Check, finding
 from replaygate.checks.bipartite import unmatched
-from replaygate.checks.selection import MAX_CACHED
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.toolnames import Tool, restricting_entry, restricts, tool_of
 from replaygate.inspectors.tree import canonical
+from replaygate.memo import memoized
 from replaygate.model.trace import Call, Message, Trace
 from replaygate.model.verdict import Evidence, Finding, PolicyLine
 from replaygate.policy.sections import ApprovalsOptions
@@ -24,7 +24,7 @@ _PAUSE_REMEDY = (
 class ApprovalsCheck(Check):
     def prepare(self) -> None:
         self.options = self.policy.approvals or ApprovalsOptions(tools=())
-        self._requirement = lru_cache(MAX_CACHED)(self._find_requirement)
+        self._requirement = memoized(self._find_requirement)
         self._yes = None
         if self.options.user_says is not None:
             try:

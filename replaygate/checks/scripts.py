@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 
-from replaygate.checks.selection import MAX_CACHED, KeyNames, items_of
+from replaygate.checks.selection import KeyNames, items_of
 from replaygate.checks.windows import in_named_shell, windows_for
 from replaygate.inspectors.shell import Script, parse_command
 from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.inspectors.tree import Leaves, Node
+from replaygate.memo import memoized
 from replaygate.model.trace import Call, Json
 from replaygate.policy.resolved import ResolvedPolicy
 from replaygate.policy.sections import CommandsOptions
@@ -23,7 +24,7 @@ class Scripts:
         self.names = KeyNames(self.options.arguments)
         self._folders = KeyNames(self.options.folder_arguments)
         self._likely = self.options.expansions == "likely"
-        self._windows_for = lru_cache(MAX_CACHED)(partial(windows_for, self.options))
+        self._windows_for = memoized(partial(windows_for, self.options))
 
     def apply_to(self, tool: Tool) -> bool:
         return restricts(self.options.tools, tool) or restricts(self.options.input_tools, tool)

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
 
 from replaygate.checks.base import undecidable
 from replaygate.inspectors.keys import fold, spellings
 from replaygate.inspectors.tree import Leaves, Node, top_nodes, walk
+from replaygate.memo import MAX_CACHED, memoized
 from replaygate.model.trace import Call, JsonObject
 from replaygate.model.verdict import Finding, PolicyLine
 from replaygate.policy.sections import PathsOptions
 
-MAX_CACHED = 10_000
 _LONGEST_CACHED = 100
 _EXCLUSION = re.compile("exclu|ignor|skip")
 
@@ -30,7 +29,7 @@ class KeyNames:
         self.entries = list(entries)
         self._by_spelling = {fold(entry): entry for entry in reversed(self.entries)}
         self._others: set[str] = set()
-        self.entry_for = lru_cache(MAX_CACHED)(self._entry_for)
+        self.entry_for = memoized(self._entry_for)
 
     def _entry_for(self, key: str) -> str | None:
         last, whole = spellings(key)

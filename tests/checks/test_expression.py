@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replaygate.checks.rules.cel import history
+from replaygate.checks.rules.cel.program import Program
 from replaygate.errors import PolicyError
 from replaygate.traces import read_value
 from tests.support import call, failures, gate, judged, row
@@ -49,7 +50,33 @@ def rule(text):
     ],
 )
 def test_outcome(text, arguments, expected):
-    assert failures(row(call("pay", arguments), user="Pay now."), rules=rule(text)) == expected
+    record = row(call("pay", arguments), user="Pay now.")
+    assert failures(record, rules=rule(text)) == expected
+    together = gate(rules=rule(text)).findings_of_many(read_value([record, record], "rows"))
+    assert [each.failure for each in together.get(1, [])] == expected
+
+
+@pytest.mark.parametrize("setting", [{}, {"when": "args.urgent"}])
+@pytest.mark.parametrize("odd", [101, "1", None, float("nan")])
+def test_calls_that_are_evaluated_together_get_the_findings_that_each_gets_alone(odd, setting):
+    compiled = gate(rules=[rule("args.amount > 100 // the limit")[0] | setting])
+    amounts = [odd if n in (23, 24, 70) else 100 for n in range(100)]
+    calls = [
+        call("pay", {"amount": amount, "urgent": n == 5 or amount != 100}) for n, amount in enumerate(amounts)
+    ]
+    del calls[90]["arguments"]["urgent"]
+    traces = read_value([row(*calls[n : n + 2], call("other")) for n in range(0, 100, 2)], "rows")
+    alone = {index: found for index, trace in enumerate(traces) if (found := compiled.findings(trace))}
+    assert list(alone) == [11, 12, 35, *([45] if setting else [])]
+    assert compiled.findings_of_many(traces) == alone
+
+
+def test_passing_calls_are_not_evaluated_one_by_one(monkeypatch):
+    seen, is_true = [], Program.is_true
+    monkeypatch.setattr(Program, "is_true", lambda self, data: seen.append(data) or is_true(self, data))
+    traces = read_value([row(call("pay", {"amount": n})) for n in range(50)], "rows")
+    assert list(gate(rules=rule("args.amount == 30")).findings_of_many(traces)) == [30]
+    assert seen == [{"args": {"amount": 30}}]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """`rules`: what a conversation as a whole must keep to. Each condition has a module here."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from replaygate.checks.base import Check
 from replaygate.checks.rules.rule import NumberedCalls, Rule
-from replaygate.checks.selection import MAX_CACHED
 from replaygate.inspectors.toolnames import Tool, tool_of
+from replaygate.memo import memoized
 from replaygate.model.trace import Call, Trace
 from replaygate.model.verdict import Finding
 from replaygate.policy.resolved import ResolvedPolicy
@@ -24,9 +24,8 @@ class RulesCheck(Check):
     def prepare(self) -> None:
         self._whens: dict[str, When] = {}
         self.rules = list(self._compile())
-        self._rules_for = lru_cache(MAX_CACHED)(self._indexes_of_rules)
-        self._about_traces = {index for index, rule in enumerate(self.rules) if not rule.is_about_calls}
-        self.watches_all = bool(self._about_traces)
+        self._rules_for = memoized(self._indexes_of_rules)
+        self.watches_all = not all(rule.is_about_calls for rule in self.rules)
 
     def _compile(self) -> Iterator[Rule[Any]]:
         first_use: dict[str, int] = {}
@@ -62,24 +61,42 @@ class RulesCheck(Check):
     def judge_traces(self, traces: Sequence[Trace]) -> list[list[Finding]]:
         """Rule by rule, which keeps each rule's code in the processor's cache."""
         found: list[list[Finding]] = [[] for _ in traces]
-        work: list[list[tuple[Trace, NumberedCalls, list[Finding]]]] = [[] for _ in self.rules]
-        for trace, findings in zip(traces, found, strict=True):
-            calls = [(step, event) for step, event in enumerate(trace.events) if type(event) is Call]
-            tools = {call.name if call.server is None else tool_of(call) for call in trace.calls}
-            for index in self._about_traces.union(*map(self._rules_for, tools)):
-                work[index].append((trace, calls, findings))
-        for rule, jobs in zip(self.rules, work, strict=True):
-            when, covers, warns = self._whens.get(rule.id), rule.covers, rule.options.severity == "warn"
-            for trace, calls, findings in jobs:
-                if trace.is_live and not rule.judges_live_calls:
-                    continue
-                hits: Iterable[Finding]
-                if not trace.has_history and (unknown := _lacking_history(rule, when, trace, calls)):
-                    hits = unknown
-                else:
-                    hits = when.findings(trace, calls) if when else rule.findings(trace, calls, covers)
-                findings += (replace(hit, status="warning") for hit in hits) if warns else hits
+        numbered: dict[int, NumberedCalls] = {}
+        for rule, watched in zip(self.rules, self._traces_by_rule(traces), strict=True):
+            when = self._whens.get(rule.id)
+            for index in watched if when or len(watched) < 2 else rule.suspects(watched):
+                trace = traces[index]
+                if index not in numbered:
+                    numbered[index] = _numbered_calls(trace)
+                found[index] += _findings(rule, when, trace, numbered[index])
         return found
+
+    def _traces_by_rule(self, traces: Sequence[Trace]) -> list[dict[int, Trace]]:
+        """For each rule, the traces that it may find something in, by their index."""
+        by_tool: defaultdict[Tool, dict[int, Trace]] = defaultdict(dict)
+        for index, trace in enumerate(traces):
+            for call in trace.calls:
+                by_tool[call.name if call.server is None else tool_of(call)][index] = trace
+        by_rule = [{} if rule.is_about_calls else dict(enumerate(traces)) for rule in self.rules]
+        for tool, callers in by_tool.items():
+            for number in self._rules_for(tool):
+                by_rule[number] |= callers
+        return by_rule
+
+
+def _numbered_calls(trace: Trace) -> NumberedCalls:
+    return [(step, event) for step, event in enumerate(trace.events) if type(event) is Call]
+
+
+def _findings(rule: Rule[Any], when: "When | None", trace: Trace, calls: NumberedCalls) -> Iterable[Finding]:
+    if trace.is_live and not rule.judges_live_calls:
+        return ()
+    hits: Iterable[Finding]
+    if not trace.has_history and (unknown := _lacking_history(rule, when, trace, calls)):
+        hits = unknown
+    else:
+        hits = when.findings(trace, calls) if when else rule.findings(trace, calls, rule.covers)
+    return [replace(hit, status="warning") for hit in hits] if rule.options.severity == "warn" else hits
 
 
 def _lacking_history(

@@ -1,6 +1,6 @@
 """`deny_when`: a CEL expression that must not be true of a call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from replaygate.checks.rules.cel.evidence import evidence_of
 from replaygate.checks.rules.cel.expression import REMEDY, CallExpression
@@ -13,6 +13,14 @@ class DenyWhen(Rule[str]):
     def prepare(self) -> None:
         self._expression = CallExpression(self.condition, self.policy)
         self.needs_history = self._expression.needs_history
+
+    def suspects(self, traces: Mapping[int, Trace]) -> Iterable[int]:
+        program = self._expression.program
+        if program.reads.keys() != {"args"}:
+            return traces
+        calls = [(key, call) for key, trace in traces.items() for call in trace.calls if self.covers(call)]
+        cleared = program.is_false_of_each([call.arguments for _, call in calls])
+        return {key for (key, _), is_clear in zip(calls, cleared, strict=True) if not is_clear}
 
     def findings(self, trace: Trace, calls: NumberedCalls, covers: Covers) -> Iterator[Finding]:
         for outcome in self._expression.outcomes(trace, calls, covers, with_history=False):

@@ -1,14 +1,15 @@
 """What every rule has: an id, the tools that it judges, and a way to word its findings."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from replaygate.checks.base import finding, undecidable
 from replaygate.inspectors.globs import in_scope
 from replaygate.inspectors.toolnames import Tool, logged_name, restricts, tool_of
+from replaygate.memo import memoized
 from replaygate.model.trace import Call, Json, Trace
 from replaygate.model.verdict import Evidence, Finding
 from replaygate.policy.resolved import ResolvedPolicy
@@ -55,6 +56,10 @@ class Rule(Generic[Condition]):
         """A rule that names the judged calls only by their other spelling names its other tools so too."""
         return not any(map(self._names_as_logged, map(_NAME, trace.calls)))
 
+    def suspects(self, traces: Mapping[int, Trace]) -> Iterable[int]:
+        """The keys of the traces that one pass over them all cannot clear."""
+        return traces
+
     def findings(self, trace: Trace, calls: NumberedCalls, covers: Covers) -> Iterator[Finding]:
         raise NotImplementedError
 
@@ -70,12 +75,12 @@ class Rule(Generic[Condition]):
 
 
 def tool_matcher(globs: Sequence[str] | None) -> Callable[[Tool], bool]:
-    return lru_cache(1024)(partial(restricts, globs))
+    return memoized(partial(restricts, globs))
 
 
 def logged_matcher(globs: Sequence[str] | None) -> Callable[[Tool], bool]:
     """For a list that permits something, which a tool's other spelling does not satisfy."""
-    return lru_cache(1024)(lambda tool: in_scope(globs, logged_name(tool)))
+    return memoized(lambda tool: in_scope(globs, logged_name(tool)))
 
 
 def ran(call: Call) -> bool:

@@ -1,8 +1,7 @@
 """A row's `should_fail`. Only `policy test` reads it, so only there is a mistake in it an error."""
 
-from functools import lru_cache
-
 from replaygate.errors import InputError
+from replaygate.memo import memoized
 from replaygate.model.trace import JsonObject, Trace
 from replaygate.traces.native.spelling import misspelling_of
 
@@ -26,7 +25,7 @@ def _labels(node: JsonObject, prefix: str) -> JsonObject:
     return {prefix + key: value for key, value in node.items() if _is_label(key)}
 
 
-@lru_cache(maxsize=1024)
+@memoized
 def _is_label(key: str) -> bool:
     # `must_call` is two letters from `must_fail`, and is a key of its own.
     return not key.endswith("call") and misspelling_of(key, _KEYS) is not None

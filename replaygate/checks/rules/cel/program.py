@@ -1,7 +1,9 @@
 """A CEL expression that must be true or false."""
 
 import re
-from functools import cache
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any
 
@@ -13,6 +15,8 @@ from replaygate.checks.rules.cel.syntax import syntax_tree
 from replaygate.errors import UndecidableError
 from replaygate.model.trace import JsonObject
 
+# Starting an evaluation costs more than a short expression does, but CEL's `map` takes quadratic time.
+_CALLS_PER_EVALUATION = 24
 _SUM = re.compile(r"(?i)\b(?:sum\w*|reduce|fold\w*|total)\s*\(")
 
 
@@ -40,7 +44,7 @@ class Program:
     def __init__(self, text: str) -> None:
         """Raises ValueError for an expression that cannot be used."""
         cel, environment = _cel()
-        self._error = cel.Type.ERROR
+        self._text, self._error = text, cel.Type.ERROR
         try:
             self._compiled = environment.compile(text)
         except RuntimeError as error:
@@ -69,6 +73,20 @@ class Program:
         if any(reads.loops_over_map(data.get(name)) for name, reads in self.reads.items()):
             raise UndecidableError("it fails for an entry of a map")
         raise UndecidableError(str(value).partition(": ")[2].replace(" in map :", ""))
+
+    def is_false_of_each(self, arguments: list[JsonObject]) -> Iterator[bool]:
+        """For an expression that reads only `args`. An error leaves all of its group in doubt."""
+        for start in range(0, len(arguments), _CALLS_PER_EVALUATION):
+            group, answers = arguments[start : start + _CALLS_PER_EVALUATION], None
+            with suppress(UndecidableError, RuntimeError):
+                taken = list(map(self.reads["args"].taken_from, group))
+                answers = self._mapped.eval(data={"history": taken}).plain_value()
+            yield from [each is False for each in answers] if type(answers) is list else [False] * len(group)
+
+    @cached_property
+    def _mapped(self) -> Any:
+        # `history` has the type of a list of `args`. The line break ends a comment.
+        return _cel()[1].compile(f"history.map(args, {self._text}\n)")
 
 
 def _compile_error(text: str) -> str:
