@@ -8,7 +8,7 @@ from msgspec.json import encode
 
 from replaygate.errors import InputError
 from replaygate.inspectors.patternset import matcher
-from replaygate.model.trace import Json, JsonObject, Trace
+from replaygate.model.trace import Json, JsonObject, Message, Trace
 from replaygate.traces.assemble.conversation import Conversation
 from replaygate.traces.assemble.dialect import Log, dialect, reply_dialects
 from replaygate.traces.assemble.grouping import MAX_OPEN, OpenConversations, join
@@ -55,6 +55,7 @@ class RecordReader:
         self._whole_file = whole_file
         self._logs: dict[str, Log] = {}
         self._conversations = OpenConversations()
+        self._prompt = ""
         self._step: Json = None
         """The latest record that added to those conversations."""
         self._unclaimed: dict[UnclaimedCall, int] = {}
@@ -126,8 +127,16 @@ class RecordReader:
             return None
         conversation = Conversation(tools=definitions)
         read_messages(value, conversation)
+        self._share_prompt(conversation)
         _label([conversation], rest)
         return conversation
+
+    def _share_prompt(self, conversation: Conversation) -> None:
+        """A system prompt is often a third of a row, so the rows of a batch keep one copy between them."""
+        if conversation.events and type(opening := conversation.events[0]) is Message:
+            if opening.text != self._prompt:
+                self._prompt = opening.text
+            opening.text = self._prompt
 
     def _read(self, record: Json, line: int) -> Iterator[Outcome]:
         for name, log in self._logs.items():

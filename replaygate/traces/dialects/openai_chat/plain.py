@@ -19,25 +19,27 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
     remaining = iter(messages)
     for message in remaining:
         try:
-            role = message["role"]
-            content, size = message["content"], len(message)
-            if role == "assistant":
-                if not in_turn and size == 2 and type(content) is str and content:
+            role, content, size = message["role"], message["content"], len(message)
+            if size == 2 and type(content) is str and content:
+                if role == "user":
+                    if may_hold_harness_text(content):
+                        conversation.turn, conversation.in_turn = turn, in_turn
+                        conversation.say("user", content)
+                        in_turn = conversation.in_turn
+                        is_plain = is_plain and events[-1] == Message("user", content)
+                    else:
+                        events.append(Message("user", content))
+                        in_turn = False
+                    continue
+                if role == "assistant" and not in_turn:
                     turn += 1
                     in_turn = True
-                    events.append(Message(role, content))
+                    events.append(Message("assistant", content))
                     replies.append(content)
                     continue
-                if not in_turn and size == 3 and (content is None or type(content) is str):
-                    call = _only_call(message, len(calls) + 1)
-                    call.turn = turn = turn + 1
-                    in_turn = True
-                    if content:
-                        events.append(Message(role, content))
-                        replies.append(content)
-                    calls.append(call)
-                    events.append(call)
-                    unanswered.setdefault(call.id, []).append(call)
+                if role == "system" and not events:
+                    events.append(Message("system", content))
+                    in_turn = False
                     continue
             elif role == "tool":
                 waiting = unanswered[message["tool_call_id"] or ""]
@@ -46,17 +48,22 @@ def read_messages(messages: list[Json], conversation: Conversation) -> None:
                     waiting.pop().result = content
                     in_turn = False
                     continue
-            elif size == 2 and type(content) is str and content:
-                if role == "user" and may_hold_harness_text(content):
-                    conversation.turn, conversation.in_turn = turn, in_turn
-                    conversation.say(role, content)
-                    in_turn = conversation.in_turn
-                    is_plain = is_plain and events[-1] == Message(role, content)
-                    continue
-                if role == "user" or (role == "system" and not events):
-                    in_turn = False
-                    events.append(Message(role, content))
-                    continue
+            elif (
+                role == "assistant"
+                and not in_turn
+                and size == 3
+                and (content is None or type(content) is str)
+            ):
+                call = _only_call(message, len(calls) + 1)
+                call.turn = turn = turn + 1
+                in_turn = True
+                if content:
+                    events.append(Message("assistant", content))
+                    replies.append(content)
+                calls.append(call)
+                events.append(call)
+                unanswered.setdefault(call.id, []).append(call)
+                continue
         except (LookupError, TypeError, ValueError, AttributeError):
             pass  # It is not of the usual shape.
         is_plain, conversation.turn, conversation.in_turn = False, turn, in_turn
