@@ -7,10 +7,11 @@ from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
+from replaygate.inspectors.jsontext import as_json
 from replaygate.inspectors.secrets import Secret, SecretScanner, map_strings
 from replaygate.inspectors.secrets.approval import tokens_in
 from replaygate.inspectors.tree import flatten, walk
-from replaygate.model.trace import Call, Event, Json, Trace
+from replaygate.model.trace import Call, Event, Json, Message, Trace
 from replaygate.model.verdict import LONG_VALUE, Evidence, Finding, Step, Verdict, key_of
 from replaygate.text import passages, shorten
 
@@ -139,7 +140,10 @@ def _arguments_and_texts(trace: Trace) -> list[Json]:
     parts: list[Json] = [entry.arguments for entry in trace.expect.must_call] if trace.expect else []
     parts += [trace.state] if trace.state else []
     for event in trace.events:
-        parts += (event.arguments, event.result) if isinstance(event, Call) else (event.text,)
+        if isinstance(event, Message):
+            parts.append(event.text)
+        else:
+            parts += event.arguments, event.result
     return parts
 
 
@@ -236,4 +240,4 @@ def _masked_json_text(text: str, mask: _Mask) -> str:
 
 def _masked_json(value: Json, mask: _Mask) -> str:
     """Strings are masked before they are escaped, as escaping would change a secret's spelling."""
-    return json.dumps(map_strings(value, mask, mask), ensure_ascii=False)
+    return as_json(map_strings(value, mask, mask))

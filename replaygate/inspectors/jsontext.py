@@ -32,6 +32,9 @@ _SYNTAX_ERRORS = re.compile(
 _CONTROLS = {code: f"\\u{code:04x}" for code in range(0x20)}
 _BETWEEN_VALUES = "\0"
 
+as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+"""For people to read. `json.dumps` with options would build an encoder for each value."""
+
 
 def parse_json(data: bytes, *, partial: bool = False) -> Any:
     """Raises ValueError, whose text may quote a key of the input. `json_fault` reads it."""
@@ -94,4 +97,4 @@ def _repaired(found: re.Match[str]) -> str:
 
 def as_text(value: Any) -> str:
     """A string as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else as_json(value)

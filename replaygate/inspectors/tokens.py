@@ -37,8 +37,10 @@ class TokenSearch:
     def find(self, value: str) -> int | None:
         """The label of the latest source that holds the value."""
         value = _folded(value).strip()
+        as_number = _NUMBER.fullmatch(value)
+        zeros = as_number and _TRAILING_ZEROS[as_number[1] is None]
         for number in reversed(self._candidates(value)):
-            if _holds(self._text(number), value):
+            if _holds(self._text(number), value, zeros):
                 return self._sources[number][0]
         return None
 
@@ -80,20 +82,17 @@ def _plain_text(content: Json, depth: int = 0) -> str:
     return f"{content}\n{_ESCAPED_SPACE.sub(' ', content)}"
 
 
-def _holds(text: str, value: str) -> bool:
-    number = _NUMBER.fullmatch(value)
-    if number is None:
-        return _has_token(text, value, None)
-    zeros = _TRAILING_ZEROS[number[1] is None]
+def _holds(text: str, value: str, zeros: re.Pattern[str] | None) -> bool:
+    """`zeros` is given for a number, and matches what may pad it."""
     return _has_token(text, value, zeros) or (
-        len(value) > 3 and _has_token(_DIGIT_GROUPS.sub("", text), value, zeros)
+        zeros is not None and len(value) > 3 and _has_token(_DIGIT_GROUPS.sub("", text), value, zeros)
     )
 
 
 def _has_token(text: str, value: str, ending: re.Pattern[str] | None) -> bool:
     if (start := text.find(value)) < 0:
         return False
-    opens_with_word, ends_with_word = _WORD.match(value), _WORD.match(value[-1:])
+    opens_with_word, ends_with_word = value[:1].isalnum(), value[-1:].isalnum()
     while start >= 0:
         end = start + len(value)
         if ending and (zeros := ending.match(text, end)):

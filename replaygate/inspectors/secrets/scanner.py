@@ -63,7 +63,7 @@ class SecretScanner:
         # A text with a secret is searched for its finding, and again to mask the verdict.
         self._inside = functools.lru_cache(maxsize=4)(self._search_inside)
         # Tool names, keys and policy lines come up in finding after finding.
-        self._in_name = functools.lru_cache(maxsize=1024)(self._to_mask)
+        self._in_name = functools.lru_cache(maxsize=1024)(lambda text: self._to_mask(encodable(text)))
         self._plain_keys: set[str] = set()
 
     def suspects(self, keys: Collection[str], texts: list[str]) -> bool:
@@ -116,7 +116,7 @@ class SecretScanner:
 
     def mask(self, text: str) -> str:
         """The text with `<secret:KIND>` for each secret."""
-        if len(text) <= _MAX_NAME and not self._in_name(encodable(text)):
+        if len(text) <= _MAX_NAME and not self._in_name(text):
             return text
         return self._masked(text, None)
 

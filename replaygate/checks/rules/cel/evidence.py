@@ -1,6 +1,5 @@
 """Finds the values that made an expression true, by evaluating it again on less."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from replaygate.checks.rules.cel.program import Program
 from replaygate.checks.rules.cel.reads import Reads
 from replaygate.checks.rules.rule import NumberedCalls, named
 from replaygate.errors import UndecidableError
+from replaygate.inspectors.jsontext import as_json
 from replaygate.inspectors.tree import flatten
 from replaygate.model.trace import Json, JsonObject
 from replaygate.model.verdict import LONG_VALUE, Evidence
@@ -26,7 +26,6 @@ _Holds: TypeAlias = Callable[[], bool]
 """Evaluates the expression on its data as that now stands."""
 _Values: TypeAlias = Iterator[tuple[str, Json, Sequence[str]]]
 """Each with its name and, for a long text, the words in it that decided."""
-_as_json = partial(json.dumps, ensure_ascii=False)
 
 
 def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list[Evidence]:
@@ -34,8 +33,7 @@ def evidence_of(expression: CallExpression, outcome: Outcome, lead: str) -> list
     reads, data = expression.program.reads, outcome.data
     holds = partial(_holds, expression.program, data)
     own = _fields(data, _without("history", reads), holds)
-    one_line = " ".join(map(str.strip, expression.text.splitlines()))
-    evidence = [Evidence(f"{lead}: {one_line}", quotes_trace=False)]
+    evidence = [Evidence(f"{lead}: {expression.one_line}", quotes_trace=False)]
     if (cited := _citing("It read these values.", None, own, outcome.step)).values:
         evidence.append(cited)
     if (history := outcome.history) is not None and history.calls:
@@ -65,8 +63,8 @@ def _citing(text: str, step: int | None, values: _Values, source: int) -> Eviden
         text,
         step,
         quotes_trace=bool(shown),
-        values=[(name, _as_json(value), source) for name, value, _ in shown],
-        words=[_as_json(word)[1:-1] for _, _, words in shown for word in words] or (),
+        values=[(name, as_json(value), source) for name, value, _ in shown],
+        words=[as_json(word)[1:-1] for _, _, words in shown for word in words] or (),
     )
 
 

@@ -34,7 +34,7 @@ class Outcome(Struct, gc=False):
 class CallExpression:
     def __init__(self, text: str, policy: ResolvedPolicy) -> None:
         """Raises ValueError for an expression that cannot be used."""
-        self.text = text
+        self.one_line = " ".join(map(str.strip, text.splitlines()))
         self.program = Program(text)
         reads = self.program.reads
         self._reads = [(name, each) for name, each in reads.items() if name != "history"]
