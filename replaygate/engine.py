@@ -85,28 +85,27 @@ class Gate:
         It is quicker, as a check clears many calls of a tool in one pass, and runs on all traces in a row.
         `unread` gains the name of each tool that was given a command which no check reads.
         """
-        calls: defaultdict[Tool, list[Call]] = defaultdict(list)
-        trace_indexes: defaultdict[Tool, list[int]] = defaultdict(list)
+        by_tool: defaultdict[Tool, tuple[list[Call], list[int]]] = defaultdict(lambda: ([], []))
         with_row_checks = []
         for index, trace in enumerate(traces):
             for call in trace.calls:
-                tool = call.name if call.server is None else tool_of(call)
-                calls[tool].append(call)
-                trace_indexes[tool].append(index)
+                of_tool, trace_indexes = by_tool[call.name if call.server is None else tool_of(call)]
+                of_tool.append(call)
+                trace_indexes.append(index)
             if trace.expect is not None or trace.egress_domain is not None:
                 with_row_checks.append(index)
         found: defaultdict[int, list[Finding]] = defaultdict(list)
         every = range(len(traces))
         watched = {check: set(every if check.watches_all else with_row_checks) for check in self.checks}
-        for tool, of_tool in calls.items():
+        for tool, (of_tool, trace_indexes) in by_tool.items():
             plan = self._plan(tool)
             keys: set[str] | None = set() if plan.may_hide_commands else None
             for index, checks in _suspect_calls(of_tool, plan.call_checks, 0, _CALLS_PER_PASS, keys):
-                found[trace_indexes[tool][index]] += _in_call(of_tool[index], checks)
+                found[trace_indexes[index]] += _in_call(of_tool[index], checks)
             if keys and unread is not None and self._unread_commands.are_in(tool, of_tool, keys):
                 unread.add(of_tool[0].name)
             for check in plan.watchers:
-                watched[check].update(trace_indexes[tool])
+                watched[check].update(trace_indexes)
         for check, chosen in watched.items():
             results = check.judge_traces([traces[index] for index in chosen])
             for index, hits in zip(chosen, results, strict=True):

@@ -1,7 +1,7 @@
 """Tells JSON Lines from a JSON document, and splits a document into records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -18,16 +18,15 @@ _ARRAY_START = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*\[(?!\0)")
 _NEXT_BRACKET = rb'(?s)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])'
 
 
-def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
+def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterable[Record]:
     """Decides between JSON Lines and a document by what the first lines hold."""
     if seekable and _is_one_long_array(stream, name):
         first = without_bom(stream.read(BUFFER))
-        yield from _split_document(chain([first], _chunks(stream, name, len(first))), name)
-        return
+        return _split_document(chain([first], _chunks(stream, name, len(first))), name)
     lines = jsonl.bounded_lines(stream)
     head = _through_next_text(lines)
     if not head:
-        return
+        return ()
     if head[0].startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in head[0][:2]:
         raise InputError(name, 1, "the file is UTF-16 or binary; save it as UTF-8")
     head[0] = without_bom(head[0])
@@ -42,17 +41,14 @@ def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterator[Record]:
         if opening not in (b"{", b"[") and is_cassette(b"".join(head)):
             from replaygate.traces.io.cassettes import read_cassette
 
-            yield from read_cassette(b"".join(_document(b"".join(head), stream, name, seekable)), name)
-            return
+            return read_cassette(b"".join(_document(b"".join(head), stream, name, seekable)), name)
         if not as_lines and opening not in (b"{", b"[", b""):
             from replaygate.traces.io.textlogs import read_text_log
 
-            yield from read_text_log(head, lines, name)
-            return
+            return read_text_log(head, lines, name)
     if as_lines:
-        yield from jsonl.read_lines(chain(head, lines), name, 1)
-    else:
-        yield from _split_document(_document(b"".join(head), stream, name, seekable), name)
+        return jsonl.read_lines(chain(head, lines), name, 1)
+    return _split_document(_document(b"".join(head), stream, name, seekable), name)
 
 
 def _through_next_text(lines: Iterator[bytes]) -> list[bytes]:
