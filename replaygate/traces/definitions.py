@@ -14,6 +14,7 @@ _GROUP_KEYS = (*DEFINITION_KEYS, "functionDeclarations", "function_declarations"
 _ENVELOPE_KEYS = ("function", "custom", "toolSpec")
 _SCHEMA_KEYS = "parameters input_schema inputSchema parametersJsonSchema parameters_json_schema".split()
 _CALL_KEYS = frozenset({"arguments", "args", "input", "result", "output", "content"})
+_PRINTED_MARKS = frozenset("=<{(")
 _SCHEMA_FORMATS = {each.schema_type: each for each in FORMATS if each.schema_type}
 
 
@@ -97,6 +98,8 @@ def _is_described(tool: ToolDefinition) -> bool:
 
 def _read_logged_entry(entry: Json) -> list[ToolDefinition]:
     """A built-in tool is known by its type. One with no name goes by its server's label, or by that type."""
+    if isinstance(entry, str) and not _PRINTED_MARKS.isdisjoint(entry):
+        raise ShapeError("a tool was printed as text")
     tools = _read_entry(entry)
     kind = entry.get("type") if isinstance(entry, dict) else None
     if not isinstance(kind, str) or kind in ("function", "object") or first_of(entry, *_GROUP_KEYS):

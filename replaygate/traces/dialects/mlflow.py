@@ -11,7 +11,7 @@ from replaygate.traces.definitions import definitions_in
 from replaygate.traces.dialects.langchain import read_tool_run
 from replaygate.traces.dialects.otel.attributes import attributes_of, object_or_empty
 from replaygate.traces.dialects.otel.spans import empty_span, read_span, spans_in_batch
-from replaygate.traces.dialects.otel.tools import CALL_IDS, tool_name, unpacked
+from replaygate.traces.dialects.otel.tools import CALL_IDS, arguments_in, result_in, tool_name, unpacked
 from replaygate.traces.shapes import ShapeError, as_id, as_objects, first_of
 from replaygate.traces.spans.frames import frame_rows, is_frame
 from replaygate.traces.spans.log import SpanLog
@@ -104,7 +104,9 @@ def _span(node: JsonObject, line: int) -> Span:
 
 def _read_tool(span: Span, title: str, attributes: JsonObject) -> None:
     """Where a span is named after a class or a method, an attribute or its input names the tool."""
-    inputs, call_id = unpacked(attributes.get(_INPUTS)), first_of(attributes, "tool_call_id", *CALL_IDS)
+    inputs = unpacked(attributes[_INPUTS] if _INPUTS in attributes else arguments_in(attributes))
+    outputs = attributes[_OUTPUTS] if _OUTPUTS in attributes else result_in(attributes)
+    call_id = first_of(attributes, "tool_call_id", *CALL_IDS)
     name = tool_name(as_id(attributes.get("name")) or title, attributes)
     given = object_or_empty(inputs)
     asked = object_or_empty(first_of(object_or_empty(given.get("validated", given)), "call", "message"))
@@ -119,7 +121,7 @@ def _read_tool(span: Span, title: str, attributes: JsonObject) -> None:
     function = attributes.get("mlflow.spanFunctionName")
     if (numbered := _NUMBERED(title)) and numbered[1] == function:
         name = function
-    read_tool_run(span, name, inputs, attributes.get(_OUTPUTS), call_id)
+    read_tool_run(span, name, inputs, outputs, call_id)
     # LangSmith wraps the arguments in `input`, but here that is an argument's own name.
     if span.call and type(inputs) is dict and inputs.keys() == {"input"}:
         span.call.arguments = inputs

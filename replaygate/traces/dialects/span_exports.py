@@ -9,8 +9,8 @@ from replaygate.traces.assemble.dialect import Dialect
 from replaygate.traces.dialects.langchain import read_tool_run
 from replaygate.traces.dialects.otel.attributes import object_or_empty
 from replaygate.traces.dialects.otel.tools import (
-    ARGUMENTS,
     CALL_IDS,
+    arguments_in,
     is_summary,
     ran_tool,
     tool_name,
@@ -74,7 +74,7 @@ def _read_tool(span: Span, row: JsonObject, title: str, attributes: JsonObject) 
         return
     arguments = first_of(row, "input")
     if arguments is None:
-        arguments = first_of(attributes, *ARGUMENTS)
+        arguments = arguments_in(attributes)
     call_id = first_of(attributes, *CALL_IDS)
     read_tool_run(span, name, unpacked(arguments), row.get("output"), call_id)
 

@@ -51,7 +51,7 @@ class Span(Struct, eq=False):
         self.received = self._conversations_in(received, "output")
 
     def read_execution(self, name: Json, arguments: Json, call_id: Json, result: Json) -> None:
-        if arguments is None and result is None:
+        if arguments is NOT_RECORDED or (arguments is None and result is None):
             arguments = NOT_RECORDED
         elif parse_arguments(arguments) is None and not str(arguments).lstrip().startswith("{"):
             arguments = {"input": arguments}

@@ -7,12 +7,12 @@ from replaygate.traces import shapes
 from replaygate.traces.assemble.items import result_of
 from replaygate.traces.dialects.otel.attributes import INPUTS, OUTPUTS, first_object, object_or_empty
 from replaygate.traces.shapes import as_id, decoded, first_of
-from replaygate.traces.spans.span import Span
+from replaygate.traces.spans.span import NOT_RECORDED, Span
 
 _NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _SERVERS = ("mcp.server.name", "fastmcp.server.name")
 CALL_IDS = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
-ARGUMENTS = (
+_ARGUMENTS = (
     "gen_ai.tool.call.arguments",
     "gcp.vertex.agent.tool_call_args",
     "gen_ai.tool.args",
@@ -30,7 +30,14 @@ _RESULTS = (
     "ai.toolCall.output",
     *OUTPUTS,
 )
-_NAMES_A_TOOL = re.compile(r"(?i)(?:^|\.)tool[._]?(?:call[._])?name$").search
+_OF_A_TOOL = r"(?:^|\.)tool[._]?(?:call[._])?(?:function[._])?"
+_NAMES_A_TOOL = re.compile(f"(?i){_OF_A_TOOL}name$").search
+_ARGUMENT_WORDS = "(?:arguments|args|inputs?|params|parameters)"
+_HOLDS_ARGUMENTS = re.compile(
+    rf"(?i){_OF_A_TOOL}{_ARGUMENT_WORDS}(?:\.(?P<field>.+))?$|^(?:function[._])?{_ARGUMENT_WORDS}$"
+).search
+_HOLDS_RESULT = re.compile(f"(?i)(?:{_OF_A_TOOL}|^)(?:results?|outputs?|response)$").search
+_HIDDEN = "__REDACTED__"  # What OpenInference writes when it is set to hide inputs.
 
 
 def ran_tool(kinds: set[str], title: str, attributes: JsonObject) -> bool:
@@ -54,6 +61,32 @@ def named_tools(attributes: JsonObject) -> dict[str, str]:
     }
 
 
+def arguments_in(attributes: JsonObject) -> Json:
+    """The known conventions come first, then any attribute that is named after a tool's arguments."""
+    if (known := first_of(attributes, *_ARGUMENTS)) is not None:
+        return NOT_RECORDED if known == _HIDDEN else known
+    fields: JsonObject = {}
+    for key, value in attributes.items():
+        if (found := _HOLDS_ARGUMENTS(key)) and value is not None:
+            if not found["field"] and not (key.endswith("parameters") and _is_schema(decoded(value))):
+                return value
+            if found["field"] and "parameters." not in key:
+                fields[found["field"]] = value
+    return fields or None
+
+
+def _is_schema(value: Json) -> bool:
+    """`tool.parameters` is meant for the tool's schema, but is often given the arguments."""
+    value = object_or_empty(value)
+    is_typed = all("type" in object_or_empty(each) for each in value.values())
+    return is_typed or "properties" in value or value.get("type") == "object"
+
+
+def result_in(attributes: JsonObject) -> Json:
+    known = first_of(attributes, *_RESULTS)
+    return first_of(attributes, *filter(_HOLDS_RESULT, attributes)) if known is None else known
+
+
 def is_summary(name: Json) -> bool:
     """ADK sums up parallel calls in one more span, and the Agents SDK adds one to a `transfer_to_…` call."""
     return str(name).startswith(("(merged", "handoff to "))
@@ -63,7 +96,7 @@ def read_tool(span: Span, title: str, attributes: JsonObject, events: dict[Json,
     name = tool_name(title, attributes)
     if is_summary(name):
         return
-    arguments, result = first_of(attributes, *ARGUMENTS), first_of(attributes, *_RESULTS)
+    arguments, result = arguments_in(attributes), result_in(attributes)
     if arguments is None:
         arguments = events.get("gen_ai.tool.message", {}).get("content") or _part(attributes, "input")
     if result is None:
