@@ -36,3 +36,9 @@ def test_a_count_may_be_text(count, expected):
     reply = {"choices": [{"message": CALLING}], "usage": {"prompt_tokens": count}}
     event = {"id": "1", "timestamp": "t", "type": "gemini", "content": "Hi", "tokens": {"input": count}}
     assert trace_of(reply).usage == trace_of(event).usage == expected
+
+
+@pytest.mark.parametrize(("turn", "expected"), [(2.0, 2), ("2", 2), ("0", None), (1.5, None), (True, None)])
+def test_a_turn_is_spelled_as_a_count_is(turn, expected):
+    row = {"id": "r", "candidate": {"tool_calls": [{"name": "pay", "arguments": {}, "turn": turn}]}}
+    assert trace_of(row).calls[0].turn == expected

@@ -9,7 +9,7 @@ from replaygate.traces.mcp_names import NOT_PLAIN_NAMES, name_dispatched_tools
 from replaygate.traces.native.expectations import check_placement, read_expectation
 from replaygate.traces.native.spelling import check_spelling, misspelling_of
 from replaygate.traces.shapes import ShapeError, as_id, cause_of, describe, optional
-from replaygate.traces.usage import read_usage
+from replaygate.traces.usage import is_count, read_usage
 
 _ROW_KEYS = frozenset({"id", "trial", "context", "expect", "candidate"})
 _COMMON_CANDIDATE_KEYS = frozenset({"tool_calls", "approval_token"})
@@ -103,8 +103,11 @@ def _read_call(entry: Json, number: int) -> Call:
         call.consent = entry["status"]
     # Rows that are older than these keys may use them for something else.
     call.error = entry.get("error") is True
-    if type(turn := entry.get("turn")) is int and turn > 0:
-        call.turn = turn
+    if turn := entry.get("turn"):
+        if type(turn) is int and turn > 0:
+            call.turn = turn
+        elif is_count(turn):
+            call.turn = int(turn) or None
     if type(agent := entry.get("agent")) is str:
         call.agent = agent or None
     if type(server := entry.get("server")) is str:
