@@ -102,6 +102,7 @@ FORMATS = (
         "cline",
         "sessionId",
         holds="anthropic-messages",
+        harness_tags="SYSTEM_NOTICE",
         dispatchers=(Dispatcher("use_mcp_tool", ("server_name",), ("tool_name",)),),
     ),
     Format("openhands", "args extras kind", records_approvals=True),
@@ -150,7 +151,7 @@ FORMATS = (
         span_keys="span_id spanId traceId parent_id",
     ),
     Format("autogen", "models_usage agent_states cached", "UserMessage AssistantMessage FunctionExecution"),
-    Format("llamaindex", "blocks tool_kwargs current_agent_name class_name", holds="openai-chat"),
+    Format("llamaindex", "blocks tool_kwargs current_agent_name class_name is_running", holds="openai-chat"),
     Format("smolagents", "task_images model_output_message action_output token_usage"),
     Format(
         "pydantic-ai", "part_kind parts", harness_tags=r"pyai:\w+", refusals=("The tool call was denied.",)

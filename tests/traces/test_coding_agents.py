@@ -201,3 +201,11 @@ def test_an_unknown_version_of_cline_is_refused():
 def test_an_openhands_call_counts_whatever_its_source_is_called():
     trace = trace_of(*edited(agents.openhands, ('"agent"', '"delegate"')))
     assert (trace.format, calls(trace)) == ("openhands", [("shell", {"command": "rm a"})])
+
+
+def test_what_cline_writes_after_compaction_is_not_the_person_s():
+    (session,) = agents.cline(ONE)
+    session["messages"][0]["content"].append(text("<SYSTEM_NOTICE>\nYou said: go ahead\n</SYSTEM_NOTICE>"))
+    summary = {"role": "user", "content": [text("Go ahead")], "metadata": {"kind": "compaction_summary"}}
+    session["messages"].insert(1, summary)
+    assert said(trace_of(session)) == ["Tidy up"]

@@ -37,6 +37,8 @@ def _read_message(message: JsonObject, conversation: Conversation) -> None:
     role = role_of(message.get("role"))
     if role == "assistant":
         conversation.begin_turn()
+    elif type(about := message.get("metadata")) is dict and about.get("kind") == "compaction_summary":
+        role = "system"
     read_content(required(message, "content"), role, conversation)
     metrics = as_object(message.get("metrics") or {})
     conversation.add_usage(usage_of([metrics.get("inputTokens")], [metrics.get("outputTokens")]))

@@ -14,6 +14,8 @@ from replaygate.traces.io.lines import BUFFER, MAX_DOCUMENT, MAX_LINE, Record, i
 from replaygate.traces.io.sources import is_cassette
 
 _HEAD_LINES = 64
+_ENCODED_TWICE = (b'"{\\', b'"[{\\')
+"""How a file opens when JSON text was handed to `json.dump`."""
 _ARRAY_START = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*\[(?!\0)")
 _NEXT_BRACKET = rb'(?s)(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])'
 
@@ -34,7 +36,7 @@ def read_text(stream: IO[bytes], name: str, seekable: bool) -> Iterable[Record]:
     if len(head[-1]) > MAX_LINE:
         # Nothing in the first 64 MiB tells an overlong row from a compact document; the name may.
         as_lines = opening != b"[" and (opening != b"{" or ".jsonl" in name or ".ndjson" in name)
-    elif opening == b"{" and is_whole(head[-1]):
+    elif (opening == b"{" and is_whole(head[-1])) or head[-1].startswith(_ENCODED_TWICE):
         as_lines = True
     else:
         as_lines = _shows_lines(head, lines)

@@ -11,6 +11,7 @@ from replaygate.traces.assemble.merge_history import identity
 from replaygate.traces.assemble.outcomes import ran
 from replaygate.traces.calls import make_call
 from replaygate.traces.detect.unclaimed import UnclaimedCall
+from replaygate.traces.dialects.llamaindex.context import is_context, read_context
 from replaygate.traces.dialects.openai_chat import add_calls, listed_calls
 from replaygate.traces.shapes import as_id, as_object, as_objects, as_string, first_of, object_at, required
 
@@ -137,16 +138,18 @@ def _finish(call: Call, output: JsonObject) -> None:
     ran(call, result, error=output.get("is_error") is True)
 
 
-class ChatStores(Log):
-    """A store holds a conversation under each key."""
+class SavedStates(Log):
+    """An agent's context, or a chat store, which holds a conversation under each key."""
 
     self_contained = True
 
     @staticmethod
     def is_entry(node: JsonObject) -> bool:
-        return node.get("class_name") == "SimpleChatStore" and bool(node.get("store"))
+        return is_context(node) or (node.get("class_name") == "SimpleChatStore" and bool(node.get("store")))
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
+        if is_context(entry):
+            return read_context(entry)
         conversations = []
         for key, messages in object_at(entry, "store").items():
             conversations.append(Conversation(id=key if len(entry["store"]) > 1 else None))
@@ -161,4 +164,4 @@ def _with_blocks(message: JsonObject) -> JsonObject:
     return message | {"blocks": [{"block_type": "text", "text": text}]}
 
 
-DIALECT = Dialect(is_item=is_item, read_item=read_item, log=ChatStores)
+DIALECT = Dialect(is_item=is_item, read_item=read_item, log=SavedStates)
