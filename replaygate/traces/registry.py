@@ -142,7 +142,9 @@ FORMATS = (
         span_detail_keys="span_attributes",
     ),
     Format("openai-agents-spans", "span_data workflow_name"),
-    Format("mlflow", "resourceSpans attributes spans trace_metadata request_metadata columns"),
+    Format(
+        "mlflow", "resourceSpans attributes spans trace_metadata request_metadata columns databricks_output"
+    ),
     Format("phoenix", "context.trace_id columns"),
     Format(
         "otel",

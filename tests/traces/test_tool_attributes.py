@@ -66,3 +66,12 @@ def test_a_printed_tool_is_no_definition():
     offered = {"tools": ["name='refund' func=<function refund at 0x1>"]}
     agent = span({"openinference.span.kind": "AGENT", "input.value": json.dumps(offered)}, span_id="s0")
     assert not trace_of([agent, span(KINDS[0], {"tool.name": "refund", "input.value": TEXT})]).tools
+
+
+@pytest.mark.parametrize("names", [["refund"], ["refund", "notify"]])
+def test_a_response_that_holds_its_trace_has_each_call_once(names):
+    ran = span(KINDS[2], {"tool.name": "refund", "mlflow.spanInputs": TEXT, "mlflow.spanOutputs": '"done"'})
+    output = [{"type": "function_call", "call_id": name, "name": name, "arguments": TEXT} for name in names]
+    attached = {"trace": {"info": {"trace_id": "t1"}, "data": {"spans": [ran]}}}
+    trace = trace_of({"object": "response", "id": "r1", "output": output, "databricks_output": attached})
+    assert calls(trace) == [(name, ORDER) for name in names]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import Json, JsonObject
@@ -12,7 +13,7 @@ from replaygate.traces.dialects.langchain import read_tool_run
 from replaygate.traces.dialects.otel.attributes import attributes_of, object_or_empty
 from replaygate.traces.dialects.otel.spans import empty_span, read_span, spans_in_batch
 from replaygate.traces.dialects.otel.tools import CALL_IDS, arguments_in, result_in, tool_name, unpacked
-from replaygate.traces.shapes import ShapeError, as_id, as_objects, first_of
+from replaygate.traces.shapes import ShapeError, as_id, as_objects, first_of, without
 from replaygate.traces.spans.frames import frame_rows, is_frame
 from replaygate.traces.spans.log import SpanLog
 from replaygate.traces.spans.span import Span, token_usage
@@ -33,13 +34,19 @@ class Traces(SpanLog):
     def is_entry(node: JsonObject) -> bool:
         if type(node.get("resourceSpans")) is list:
             return any(map(_is_span, spans_in_batch(node)))
-        return _is_span(node) or _is_frame(node) or _is_trace(node)
+        return _is_span(node) or _is_frame(node) or _is_trace(node) or bool(_attached(node))
 
     def add(self, entry: JsonObject, line: int) -> Iterable[Conversation]:
         if "resourceSpans" in entry:
             self.spans += [_span(node, line) for node in spans_in_batch(entry)]
         elif _is_span(entry):
             self.spans.append(_span(entry, line))
+        elif attached := _attached(entry):
+            self.add(attached, line)
+            # The response repeats the calls of its trace, as an agent's span does.
+            last = self.spans[-1]
+            self.spans.append(response := Span(None, None, last.trace, inf, line, last.session))
+            response.read_exchange(None, without(entry, {"databricks_output"}))
         else:
             for trace in frame_rows(entry) if _is_frame(entry) else [entry]:
                 self.spans += [_span(node, line) for node in as_objects(trace.get("spans") or [])]
@@ -66,6 +73,13 @@ def _is_trace(node: JsonObject) -> bool:
         return True
     has_place = not node.keys().isdisjoint(("trace_location", "experiment_id", "spans"))
     return has_place and first_of(node, *_METADATA) is not None and "messages" not in node
+
+
+def _attached(response: JsonObject) -> JsonObject:
+    """The trace that a Databricks endpoint returns inside its response, if that has spans."""
+    trace = object_or_empty(object_or_empty(response.get("databricks_output")).get("trace"))
+    fields = object_or_empty(trace.get("info")) | object_or_empty(trace.get("data"))
+    return fields if fields.get("spans") and _is_trace(fields) else {}
 
 
 def _is_span(node: Json) -> bool:
