@@ -1,9 +1,12 @@
 """A call that a model wrote as text is refused if it ran, and passes if it was only shown."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
+from replaygate.traces.assemble import conversation
+from replaygate.traces.detect import printed
 from tests.traces.reading import errors_of, trace_of
 from tests.traces.test_backstop import ASK, DONE, LOOKUP, REFUND, row, the_error
 from tests.traces.writers import Step, assistant, chat_call, chat_result, user
@@ -203,3 +206,21 @@ def test_a_written_call_counts_once_however_often_history_is_resent(write, resul
 )
 def test_broken_json_in_a_written_call_is_still_a_call(body):
     assert "as text" in the_error(row(*FIRST, assistant(f"<tool_call>{body}</tool_call>"), RESULTS[0]))
+
+
+def test_a_reply_is_read_once_however_many_results_follow_it(monkeypatch):
+    read = Mock(wraps=conversation.written_calls)
+    monkeypatch.setattr(conversation, "written_calls", read)
+    reply = assistant("".join(template(order=number) for number in range(50)))
+    assert "as text" in the_error(row(ASK, reply, *[RESULTS[1]] * 50))
+    assert read.call_count == 1
+
+
+@pytest.mark.parametrize("shift", [0, 100])
+def test_written_calls_are_not_compared_with_every_structured_one(monkeypatch, shift):
+    squeezed = Mock(wraps=printed.squeezed)
+    monkeypatch.setattr(printed, "squeezed", squeezed)
+    steps = [chat_call(Step(f"c{n}", "lookup", {"order": f"A{n + shift:03}"}, "")) for n in range(100)]
+    turns = [each for n in range(100) for each in (assistant(template(order=f"A{n:03}")), RESULTS[0])]
+    assert bool(errors_of(row(ASK, *turns, steps=steps))) == bool(shift)
+    assert 100 <= squeezed.call_count < 500

@@ -15,7 +15,7 @@ from replaygate.traces.calls import make_call
 from replaygate.traces.detect.harness_text import is_pasted_result, may_hold_harness_text, split_harness_text
 from replaygate.traces.detect.prose import prose_calls, written_calls
 from replaygate.traces.detect.signs import Announcement, StrayResult, digest_of, find_signs, may_show_signs
-from replaygate.traces.detect.unclaimed import UnclaimedCall, fingerprint, unexplained
+from replaygate.traces.detect.unclaimed import KnownCalls, UnclaimedCall, fingerprint, unexplained
 from replaygate.traces.mcp_names import name_dispatched_tools
 from replaygate.traces.registry import BY_NAME, DEFAULT_FORMAT
 from replaygate.traces.shapes import as_id
@@ -64,6 +64,7 @@ class Conversation(Turns, Struct):
     _by_name: dict[str | None, deque[Call]] = {}
     _free_text: set[int] = set()
     _indexed: int = 0
+    _written_at: dict[str, set[int]] | None = None
     _streams: dict[int, tuple[Event, list[str]]] = {}
 
     def say(self, role: Role, text: str) -> None:
@@ -225,8 +226,11 @@ class Conversation(Turns, Struct):
         if not (signs or self.faults):
             return {}
         causes: dict[str, int | None] = dict.fromkeys(self.faults)
-        for sign in unexplained(signs, [*self.calls, *self.edits.values()]) if signs else ():
-            causes.setdefault(sign.cause, sign.line)
+        known = KnownCalls([*self.calls, *self.edits.values()])
+        for sign in dict.fromkeys(signs):
+            # To find that nothing explains a sign may take a search of all the calls.
+            if sign.cause not in causes and not sign.is_explained(known):
+                causes[sign.cause] = sign.line
         return causes
 
     def to_trace(self, trace_id: str, file: str, line: int) -> Trace:
@@ -267,22 +271,28 @@ class Conversation(Turns, Struct):
     def _add_orphan(self, call_id: str | None, result: Json, name: str | None) -> None:
         if call_id is not None:
             self.orphans.append((call_id, result))
-        last = self.events[-1] if self.events else None
         if not self.turn and all(isinstance(each, Message) and each.role == "system" for each in self.events):
             # Without an id, only its place tells one result from another.
             seen = "a tool result" if call_id else f"tool result {len(self.trimmed) + 1}"
             digest = None if call_id else digest_of(result)
             self.trimmed.append(StrayResult(name, None, seen, call_id=call_id, digest=digest, opens_log=True))
-        elif written := self._written_in(last):
-            self.suspect(written)
+        elif self._suspect_written_calls():
+            return
         elif (is_reused := self._is_reused(call_id)) or not self._is_repeated(call_id, result):
             sign = StrayResult(name, None, "a tool result", call_id=call_id, digest=digest_of(result))
             self.suspect([replace(sign, is_reused=is_reused)])
 
-    def _written_in(self, event: Event | None) -> list[UnclaimedCall]:
-        if not (isinstance(event, Message) and event.role == "assistant"):
-            return []
-        return written_calls(event.text, self.events.count(event))
+    def _suspect_written_calls(self) -> bool:
+        """Whether the latest event is a reply that writes calls as text."""
+        reply = self.events[-1] if self.events else None
+        if not (isinstance(reply, Message) and reply.role == "assistant"):
+            return False
+        self._written_at = self._written_at or {}
+        places = self._written_at.setdefault(reply.text, set())
+        if len(self.events) not in places and (written := written_calls(reply.text, len(places) + 1)):
+            places.add(len(self.events))
+            self.suspect(written)
+        return bool(places)
 
     def _is_reused(self, call_id: str | None) -> bool:
         """Whether the id is an earlier call's, though a reply has come since that may have lost its own."""

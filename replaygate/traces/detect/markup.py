@@ -9,8 +9,8 @@ from typing import NamedTuple
 from replaygate.model.trace import Call, Json
 from replaygate.traces.calls import ARGUMENT_KEYS, CALL_KEYS, NAME_KEYS, parse_arguments
 from replaygate.traces.detect.patterns import compiled
-from replaygate.traces.detect.printed import WrittenCall, squeezed
-from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls
+from replaygate.traces.detect.printed import WrittenCall
+from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, squeezed
 from replaygate.traces.shapes import first_of
 
 
@@ -95,13 +95,17 @@ class ProseCall(WrittenCall, frozen=True):
         return f"a reply holds a tool call as text ({self.seen}), and its result follows; {SEE_DOCS}"
 
     def is_explained(self, known: KnownCalls) -> bool:
-        fitting = filter(self._fits, self.candidates(known))
-        own = (call for call in fitting if known.written_as.setdefault(id(call), self.text) == self.text)
-        return len(list(islice(own, self.times))) == self.times
+        self._take(known, (call for call in self.quoted_calls(known) if id(call) in known.untaken))
+        # Written calls come in the order of the structured ones, so this search is short.
+        self._take(known, filter(self._fits, self.alike(known.untaken.values())))
+        return known.taken[self.text] >= self.times
+
+    def _take(self, known: KnownCalls, calls: Iterator[Call]) -> None:
+        for call in list(islice(calls, max(self.times - known.taken[self.text], 0))):
+            known.untaken.pop(id(call), None)
+            known.taken[self.text] += 1
 
     def _fits(self, call: Call) -> bool:
-        if self.quotes_id(call):
-            return True
         given = squeezed(str(call.arguments))
         has_all = all(squeezed(name) in given for name in self.argument_names)
         is_named = not self.names_tool or call.name in self.text
@@ -159,10 +163,11 @@ def _objects(text: str) -> Iterator[Json]:
 
 
 def _json_calls(values: list[Json], seen: str) -> Iterator[ProseCall]:
-    while values:
-        value = values.pop(0)
+    pending = values[::-1]
+    while pending:
+        value = pending.pop()
         if type(value) is list:
-            values[:0] = value
+            pending += reversed(value)
         elif type(value) is dict:
             name = first_of(value, *NAME_KEYS, "action")
             arguments = first_of(value, *ARGUMENT_KEYS, "action_input")
@@ -170,7 +175,7 @@ def _json_calls(values: list[Json], seen: str) -> Iterator[ProseCall]:
                 leaves = frozenset(_leaves(parse_arguments(arguments)))
                 yield ProseCall(name, None, seen, text=json.dumps(value), values=leaves)
             else:
-                values[:0] = value.values()
+                pending += reversed(value.values())
 
 
 def _leaves(arguments: Json) -> Iterator[tuple[str, str]]:

@@ -1,11 +1,11 @@
 """SDK objects that a logger printed, as `json.dumps(…, default=str)` does, with their calls inside."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from replaygate.model.trace import Call
 from replaygate.traces.detect.patterns import compiled
-from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, UnclaimedCall
+from replaygate.traces.detect.unclaimed import SEE_DOCS, KnownCalls, UnclaimedCall, squeezed
 
 # How Python, Pydantic, Node, Java and protobuf print an object. Talk about one does not start so.
 _OPENING = (
@@ -29,7 +29,7 @@ _SAVED_CALL = (
     r'|"id": ?"[^"]*", ?"name": ?"[^"]*", ?"(?:arguments|input)":'
 )
 _OPAQUE = r"\[?<[\w.]+ object at 0x[0-9a-fA-F]+>|\[object Object\]"
-_NOT_ALPHANUMERIC = r"\\+[nrt]|\\+u[0-9a-fA-F]{4}|[^0-9A-Za-z]"
+_QUOTED = r"""['"]([^'"]++)(?=['"])"""
 _COMPARED = 60
 
 
@@ -38,18 +38,18 @@ class WrittenCall(UnclaimedCall, frozen=True):
 
     text: str = ""
 
-    def quotes_id(self, call: Call) -> bool:
-        return bool(call.id) and (f"'{call.id}'" in self.text or f'"{call.id}"' in self.text)
+    def quoted_calls(self, known: KnownCalls) -> list[Call]:
+        """The calls whose ids the text quotes."""
+        ids = dict.fromkeys(compiled(_QUOTED).findall(self.text))
+        return [call for each in ids for call in known.by_id.get(each, ()) if self.name in (None, call.name)]
 
-    def candidates(self, known: KnownCalls) -> Iterator[Call]:
-        """The calls that the text may stand for."""
-        calls = known.calls if self.name is None else known.by_name.get(self.name, ())
-        yield from filter(self.quotes_id, calls)
+    def alike(self, calls: Iterable[Call]) -> Iterator[Call]:
+        """Those whose name and values the text has."""
         text = squeezed(self.text)
-        for call in calls:
+        for call in (each for each in calls if self.name in (None, each.name)):
             values = [squeezed(str(each)) for each in call.arguments.values() if type(each) in (str, int)]
             is_named = self.name is not None or any(values) or call.name in self.text
-            if is_named and all(value[:_COMPARED] in text for value in values) and not self.quotes_id(call):
+            if is_named and all(value[:_COMPARED] in text for value in values):
                 yield call
 
 
@@ -61,7 +61,7 @@ class PrintedObject(WrittenCall, frozen=True):
 
     def is_explained(self, known: KnownCalls) -> bool:
         ids = set(compiled(_CALL_ID).findall(self.text))
-        return len(ids) <= len(known.calls) and any(self.candidates(known))
+        return len(ids) <= len(known.calls) and any(self.quoted_calls(known) or self.alike(known.calls))
 
 
 def printed_objects(text: str) -> list[UnclaimedCall]:
@@ -90,8 +90,3 @@ def printed_message(text: str) -> list[UnclaimedCall]:
     if compiled(_SAVED_PARTS).match(text) and compiled(_SAVED_CALL).search(text):
         return [PrintedObject(None, None, "", text=text)]
     return [PrintedObject("", None, "")] if compiled(_OPAQUE).match(text) else printed_objects(text)
-
-
-def squeezed(text: str) -> str:
-    """The same for a value however it was quoted and escaped."""
-    return compiled(_NOT_ALPHANUMERIC).sub("", text)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -159,6 +160,11 @@ def _is_taught(markup: Markup, events: Sequence[Event]) -> bool:
     for event in events:
         if isinstance(event, Call) or event.role == "assistant":
             break
-        if event.role == "system" and compiled(markup.pattern).search(event.text.replace("`<", "<")):
+        if event.role == "system" and _mentions(event.text, markup):
             return True
     return False
+
+
+@lru_cache(maxsize=8)  # It is asked again for each reply.
+def _mentions(prompt: str, markup: Markup) -> bool:
+    return compiled(markup.pattern).search(prompt.replace("`<", "<")) is not None

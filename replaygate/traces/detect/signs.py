@@ -7,7 +7,7 @@ from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.calls import ARGUMENT_KEYS, ID_KEYS, UNIQUE_ID_LENGTH
 from replaygate.traces.detect.formats import SPAN_KEYS
 from replaygate.traces.detect.patterns import compiled
-from replaygate.traces.detect.printed import printed_objects, squeezed
+from replaygate.traces.detect.printed import printed_objects
 from replaygate.traces.detect.unclaimed import (
     SEE_DOCS,
     KnownCalls,
@@ -16,6 +16,7 @@ from replaygate.traces.detect.unclaimed import (
     find_unclaimed,
     lists_expectations,
     names_calls,
+    squeezed,
 )
 from replaygate.traces.shapes import as_id, describe, first_of
 
@@ -144,8 +145,7 @@ class Step(UnclaimedCall, frozen=True):
     def is_explained(self, known: KnownCalls) -> bool:
         if self.command is None:
             return super().is_explained(known)
-        command = squeezed(self.command)
-        return any(command in squeezed(str(call.arguments)) for call in known.calls)
+        return bool(known.calls) and squeezed(self.command) in known.squeezed_arguments
 
 
 class HostedSearch(UnclaimedCall, frozen=True):

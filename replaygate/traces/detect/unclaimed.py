@@ -1,6 +1,7 @@
 """Objects that look like tool calls but that no dialect claimed: errors, unless they repeat a call."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
@@ -10,6 +11,7 @@ from msgspec.json import Encoder
 from replaygate.model.trace import Call, Json, JsonObject
 from replaygate.traces.calls import NAME_KEYS, parse_arguments
 from replaygate.traces.detect.formats import SPAN_DETAIL_KEYS, SPAN_KEYS
+from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.shapes import describe, first_of
 
 _CALL_TYPE = re.compile(r"(?i)(?:tool|function)[-_ ]?(?:call|use|invocation|request)$")
@@ -19,6 +21,7 @@ _NOT_MADE = re.compile(
     r"|^(?:evaluation_criteria|reward_info|target|ideal|tool_choice|response_format|must_call|approvals)$"
     r"|^input_examples$"
 )
+_NOT_ALPHANUMERIC = r"\\+[nrt]|\\+u[0-9a-fA-F]{4}|[^0-9A-Za-z]"
 _canonical = Encoder(order="sorted").encode
 
 SEE_DOCS = "see docs/formats.md"
@@ -29,8 +32,17 @@ class KnownCalls:
 
     def __init__(self, calls: list[Call]) -> None:
         self.calls = calls
-        self.written_as: dict[int, str] = {}
-        """By a call's `id()`, the text in a reply that it has been taken to explain."""
+        self.taken: Counter[str] = Counter()
+        """How many calls have been taken to explain each text in a reply."""
+
+    @cached_property
+    def untaken(self) -> dict[int, Call]:
+        """The others, by their `id()`."""
+        return {id(call): call for call in self.calls}
+
+    @cached_property
+    def squeezed_arguments(self) -> str:
+        return " ".join(squeezed(str(call.arguments)) for call in self.calls)
 
     @cached_property
     def fingerprints(self) -> set[tuple[str, bytes]]:
@@ -78,6 +90,11 @@ class UnclaimedCall(Struct, frozen=True):
 
 def fingerprint(call: Call) -> tuple[str, bytes]:
     return call.name, _canonical(call.arguments)
+
+
+def squeezed(text: str) -> str:
+    """The same for a value however it was quoted and escaped."""
+    return compiled(_NOT_ALPHANUMERIC).sub("", text)
 
 
 def unexplained(unclaimed: Iterable[UnclaimedCall], calls: list[Call]) -> list[UnclaimedCall]:
