@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.shell import Command
 from replaygate.inspectors.shell.phrases import Phrase, Phrases
-from replaygate.inspectors.shell.statements import statements
+from replaygate.inspectors.shell.statements import erased_kinds, statements
 from replaygate.policy.sections import ForbidOptions
 
 NoteMistake = Callable[..., None]
@@ -41,12 +41,14 @@ class Group:
         if self.options.statements is None:
             phrase = min(matching, key=lambda each: each.entry)
             return [" ".join([phrase.entry, *phrase.chosen_options(command)])]
-        return sorted(set(filter(None, map(self._pattern_for, statements(command)))))
+        return sorted({entry for each in statements(command) for entry in self._patterns_for(each)})
 
-    def _pattern_for(self, statement: str) -> str | None:
-        return next(
-            (f"/{source}/" for source, each in self._statements.items() if each.is_in(statement)), None
-        )
+    def _patterns_for(self, statement: str) -> list[str]:
+        """The first that matches, once for each kind of thing that the statement erases."""
+        for source, pattern in self._statements.items():
+            if pattern.is_in(statement):
+                return [f"/{source}/ {kind}" for kind in erased_kinds(statement)] or [f"/{source}/"]
+        return []
 
 
 class Forbidden:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from replaygate.inspectors.patterns import lazy
 from replaygate.inspectors.shell.script import Command
 
 # A client's own commands, such as `\\c shop`, `.mode csv` and `GO`, end with their line.
@@ -15,6 +16,7 @@ _TOKEN = re.compile(
 )
 _OPTION = re.compile(r"--[\w-]++=?|-\w")
 _REPLACEMENTS = {"literal": "''", "comment": " ", "end": ";"}
+_ERASED = lazy(r"\b(?:drop ?(table|database|schema|keyspace|owned|column|index|view|user)|flush(all|db))\b")
 
 
 def statements(command: Command) -> Iterator[str]:
@@ -23,6 +25,11 @@ def statements(command: Command) -> Iterator[str]:
     for text in (*values, command.input or ""):
         bare = _TOKEN.sub(_replacement, text.lower())
         yield from filter(None, (" ".join(statement.split()) for statement in bare.split(";")))
+
+
+def erased_kinds(statement: str) -> list[str]:
+    """Such as `table` for `drop table jobs`, and `all` for Redis's `flushall`."""
+    return [dropped or flushed for dropped, flushed in _ERASED.findall(statement)]
 
 
 def _replacement(token: re.Match[str]) -> str:
