@@ -323,3 +323,21 @@ def test_talk_about_objects_and_objects_without_calls_pass():
 
 def test_a_message_that_was_saved_as_json_text_is_read():
     assert calls(trace_of(row(ASK, json.dumps(chat_call(LOOKUP))))) == [LOOKUP[1:3]]
+
+
+@pytest.mark.parametrize("reason", ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"])
+def test_a_call_that_the_provider_dropped_is_refused(reason):
+    candidate = {"content": {"role": "model", "parts": [{"text": "x"}]}, "finishReason": reason}
+    assert "a finish reason announces" in the_error({"candidates": [candidate]})
+
+
+def test_searches_that_the_usage_counts_need_a_call():
+    def response(searches, *parts):
+        usage = {"input_tokens": 1, "output_tokens": 1, "server_tool_use": {"web_search_requests": searches}}
+        content = [*parts, {"type": "text", "text": "x"}]
+        return {"id": "m", "type": "message", "role": "assistant", "content": content, "usage": usage}
+
+    search = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "tides"}}
+    assert "a search by the provider" in the_error(response(1))
+    assert len(trace_of(response(1, search)).calls) == 1
+    assert trace_of(response(0)).calls == []

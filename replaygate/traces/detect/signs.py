@@ -23,11 +23,11 @@ from replaygate.traces.shapes import as_id, describe, first_of
 FINISH_KEYS = frozenset(
     "finish_reason finishReason finish_reasons stop_reason stopReason done_reason".split()
 )
-_ANNOUNCES = r"(?i)(?:tool|function)[-_ ]?(?:calls?|use)"
+_ANNOUNCES = r"(?i)(?:malformed_|unexpected_)?(?:tool|function)[-_ ]?(?:calls?|use)"
 _FINISH_HOLDERS = ("delta", "messageStop", "response_metadata", "kwargs", "data")
 _ANNOUNCING_KEYS = FINISH_KEYS.union(_FINISH_HOLDERS)
 _QUOTED_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId")
-_SEARCH_KEYS = ("webSearchQueries", "web_search_queries")
+_SEARCH_KEYS = ("webSearchQueries", "web_search_queries", "web_search_requests")
 _RESULT_KEYS = frozenset({"result", "output", "content", "response", "observation"})
 _RESULT_TYPE = r"(?i)(?:tool|function)[-_. ]?(?:call[-_. ]?)?(?:result|output|response|return)$"
 _STEPS_KEY = r"(?i)(?:steps|actions|commands|executions|tools|tools?_?(?:used|runs|results|outputs))$"
@@ -149,7 +149,7 @@ class Step(UnclaimedCall, frozen=True):
 
 
 class HostedSearch(UnclaimedCall, frozen=True):
-    """The queries of a search that the provider ran, in metadata that a framework passed on."""
+    """The queries or the count of the searches that the provider ran, in a response's metadata."""
 
     @property
     def cause(self) -> str:
