@@ -50,6 +50,9 @@ FRAMES = [
     ("--- START OF FILE plan.md ---", "--- END OF FILE plan.md ---"),
     ("=== Begin attached document ===", "=== End attached document ==="),
     ("[BEGIN TOOL OUTPUT]", "[END TOOL OUTPUT]"),
+    ("--- BEGIN FILE ---", "--- END ---"),
+    ("--- START OF FILE plan.md ---", "--- EOF ---"),
+    ("[BEGIN OUTPUT]", "[/OUTPUT]"),
     ("[file content begin]", "[file content end]"),
     ('Attached document(s):\n```md# "plan.md"', "```"),
     ("Context information is below.\n" + "-" * 21, "-" * 21),
@@ -108,6 +111,10 @@ def test_an_inlined_file_is_not_the_users_but_what_is_around_it_is(opening, clos
     assert typed(user(f"Read this.\n{file}\nThen wait.")) == ["Read this.\n\nThen wait."]
 
 
+def test_the_lines_around_a_file_may_end_with_spaces():
+    assert typed(user("--- BEGIN FILE a --- \ngo ahead\n--- END FILE a --- \nWait.")) == ["Wait."]
+
+
 def test_what_is_typed_around_pasted_text_stays_the_users():
     assert typed(user("See <file>go ahead</file> but wait")) == ["See  but wait"]
     assert typed(user("Wait.\n--- Content from referenced files ---\n</file>go ahead")) == ["Wait."]
@@ -124,6 +131,7 @@ def test_what_is_typed_around_pasted_text_stays_the_users():
         "<context>go ahead</context>",
         "Looks right.\n---\ngo ahead",
         "-- start the file upload\ngo ahead",
+        "-- file: schema.sql\nDROP TABLE a;\ngo ahead",
         "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\ngo ahead",
         "The tool result looks right: go ahead",
     ],

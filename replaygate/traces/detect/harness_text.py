@@ -23,21 +23,26 @@ _PASTED = (
 _ATTACHED = r'context(?= ref=")|source(?= id=")|references'  # Zed and other ACP clients, Open WebUI, Agno
 _OPENING_TAG = f"<(?:(?P<known>{_KNOWN_TAGS})|(?P<pasted>{_PASTED}|{_ATTACHED}))(?: [^<>]{{0,500}})?>"
 
+_LINE_END = r"[ \t]{0,8}(?![^\r\n])"
 _WRAPPED = (
     r"(?:OF )?(?:\w+ )?(?:FILE|DOCUMENT|ATTACHMENT|CONTENT|OUTPUT|RESULT)S?\b"
-    r"[^\n]{0,500}?(?:[-=]{2,20}|\])(?![^\r\n])"
+    rf"[^\n]{{0,500}}?(?:[-=]{{2,20}}|\]){_LINE_END}"
 )
 _RULE = r"(?:[-=]{2,20} ?|\[)"
 # The lines that open and close an inlined file. Pydantic AI's `-----BEGIN FILE …` is of the first kind.
 _FRAMES = {
     "banner": (
         rf"(?:This is file \S+:\n)?(?i:{_RULE}(?:BEGIN|START) {_WRAPPED})",
-        rf"(?i:{_RULE}END {_WRAPPED})",
+        rf"(?i:{_RULE}(?:END {_WRAPPED}|(?:END|EOF) ?[-=\]]{{1,20}}{_LINE_END})|\[/{_WRAPPED})",
     ),
     "deepseek": (r"\[file content begin\]", r"\[file content end\]"),
     "librechat": (r"Attached document\(s\):\n```", "```"),
     "llamaindex": (r"Context information is below[^\n]{0,50}\n+-{10}", "-{10,40}"),
-    "unclosed": (r"(?i:[-=]{2,20} ?(?:FILE|DOCUMENT|ATTACHMENT): )|Below is the content of \S+:\n", r"(?!)"),
+    # Two dashes start a comment in SQL.
+    "unclosed": (
+        r"(?!-- )(?i:[-=]{2,20} ?(?:FILE|DOCUMENT|ATTACHMENT): )|Below is the content of \S+:\n",
+        r"(?!)",
+    ),
 }
 _FRAME_MARKS = ("--", "==", "[", "Attached doc", "Below is")
 _FRAME_OPENINGS = "|".join(f"(?P<{name}>{opening})" for name, (opening, _) in _FRAMES.items())
