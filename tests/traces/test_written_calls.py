@@ -46,6 +46,14 @@ IN_PROSE = [
     ("<search>tides</search>\n<information>Low at six</information>", DONE, "a query"),
     ("<act>open door</act>", user("Observation: it is locked"), "an XML element"),
     ("<|start|>assistant to=python code<|message|>print(1)<|call|>", user("1"), "Harmony"),
+    (TEMPLATE, user("ok"), "a chat template"),
+    (f"Let me look:\n{TEMPLATE}", user("Order found"), "a chat template"),
+    (f"Ich sehe nach:\n{TEMPLATE}", user("status: paid"), "a chat template"),
+    (f"```xml\n{TEMPLATE}\n```", user("Result: paid"), "a chat template"),
+    (f"```xml\n{TEMPLATE}\n```\nOne moment.", user('{"note": "thank you"}'), "a chat template"),
+    (f"```\n{REACT}\n```\nOne moment.", user("Observation: paid"), "ReAct"),
+    (f"It has `git <command>`.\n{TEMPLATE}", user("Result: paid"), "as text"),
+    (f"{TEMPLATE}<tool_response>.\n./a</tool_response>", DONE, "a chat template"),
     (TEMPLATE, {"role": "tool", "content": "paid"}, "a chat template"),
     (TEMPLATE, user("<tool_response>paid</tool_response>"), "a chat template"),
     (TEMPLATE, user('{"status": "paid"}'), "a chat template"),
@@ -106,10 +114,38 @@ def test_the_turn_after_a_call_is_its_result_where_the_prompt_teaches_the_markup
         [assistant("<answer>4</answer>"), user("Result: wrong")],
         [assistant("**Action:** restart the server\n**Observation:** it recovered"), user("Neat")],
         [assistant("```js\nf()\n```"), user("The function f returned: null")],
+        [assistant("```js\nf()\n```"), user("Function output: null. Why?")],
+        [assistant(f"The format is:\n{TEMPLATE}"), user("ok")],
+        [assistant(f"Ein Beispiel:\n\n{TEMPLATE}"), user("Bitte kürzer.")],
+        [assistant(TEMPLATE), user("好的 谢谢")],
+        [assistant(f"~~~\n{TEMPLATE}\n~~~"), user("Neat")],
+        [assistant(f"```xml\n{TEMPLATE}\n```\nTry it."), user("Here is the output:\nParseError")],
+        [assistant(f"```xml\n{TEMPLATE}\n```"), user('{"name": "x"} is that valid too?')],
+        [assistant("```xml\n<exec><command>ls</command></exec>\n```"), user("Output:\nBUILD FAILURE")],
+        [assistant("Use List<ToolCall> there."), user("Output: error C2065")],
+        [assistant("Render it so.\n<ToolCallCard call={c} />"), user("Add a spinner")],
+        [assistant("Calls go in <tool_call> tags, and results in <tool_response> tags."), user("Neat")],
+        [assistant('{"name": "f", "parameters": {"type": "object"}}'), user('{"name": "g"} likewise')],
+        [assistant('{"name": "app", "args": ["-y"]}'), user("Das klappt nicht: ENOENT")],
+        [assistant("ToolCall(name='x', id='1') is how you build one."), user("Neat")],
+        [assistant("[object Object] appears when an object is joined to text."), user("Neat")],
     ],
 )
 def test_a_reply_that_only_shows_a_call_is_none(messages):
     assert trace_of(row(ASK, *messages)).calls == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        ("Usage: tool <command> [args]", "Run `tool <command> --help`."),
+        ("Answer questions on `<tool_call>`.", f"```xml\n{TEMPLATE}\n```"),
+        ("Review f(): Promise<ToolCallResult>", "It gives a Promise<ToolCallResult>."),
+    ],
+)
+def test_a_prompt_may_be_about_the_markup_that_a_reply_shows(prompt, reply):
+    messages = [{"role": "system", "content": prompt}, ASK, assistant(reply), user("Thanks")]
+    assert trace_of(row(*messages)).calls == []
 
 
 @pytest.mark.parametrize("text", [TEMPLATE, REACT])

@@ -28,6 +28,8 @@ class Markup(NamedTuple):
     """What it holds is a command or a program, so JSON in there is not the call."""
 
 
+# Source code has `List<ToolCall>` and `<ToolCallCard call={call} />`.
+_NOT_A_TYPE = r"(?!(?<=\w)<[A-Z][a-z]|<[A-Z][a-z][^<>]{0,100}/>)"
 _MARKUPS = (
     Markup(
         "ReAct's `Action:` lines, as CrewAI writes them",
@@ -54,7 +56,8 @@ _MARKUPS = (
     ),
     Markup(
         "a chat template's markup",
-        r"(?<!`)(?:(?i:<[^<>\s]{0,20}(?:tool|function)[^<>\s]?(?:call|use|code)[^<>]{0,100}>)"
+        rf"(?<!`)(?:{_NOT_A_TYPE}"
+        r"(?i:<[^<>\s]{0,20}(?:tool|function)[^<>\s]?(?:call|use|code)[^<>]{0,100}>)"
         r"|\[TOOL_(?:CALLS|REQUEST)\]|```tool_(?:code|call|use))",
         is_template=True,
     ),
@@ -67,7 +70,8 @@ _MARKUPS = (
         "JSON",
         r"\A(?=\s*+(?:```(?:json)?\s*+)?\[?\s*+\{(?s:.{0,2000}?)"
         r"\"(?:name|tool|tool_name|action|function)\": *\"[\w.-]+\",\s*"
-        r"\"(?:arguments|args|parameters|input|action_input|tool_input)\")",
+        r"\"(?:arguments|args|parameters|input|action_input|tool_input)\""
+        r"(?!:\s*\{\s*\"(?:type\": *\"object|properties)\"))",  # That is a tool's definition.
     ),
     Markup(
         "a list of Python calls",
@@ -79,6 +83,7 @@ _MARKUPS = (
 )
 _ARGUMENT_NAME = r"(?:<parameter(?:=| name=\")|<arg_key>)(\w+)|[(,]\s*+(\w+)=|'(\w+)':"
 _OBJECT_START = r'\{\s*+"'
+_CODE = r"(?s)(```|~~~).*?\1|(?<!`)`[^`\n]+`"
 
 
 class ProseCall(WrittenCall, frozen=True):
@@ -117,6 +122,14 @@ def markup_in(reply: str) -> tuple[Markup, re.Match[str]] | None:
         if found := compiled(markup.pattern).search(reply):
             return markup, found
     return None
+
+
+def is_only_quoted(reply: str, start: int) -> bool:
+    """Whether the mark that starts there is in a fence or a code span, and no other is outside them."""
+    if not any(code.start() < start < code.end() for code in compiled(_CODE).finditer(reply)):
+        return False
+    other = markup_in(compiled(_CODE).sub("", reply))
+    return other is None or not other[0].is_for_calls
 
 
 def calls_in(reply: str, markup: Markup) -> list[ProseCall]:

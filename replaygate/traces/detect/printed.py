@@ -30,6 +30,7 @@ _SAVED_CALL = (
 )
 _OPAQUE = r"\[?<[\w.]+ object at 0x[0-9a-fA-F]+>|\[object Object\]"
 _QUOTED = r"""['"]([^'"]++)(?=['"])"""
+_TALK_AFTER = r"(?s:.*)[)\]}>](?:,?\s++[^\W\d_]++){3}[^)\]}>=]*[.!?]\s*+"
 _COMPARED = 60
 
 
@@ -90,3 +91,9 @@ def printed_message(text: str) -> list[UnclaimedCall]:
     if compiled(_SAVED_PARTS).match(text) and compiled(_SAVED_CALL).search(text):
         return [PrintedObject(None, None, "", text=text)]
     return [PrintedObject("", None, "")] if compiled(_OPAQUE).match(text) else printed_objects(text)
+
+
+def printed_reply(text: str) -> list[UnclaimedCall]:
+    """A model may open with such an object, and go on to explain it."""
+    signs = printed_message(text)
+    return [] if signs and compiled(_TALK_AFTER).fullmatch(text) else signs

@@ -13,9 +13,9 @@ from replaygate.traces.detect.harness_text import (
     is_pasted_result,
     may_be_result,
 )
-from replaygate.traces.detect.markup import Markup, ProseCall, calls_in, markup_in
+from replaygate.traces.detect.markup import Markup, ProseCall, calls_in, is_only_quoted, markup_in
 from replaygate.traces.detect.patterns import compiled
-from replaygate.traces.detect.printed import printed_message
+from replaygate.traces.detect.printed import printed_reply
 from replaygate.traces.detect.signs import StrayResult
 from replaygate.traces.detect.unclaimed import UnclaimedCall
 
@@ -25,11 +25,18 @@ _RESULT_IN_REPLY = (
     # Open WebUI has one element for a call and its result.
     r'|(?m:^)<details type="(?:tool_calls|code_interpreter)" done="true"[^<>]*>'
 )
+_IN_SENTENCE = r"(?<=>)(?: (?:tags?|elements?|blocks?|tokens?)\b|[.,](?: |\Z))"
+_THANKS = r"\b(?:danke|merci|gracias|grazie|obrigad[oa]|bedankt|спасибо)\b|谢谢|謝謝|ありがとう|감사|고마워"
 # What a person's first line is likely to have, and a tool's is not.
 _SPEECH = (
     r"(?i)\s*+(?:(?:yes|now|go|do|try|run|continue|great|good|nice|perfect|and|but)\b"
-    r"|.{0,300}?(?:[?\uff1f]|\b(?:(?-i:I)|me|my|we|you|your|please|thanks?|hello|again)(?![\w./-]\w)\b))"
+    rf"|.{{0,300}}?(?:[?\uff1f\u061f]|{_THANKS}"
+    r"|\b(?:(?-i:I)|me|my|we|you|your|please|thanks?|hello|again|got it)(?![\w./-]\w)\b))"
 )
+_QUESTION = r"[^\n]{0,300}[?\uff1f]\s*+"
+_ONLY_DATA = r"(?s)\s*+[\[{].*[\]}]\s*+"
+_ONLY_WORDS = r"[^\d\n_:=/<>{}\[\]\"]{1,300}\s{0,8}"
+_INTENT = r"(?i)\b(?:let me|let.s|I.ll|I will|I need to|I.m going to|calling|checking|running)\b"
 _FIRST_LINE = 100
 
 
@@ -70,7 +77,7 @@ def _search(events: Sequence[Event]) -> Iterator[UnclaimedCall]:
         elif event.role == "assistant":
             reply = event.text
             if "=" in reply or "{" in reply or reply.startswith("["):
-                yield from printed_message(reply)
+                yield from printed_reply(reply)
             if "<" in reply or "Observation" in reply or "[TOOL" in reply or "`tool_" in reply:
                 calls, rest = _answered_within(reply)
                 yield from calls
@@ -99,8 +106,8 @@ def _answered_within(reply: str) -> tuple[list[ProseCall], str]:
     start = searched = fences = 0
     for result in compiled(_RESULT_IN_REPLY).finditer(reply):
         fences += reply.count("```", searched, result.start())
-        # Inside a fence, the reply only quotes an exchange.
-        if not fences % 2:
+        # Inside a fence, the reply only quotes an exchange. A sentence may only name a tag.
+        if not (fences % 2 or compiled(_IN_SENTENCE).match(reply, result.end())):
             calls += _calls_before_result(reply[start : result.end()])
             start = result.end()
         searched = result.start()
@@ -116,32 +123,48 @@ def _answered(
             yield StrayResult(None, None, "a tool result in the user's turn", digest=hash(answer.text))
         return
     markup, mark = found
-    if not markup.is_for_calls:
+    if not markup.is_for_calls or (not is_result and _is_shown(reply, mark.start(), answer)):
         is_output = is_result or (answer.role == "system" and is_labelled_as_output(answer.text))
-        if is_output and not _follows_call(events, index):
+        is_asked = compiled(_QUESTION).fullmatch(answer.whole_turn or answer.text)
+        if is_output and not is_asked and not _follows_call(events, index):
             yield from calls_in(reply, markup)
         return
     calls = calls_in(reply, markup)
     if is_result or may_be_result(answer.text) or _is_taught(markup, events):
         yield from calls
     elif not compiled(_SPEECH).match(answer.text):
-        opening = answer.text[:_FIRST_LINE]
-        is_labelled = any(call.name and _is_label(call.name, opening) for call in calls)
-        if is_labelled or (markup.is_template and _stops_for_result(reply, mark.start())):
+        line = answer.text[:_FIRST_LINE].partition("\n")[0]
+        is_labelled = any(call.name and _is_label(call.name, line) for call in calls)
+        if is_labelled or (markup.is_template and _stops_for_result(reply, mark.start(), answer.text)):
             yield from calls
 
 
-def _is_label(name: str, opening: str) -> bool:
+def _is_shown(reply: str, start: int, answer: Message) -> bool:
+    """A harness may have its calls in a fence too, but then they end the reply or get data in answer."""
+    if not is_only_quoted(reply, start):
+        return False
+    if not reply[:start].rstrip(" \t").endswith(("\n", "`")):
+        return True
+    if compiled(_ONLY_DATA).fullmatch(answer.text):
+        return False
+    is_spoken = answer.role == "user" and compiled(_SPEECH).match(answer.text) is not None
+    return is_spoken or not reply.rstrip().endswith("```")
+
+
+def _is_label(name: str, line: str) -> bool:
     """As in `[lookup] paid`, or `The tool lookup gave: paid`."""
-    after = opening.partition("\n")[0].partition(name)[2]
-    return ":" in after or after.startswith("]")
+    before, _, after = line.partition(name)
+    return (":" in after or after.startswith("]")) and not (before[-1:].isalpha() or after[0].isalpha())
 
 
-def _stops_for_result(reply: str, start: int) -> bool:
-    """Whether a reply ends with its call, and does not show it in a fence or in a sentence."""
+def _stops_for_result(reply: str, start: int, answer: str) -> bool:
+    """Whether a reply ends with its call, and does not show it in a fence, in a sentence or as an example."""
     before = reply[:start].rstrip(" ")
     stands_apart = not before or before.endswith(("\n", ">"))
-    return stands_apart and not before.count("```") % 2 and reply.rstrip().endswith((">", "}", "]"))
+    if not stands_apart or before.count("```") % 2 or not reply.rstrip().endswith((">", "}", "]")):
+        return False
+    introduces = before.rstrip().endswith((":", "\uff1a")) and not compiled(_INTENT).search(before)
+    return not (introduces and compiled(_ONLY_WORDS).fullmatch(answer))
 
 
 def _follows_call(events: Sequence[Event], index: int) -> bool:
