@@ -29,7 +29,7 @@ class Markup(NamedTuple):
 
 
 # Source code has `List<ToolCall>` and `<ToolCallCard call={call} />`.
-_NOT_A_TYPE = r"(?!(?<=\w)<[A-Z][a-z]|<[A-Z][a-z][^<>]{0,100}/>)"
+_NOT_A_TYPE = r"(?!(?<=\w<)[A-Z][a-z]|[A-Z][a-z][^<>]{0,100}/>)"
 _MARKUPS = (
     Markup(
         "ReAct's `Action:` lines, as CrewAI writes them",
@@ -56,8 +56,8 @@ _MARKUPS = (
     ),
     Markup(
         "a chat template's markup",
-        rf"(?<!`)(?:{_NOT_A_TYPE}"
-        r"(?i:<[^<>\s]{0,20}(?:tool|function)[^<>\s]?(?:call|use|code)[^<>]{0,100}>)"
+        rf"(?<!`)(?:<{_NOT_A_TYPE}"
+        r"(?i:[^<>\s]{0,20}(?:tool|function)[^<>\s]?(?:call|use|code)[^<>]{0,100}>)"
         r"|\[TOOL_(?:CALLS|REQUEST)\]|```tool_(?:code|call|use))",
         is_template=True,
     ),
