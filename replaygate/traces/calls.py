@@ -1,5 +1,8 @@
 """A call's name and arguments, however a log spells them."""
 
+import re
+from functools import lru_cache
+
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.inspectors.pyliteral import python_literal
 from replaygate.model.trace import Call, Json, JsonObject
@@ -12,6 +15,16 @@ ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "tool_inp
 ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "toolUseId", "id")
 ENVELOPE_KEYS = ("function", "custom", "functionCall", "function_call", "toolUse")
 CALL_KEYS = frozenset({*NAME_KEYS, *ARGUMENT_KEYS, *ID_KEYS, *ENVELOPE_KEYS, "type"})
+_OTHER_ARGUMENT_KEY = (
+    r"(?i)(?:(?:tool|function|call|input|parsed|raw)_?)?(?:arguments|args|parameters|param(?:s|_dict)|inputs?)"
+    r"(?:_?(?:as_?)?json|_\d+)?"
+)
+
+
+@lru_cache(maxsize=1024)
+def names_arguments(key: str) -> bool:
+    """For the rarer spellings too, such as DeepEval's `input_parameters` or ElevenLabs' `params_as_json`."""
+    return re.fullmatch(_OTHER_ARGUMENT_KEY, key) is not None
 
 
 def has_unique_id(call: Call) -> bool:
@@ -48,6 +61,9 @@ def read_call(entry: Json) -> Call:
     holders = (body,) if body is entry else (body, entry)
     values = (holder.get(key) for holder in holders for key in ARGUMENT_KEYS)
     given = [value for value in values if value not in (None, "", {})]
+    if not given and body.keys().isdisjoint(ARGUMENT_KEYS):
+        pairs = (pair for holder in holders for pair in holder.items())
+        given = [value for key, value in pairs if names_arguments(key) and value not in (None, "", {}, [])]
     if any(parse_arguments(other) != parse_arguments(given[0]) for other in given[1:]):
         raise ShapeError(f"a tool call gives two different sets of arguments: it is {describe(entry)}")
     arguments = given[0] if given else None

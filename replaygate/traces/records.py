@@ -18,6 +18,7 @@ from replaygate.traces.assemble.search import Found, is_bare, is_exchange, is_it
 from replaygate.traces.default_ids import DefaultIds
 from replaygate.traces.definitions import DEFINITION_KEYS, certain_definitions
 from replaygate.traces.detect.envelopes import is_session_header, without_labels
+from replaygate.traces.detect.foreign import FOREIGN_MARK
 from replaygate.traces.detect.formats import MARK_KEYS, SPAN_KEYS, SYSTEM_KEYS
 from replaygate.traces.detect.printed import CALL_MARK
 from replaygate.traces.detect.unclaimed import UnclaimedCall, unexplained
@@ -41,6 +42,7 @@ _MAY_HOLD_CALLS = matcher(
         f'(?i)"(?:{"|".join(_KEY_STARTS)}|[^"]*(?:tool|function)[-_ ]?(?:call|use|invocation)s)',
         _FINISH_OR_SPAN,
         CALL_MARK,
+        FOREIGN_MARK,
     ]
 )
 _MAX_HEADERS = 8

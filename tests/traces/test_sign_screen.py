@@ -10,6 +10,7 @@ LOUD_KEYS = (
 LOUD_KEYS += (
     "span_id attributes tool.name tool_use_id toolCallId webSearchQueries executed_tools recipient".split()
 )
+LOUD_KEYS += "tool_name_0 tool_args_0 toolsCalled action observation invocationInput ai_tool json".split()
 TEXTS = "a message assistant end_turn tool TOOL tool_use function_call tool_result tool_calls".split()
 TEXTS += ["", "ToolCall(name='a')", "{'type': 'tool_use'}", "a" * 200 + "_tool_call"]
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.calls import ARGUMENT_KEYS, ID_KEYS, UNIQUE_ID_LENGTH
+from replaygate.traces.detect.foreign import as_foreign_call, is_foreign_key
 from replaygate.traces.detect.formats import SPAN_KEYS
 from replaygate.traces.detect.patterns import compiled
 from replaygate.traces.detect.printed import printed_objects
@@ -215,6 +216,15 @@ def as_stray_result(node: JsonObject) -> StrayResult | None:
     return StrayResult(name if type(name) is str else None, None, seen, call_id=call_id)
 
 
+def _as_call_event(node: JsonObject) -> UnknownPart | None:
+    """A protocol such as AG-UI or ACP tells of a call in several events, none of which looks like one."""
+    call_id = as_id(node.get("toolCallId"))
+    label = first_of(node, "type", "sessionUpdate") if call_id else None
+    if call_id and type(label) is str and label.lower().startswith("tool_call"):
+        return UnknownPart(None, None, describe(node), call_ids=(call_id,))
+    return None
+
+
 def _is_step(node: JsonObject, key: str) -> bool:
     """A step that is only planned has no outcome, and a tool's definition only describes one."""
     if not key or first_of(node, *_OUTCOME_KEYS) is None or (key == "tools" and "result" not in node):
@@ -243,7 +253,8 @@ def _as_message_sign(node: JsonObject, key: str) -> Step | None:
 def as_indirect_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
     if any(map(node.get, _SEARCH_KEYS)):
         return HostedSearch(None, None, describe(node))
-    return as_tool_span(node, key) or as_stray_result(node) or _as_tool_step(node, key)
+    sign = as_tool_span(node, key) or as_stray_result(node) or _as_tool_step(node, key)
+    return sign or _as_call_event(node) or as_foreign_call(node, key)
 
 
 def as_sign(node: JsonObject, key: str = "") -> UnclaimedCall | None:
@@ -276,6 +287,8 @@ def may_show_signs(value: Json, key: str = "") -> bool:
     if not _TELLING_KEYS.isdisjoint(value) or "." in "".join(value) or (key and _is_telling(key[-100:])):
         return True
     for inner, item in value.items():
+        if is_foreign_key(inner):
+            return True
         if type(item) is str:
             if "=" in item or ":" in item or (inner == "type" and _is_telling(item[-100:])):
                 return True
@@ -287,7 +300,8 @@ def may_show_signs(value: Json, key: str = "") -> bool:
 @lru_cache(maxsize=1024)
 def _is_telling(word: str) -> bool:
     """Whether a type, or the key above an object, can by itself make the object a sign."""
-    return names_calls(word) or any(compiled(each).search(word) for each in (_RESULT_TYPE, _STEPS_KEY))
+    is_call = names_calls(word) or is_foreign_key(word)
+    return is_call or any(compiled(each).search(word) for each in (_RESULT_TYPE, _STEPS_KEY))
 
 
 def part_signs(part: JsonObject, from_model: bool) -> list[UnclaimedCall]:

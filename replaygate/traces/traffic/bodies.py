@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import brotli
 
 from replaygate.errors import InputError
-from replaygate.model.trace import Json
+from replaygate.model.trace import Json, JsonObject
 from replaygate.traces.io.documents import read_text
 from replaygate.traces.io.lines import MAX_LINE, Record, parse_record
 from replaygate.traces.shapes import ShapeError, as_string
@@ -108,10 +108,10 @@ def _aws_events(data: bytes) -> Iterator[Json]:
         if header := _EVENT_TYPE.search(frame, 0, payload_start):
             kind = frame[header.end() : header.end() + header[1][0]].decode(errors="replace")
             event = _value((1, parse_record(frame[payload_start:-4], "", 1), 0))
-            # InvokeModel wraps the events of the model's own API.
-            is_wrapped = kind == "chunk" and type(event) is dict
-            yield (
-                _value((1, parse_record(from_base64(event.get("bytes")), "", 1), 0))
-                if is_wrapped
-                else {kind: event}
-            )
+            yield _unwrapped(event) if kind == "chunk" and type(event) is dict else {kind: event}
+
+
+def _unwrapped(chunk: JsonObject) -> Json:
+    """InvokeModel wraps the events of the model's own API, and InvokeAgent the text of its answer."""
+    data = from_base64(chunk.get("bytes"))
+    return _value((1, parse_record(data, "", 1), 0)) if data.startswith(b"{") else None

@@ -17,7 +17,7 @@ from replaygate.traces.traffic.bodies import parse_body
 
 _MODEL_ROUTE = re.compile(
     r"(?i)(?:/completions|/responses|/v1/messages|generateContent|rawPredict|/converse(?:-stream)?"
-    r"|/invoke(?:-with-response-stream)?|/(?:api|v\d)/chat)/?(?:\?|$)"
+    r"|/invoke(?:-with-response-stream)?|/(?:api|v\d)/chat|/agentAliases/[^/]+/sessions/[^/]+/text)/?(?:\?|$)"
 )
 _MODEL_SOCKET = re.compile(r"(?:/v1(?:/[\w-]+)?/(?:realtime|responses)|BidiGenerateContent\w*)/?(?:\?|$)")
 _UPGRADED = 101

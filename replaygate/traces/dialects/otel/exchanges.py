@@ -2,15 +2,15 @@
 
 from replaygate.model.trace import Json, JsonObject, ToolDefinition
 from replaygate.traces.definitions import definitions_in
-from replaygate.traces.detect.unclaimed import UnclaimedCall, find_unclaimed
 from replaygate.traces.dialects.otel.attributes import INPUTS, OUTPUTS, numbered, object_or_empty
-from replaygate.traces.dialects.otel.tools import named_tools
+from replaygate.traces.dialects.otel.unread import unread_signs
 from replaygate.traces.shapes import decoded, first_of
 from replaygate.traces.spans.span import Span
 
 _MODEL_KINDS = ("llm", "chat", "generate_content", "text_completion", "call_llm", "generation")
 _SENT = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
 _RECEIVED = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
+_READ = (*_SENT, *_RECEIVED, *INPUTS, *OUTPUTS, "llm.input_messages", "llm.output_messages")
 _MESSAGE_EVENTS = tuple(f"gen_ai.{role}.message" for role in ("system", "user", "assistant", "tool"))
 
 
@@ -29,17 +29,7 @@ def read_exchange(
     span.read_exchange(sent or first_of(attributes, *INPUTS), received)
     for key in (*_SENT, *_RECEIVED):
         span.check_whole(key, attributes.get(key))
-    span.unclaimed += [
-        UnclaimedCall(value, None, f"a span with the attribute {key}")
-        for key, value in named_tools(attributes).items()
-    ]
-    if span.kind == "model" and not span.received:
-        span.unclaimed += [
-            UnclaimedCall(each.name, None, f"the attribute {key} of a model span")
-            for key, value in attributes.items()
-            for each in find_unclaimed(decoded(value))
-            if each.arguments is not None and "tool" not in key
-        ]
+    span.unclaimed += unread_signs(attributes, events, _READ, span.kind == "model" and not span.received)
 
 
 def _messages(attributes: JsonObject, whole: tuple[str, ...], *prefixes: str) -> Json:
@@ -84,9 +74,11 @@ def _event_message(name: str, details: JsonObject) -> Json:
 def _sdk_reply(attributes: JsonObject) -> list[JsonObject]:
     """As the Vercel AI SDK and any-agent write a model's reply."""
     calls = decoded(attributes.get("ai.response.toolCalls"))
-    output = decoded(attributes.get("gen_ai.output"))
+    output = decoded(first_of(attributes, "gen_ai.output", "genai.output"))
     if type(output) is list and all("tool.name" in object_or_empty(each) for each in output):
         calls = [{"name": each["tool.name"], "arguments": each.get("tool.args")} for each in output]
+    elif type(output) is list and all(type(object_or_empty(each).get("function")) is dict for each in output):
+        calls = output
     text = attributes.get("ai.response.text") or (output if type(output) is str else None)
     return [{"role": "assistant", "content": text, "tool_calls": calls}] if calls or text else []
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from replaygate.model.trace import JsonObject
 from replaygate.traces import shapes
+from replaygate.traces.detect.signs import ToolSpan
 from replaygate.traces.dialects.otel.attributes import attributes_of, first_object, object_or_empty
 from replaygate.traces.dialects.otel.exchanges import read_exchange
 from replaygate.traces.dialects.otel.tools import ran_tool, read_tool
@@ -22,8 +23,9 @@ _OUTPUT_TOKENS = (
     "gen_ai.usage.completion_tokens",
     "llm.token_count.completion",
 )
+_MCP_CALL = "tools/call "
 _FAILED = (2, "ERROR", "STATUS_CODE_ERROR")
-_KINDS = ("gen_ai.operation.name", "langfuse.observation.type")
+_KINDS = ("gen_ai.operation.name", "langfuse.observation.type", "genkit:metadata:subtype")
 _KIND_ENDINGS = ("span.kind", "span.type", "spanType", "span_type", "span_kind")
 _TRANSPORT_KIND = re.compile("internal|client|server|producer|consumer|unknown|none").fullmatch
 
@@ -80,6 +82,9 @@ def read_span(node: JsonObject, attributes: JsonObject, line: int) -> Span:
         read_tool(span, title, attributes, {shapes.as_key(name): details for name, details in events})
     else:
         read_exchange(span, kinds, attributes, events)
+        if title.startswith(_MCP_CALL):
+            # Client and server may each write one beside the tool's own span, so it is not counted.
+            span.unclaimed.append(ToolSpan(title.removeprefix(_MCP_CALL), None, "an MCP `tools/call` span"))
     return span
 
 

@@ -25,18 +25,21 @@ _RESULTS = (
     "gen_ai.tool.call.result",
     "gcp.vertex.agent.tool_response",
     "gen_ai.output",
+    "genai.output",
     "tool_response",
     "ai.toolCall.result",
     "ai.toolCall.output",
     *OUTPUTS,
 )
-_OF_A_TOOL = r"(?:^|\.)tool[._]?(?:call[._])?(?:function[._])?"
+_OF_A_TOOL = r"(?:^|\.)(?:function_)?tool[._]?(?:call[._])?(?:function[._])?"
+_OF_A_SPAN = r"(?:\.span\.|^genkit:)"  # Laminar and Genkit have one attribute for the input of any span.
 _NAMES_A_TOOL = re.compile(f"(?i){_OF_A_TOOL}name$").search
 _ARGUMENT_WORDS = "(?:arguments|args|inputs?|params|parameters)"
 _HOLDS_ARGUMENTS = re.compile(
     rf"(?i){_OF_A_TOOL}{_ARGUMENT_WORDS}(?:\.(?P<field>.+))?$|^(?:function[._])?{_ARGUMENT_WORDS}$"
+    f"|{_OF_A_SPAN}input$"
 ).search
-_HOLDS_RESULT = re.compile(f"(?i)(?:{_OF_A_TOOL}|^)(?:results?|outputs?|response)$").search
+_HOLDS_RESULT = re.compile(f"(?i)(?:{_OF_A_TOOL}|{_OF_A_SPAN}|^)(?:results?|outputs?|response)$").search
 _HIDDEN = "__REDACTED__"  # What OpenInference writes when it is set to hide inputs.
 
 
