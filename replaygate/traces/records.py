@@ -35,7 +35,7 @@ Outcome: TypeAlias = Trace | InputError
 _KEY_STARTS = (*sorted(MARK_KEYS), "type", "arg", "input", "par", "tool", "candidate", "conte", "expect")
 _FINISH_OR_SPAN = (
     r'(?i)(?:finish|stop|done)_?reason|tool\.name|(?:kind|type|operation.name)[\\": ]+(?:execute.?)?tool'
-    r"|web_?search_?queries|executed_?tools"
+    r"|web_?search_?(?:queries|requests)|executed_?tools"
 )
 _MAY_HOLD_CALLS = matcher(
     [

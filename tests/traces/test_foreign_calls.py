@@ -136,3 +136,21 @@ def test_the_answer_of_a_bedrock_agent_does_not_hide_its_trace(answer, cause):
     content = {"encoding": "base64", "text": encoded(stream)}
     entry = {"request": request, "response": {"status": 200, "content": content}}
     assert cause in errors_of({"log": {"version": "1.2", "creator": {"name": "x"}, "entries": [entry]}})[0]
+
+
+def test_a_count_of_searches_beside_the_messages_is_refused():
+    def row(searches):
+        return {
+            "id": "r",
+            "messages": [ASK, DONE],
+            "usage": {"server_tool_use": {"web_search_requests": searches}},
+        }
+
+    assert "search" in errors_of(row(2))[0]
+    assert not trace_of(row(0)).calls
+
+
+def test_log_records_beside_a_batch_of_spans_are_refused():
+    spans = {"resourceSpans": [{"scopeSpans": [{"spans": [{"spanId": "1", "name": "chat"}]}]}]}
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue": "tool_result"}}]}]}]}
+    assert "`resourceLogs` is not read" in errors_of(spans | logs)[0]

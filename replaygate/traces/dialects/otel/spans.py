@@ -31,6 +31,8 @@ _TRANSPORT_KIND = re.compile("internal|client|server|producer|consumer|unknown|n
 
 
 def spans_in_batch(batch: JsonObject) -> Iterator[JsonObject]:
+    if batch.get("resourceLogs"):
+        raise ShapeError("`resourceLogs` is not read, and may show calls; export the spans alone")
     for resource in as_objects(batch["resourceSpans"]):
         for scope in _listed(resource, "scopeSpans", "instrumentationLibrarySpans"):
             for span in _listed(scope, "spans"):
