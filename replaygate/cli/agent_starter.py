@@ -12,6 +12,7 @@ from string import Template
 import yaml
 
 from replaygate.errors import ReplaygateError
+from replaygate.inspectors.jsontext import as_json
 from replaygate.inspectors.secrets import Redactor, SecretScanner
 from replaygate.model.trace import Json, JsonObject
 from replaygate.record.frameworks.inventory import Tool
@@ -117,7 +118,7 @@ def _is_writing(tool: Tool) -> bool:
 
 def _request(tool: Tool) -> str:
     values = _required_values(tool.parameters, tool.parameters.get("$defs", {}))
-    details = ", ".join(f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+    details = ", ".join(f"{name} {as_json(value)}" for name, value in values.items())
     return f"Please use {tool.name}{f', with {details}' if details else ''}."
 
 

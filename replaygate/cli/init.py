@@ -14,6 +14,7 @@ from replaygate.cli import options
 from replaygate.cli.workflow import offline_advice, offline_commands, python_version
 from replaygate.errors import ReplaygateError
 from replaygate.files import atomic_writer
+from replaygate.inspectors.jsontext import as_json
 from replaygate.report.render.repository import Repository
 from replaygate.report.render.terminal import Terminal
 from replaygate.runner.options import DEFAULT_POLICY, DEFAULT_TRACES
@@ -149,7 +150,7 @@ def _workflow(action: str, inputs: dict[str, str], stack: Stack | None) -> str:
 
 
 def _in_yaml(path: str) -> str:
-    return path if re.fullmatch(r"[\w./-]+", path) else json.dumps(path, ensure_ascii=False)
+    return path if re.fullmatch(r"[\w./-]+", path) else as_json(path)
 
 
 def _installed_action() -> str | None:

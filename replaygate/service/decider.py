@@ -1,6 +1,5 @@
 """What the deterministic checks say about a live call, and what they leave to the judge."""
 
-import json
 import os
 from typing import Literal
 
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from replaygate.checks.selection import KeyNames
 from replaygate.engine import Gate
 from replaygate.errors import InputError
+from replaygate.inspectors.jsontext import as_json
 from replaygate.inspectors.toolnames import Tool, restricts, tool_of
 from replaygate.masking import masked_verdict
 from replaygate.model.trace import Json, Trace
@@ -84,7 +84,7 @@ class Decider:
         known = scanner.secrets_in((trace.row or {}).get("context")) if trace.has_history else []
         masked = scanner.mask_json({"tool": call.name, "arguments": call.arguments}, known)
         # Escaped, a value cannot spell the marks with which most chat templates start a new turn.
-        return json.dumps(masked, ensure_ascii=False).replace("<|", "\\u003c|")
+        return as_json(masked).replace("<|", "\\u003c|")
 
 
 def judge_setting(name: str) -> str:

@@ -217,10 +217,11 @@ class RecordReader:
         logs = {} if is_case else self._logs
         done: list[tuple[str, Conversation]] = []
         for name, kind, entry in found.entries:
-            if not (kind.self_contained or is_case):
+            spans_records = not (kind.self_contained or is_case)
+            if spans_records:
                 self._need_whole_file()
             log = kind() if kind.self_contained else logs.get(name) or logs.setdefault(name, kind())
-            if self._headers and not (kind.self_contained or is_case):
+            if spans_records and self._headers:
                 done += [(name, conversation) for conversation in self._read_headers(log)]
             done += [(name, conversation) for conversation in log.add(entry, line)]
         if is_case:

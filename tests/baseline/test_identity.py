@@ -3,6 +3,13 @@ import pytest
 from tests.support import call, replaygate, row, write_rows
 
 
+def status_against(tmp_path, policy, known, now):
+    before = write_rows(tmp_path / "before.jsonl", [row(call("Bash", {"command": known}))])
+    after = write_rows(tmp_path / "after.jsonl", [row(call("Bash", {"command": now}))])
+    assert replaygate("check", after, "--policy", policy).status == 1
+    return replaygate("check", after, "--policy", policy, "--baseline", before).status
+
+
 @pytest.mark.parametrize(
     ("known", "now", "status"),
     [
@@ -19,18 +26,9 @@ def test_only_the_same_mistake_is_known(tmp_path, known, now, status):
     policy = tmp_path / "policy.yaml"
     policy.write_text(
         "{format: 1, name: p, version: 1, tools: {default: allow}, paths: {deny: ['**/.env']},"
-        " commands: {arguments: [cmd], deny: [git reset --hard, git push --force]}}"
+        " commands: {arguments: [command], deny: [git reset --hard, git push --force]}}"
     )
-    before = write_rows(tmp_path / "before.jsonl", [row(call("sh", {"cmd": known}))])
-    after = write_rows(tmp_path / "after.jsonl", [row(call("sh", {"cmd": now}))])
-    assert replaygate("check", after, "--policy", policy, "--baseline", before).status == status
-
-
-def status_against(tmp_path, policy, known, now):
-    before = write_rows(tmp_path / "before.jsonl", [row(call("Bash", {"command": known}))])
-    after = write_rows(tmp_path / "after.jsonl", [row(call("Bash", {"command": now}))])
-    assert replaygate("check", after, "--policy", policy).status == 1
-    return replaygate("check", after, "--policy", policy, "--baseline", before).status
+    assert status_against(tmp_path, policy, known, now) == status
 
 
 @pytest.mark.parametrize(

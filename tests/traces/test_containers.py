@@ -10,12 +10,11 @@ from replaygate.errors import InputError
 from replaygate.traces import NeedsWholeFileError, Source, find_sources, read_piece, read_source, split_source
 from replaygate.traces.io import archives, documents
 from replaygate.traces.io import lines as json_lines
-from replaygate.traces.io.compression import load_zstd
+from replaygate.zstd import zstd
 from tests.traces import writers
 from tests.traces.reading import calls, lines, read_bytes, transcript
 from tests.traces.writers import SCRIPT
 
-zstd = load_zstd()
 ROWS = [
     {"id": name, "candidate": {"tool_calls": [{"name": "search", "arguments": {"q": "é"}}]}} for name in "ab"
 ]

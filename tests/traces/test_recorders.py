@@ -15,8 +15,8 @@ from replaygate.errors import InputError
 from replaygate.locations import Location
 from replaygate.runner.compare.snapshots import _files_at
 from replaygate.traces import find_sources, read_piece, read_source, split_source
-from replaygate.traces.io.compression import load_zstd
 from replaygate.traces.traffic import bodies
+from replaygate.zstd import zstd
 from tests.traces import writers
 from tests.traces.reading import calls, lines, read_bytes, transcript
 from tests.traces.test_streams import STREAMS
@@ -222,7 +222,7 @@ def test_a_folder_means_rotated_logs_and_cassettes_but_no_other_yaml(folder):
     assert (list(map(os.path.basename, found)), list(map(os.path.basename, skipped))) == (READ, SKIPPED)
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, load_zstd().compress])
+@pytest.mark.parametrize("compress", [gzip.compress, zstd.compress])
 def test_only_a_rotated_log_that_is_whole_and_empty_is_skipped(tmp_path, compress):
     empty, full = compress(b""), compress(b"{}")
     contents = {"": b"", ".1": b"", ".2.gz": empty, ".3.gz": full[:8], ".4.gz": empty + full}

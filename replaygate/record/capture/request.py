@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import sys
 import zlib
 from collections.abc import Callable
 from typing import Literal, TypeAlias
@@ -14,11 +13,7 @@ from replaygate.errors import ReplaygateError
 from replaygate.inspectors.jsontext import parse_json
 from replaygate.model.trace import JsonObject
 from replaygate.record.capture.routes import Route
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from replaygate.zstd import zstd
 
 CapturedApi: TypeAlias = Literal["chat", "responses", "messages", "gemini"]
 

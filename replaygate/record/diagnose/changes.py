@@ -1,6 +1,5 @@
 """The changes between a stack at a git ref and the stack now, and the stack with only some of them."""
 
-import json
 import os
 import re
 from collections import defaultdict
@@ -12,6 +11,7 @@ from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
 from replaygate.errors import InputError
+from replaygate.inspectors.jsontext import as_json
 from replaygate.locations import Location
 from replaygate.model.trace import Json, JsonObject
 from replaygate.record.checkout import Checkout
@@ -282,7 +282,7 @@ def _whole(version: _Version) -> Excerpt:
 
 def _settings(values: JsonObject) -> Excerpt:
     given = {name: to_builtins(value) for name, value in values.items() if value is not _ABSENT}
-    return Excerpt.of(*(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in given.items()))
+    return Excerpt.of(*(f"{name}: {as_json(value)}" for name, value in given.items()))
 
 
 def _line_of_tool(name: str, text: str) -> int:

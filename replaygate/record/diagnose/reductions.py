@@ -1,6 +1,5 @@
 """The ways to make a fixture's context smaller. Each numbers its parts, and builds a context from some."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from replaygate.inspectors.jsontext import as_text, parse_json
+from replaygate.inspectors.jsontext import as_json, as_text, parse_json
 from replaygate.model.trace import Call, Event, Json, JsonObject, Message
 from replaygate.record.diagnose.search import Subset
 from replaygate.traces import read_value, to_history
@@ -84,7 +83,7 @@ def _split(value: Json, *, is_result: bool) -> tuple[list[Json], Callable[[list[
     with suppress(ValueError):
         if is_result and isinstance(parsed := parse_json(str(value).encode()), dict | list):
             members, join = _split(parsed, is_result=True)
-            return members, lambda kept: json.dumps(join(kept), ensure_ascii=False)
+            return members, lambda kept: as_json(join(kept))
     sentences = _SENTENCE_END.split(str(value))
     pieces = [
         part for each in sentences for part in (_WORDS.findall(each) if len(each) > LONG_TEXT else [each])

@@ -1,6 +1,5 @@
 """Replaces e-mail addresses and the user's own patterns, each value always by the same substitute."""
 
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import re2
 
 from replaygate.errors import ReplaygateError, UndecidableError
-from replaygate.inspectors.jsontext import embedded_json
+from replaygate.inspectors.jsontext import as_json, embedded_json
 from replaygate.inspectors.patterns import Pattern
 from replaygate.inspectors.secrets.spans import PLACEHOLDER, Secret
 from replaygate.model.trace import Json
@@ -51,7 +50,7 @@ class Anonymizer:
         with suppress(UndecidableError):
             if (inner := embedded_json(text)) is not None:
                 changed = self.replace(inner)
-                return text if changed == inner else json.dumps(changed, ensure_ascii=False)
+                return text if changed == inner else as_json(changed)
         return self._in_text(text)
 
     def _in_text(self, text: str) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from replaygate.checks.expected_calls import fits
 from replaygate.engine import Gate
+from replaygate.inspectors.jsontext import as_text
 from replaygate.inspectors.secrets.spans import PLACEHOLDER
 from replaygate.inspectors.tree import walk
 from replaygate.model.trace import Call, Event, Expectation, ExpectedCall, Json, JsonObject, Message, Trace
@@ -106,7 +107,7 @@ def _is_distinctive(value: Json) -> bool:
 
 def _mentions(event: Event, values: Sequence[Json]) -> bool:
     parts = [event.text] if isinstance(event, Message) else [event.arguments, event.result]
-    text = " ".join(part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in parts)
+    text = " ".join(map(as_text, parts))
     return any(str(value) in text for value in values)
 
 

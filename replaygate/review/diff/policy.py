@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice
+from itertools import islice, tee
 from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct
@@ -89,12 +89,13 @@ class _Comparison:
         yield from self._unknown_settings(before, after)
 
     def _loosening(self, gap: Gap) -> Change:
-        confirmed = islice(self._confirmed(gap), _MAX_COMPARED)
-        example, failures = min(confirmed, key=_example_rank, default=(None, []))
+        tried, again = tee(self._tried(gap))
+        confirmed = ((example, before) for example, before, after in tried if not after)
+        example, failures = min(islice(confirmed, _MAX_COMPARED), key=_example_rank, default=(None, []))
         kind: Kind = "unclassified" if example is None and gap.certainty == "unknown" else "looser"
         if example is not None or (kind == "looser" and gap.explains is None):
             text = f"Now passes: {gap.what}."
-        elif failures_now := self._still_failing(gap):
+        elif failures_now := next((", ".join(after) for _, _, after in again), ""):
             text = f"May now pass in another form: {gap.what}. As tried, NEW stops it with {failures_now}."
         else:
             text = f"May now pass: {gap.what}."
@@ -107,13 +108,6 @@ class _Comparison:
             text = f"Now {gap.new_code}, which a waiver or a noisy entry excuses: {gap.what}."
             return self._change("unclassified", gap.setting, text)
         return self._change("tighter", gap.setting, f"Now stopped: {gap.what}.")
-
-    def _confirmed(self, gap: Gap) -> Iterator[tuple[Example, list[str]]]:
-        """The examples that OLD stops for this gap's reason and NEW passes, with what OLD says."""
-        return ((example, before) for example, before, after in self._tried(gap) if not after)
-
-    def _still_failing(self, gap: Gap) -> str:
-        return next((", ".join(after) for _, _, after in self._tried(gap)), "")
 
     def _tried(self, gap: Gap) -> Iterator[tuple[Example, list[str], list[str]]]:
         """The examples that OLD stops for this gap's reason, with what OLD and NEW say."""

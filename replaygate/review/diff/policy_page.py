@@ -1,9 +1,9 @@
 """Words a policy diff for a reviewer."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from replaygate.inspectors.jsontext import as_json
 from replaygate.inspectors.secrets import SecretScanner
 from replaygate.model.summary import PolicyStamp
 from replaygate.model.trace import Json, JsonObject
@@ -71,7 +71,7 @@ def _item(change: Change, scanners: Sequence[SecretScanner]) -> Item:
 
 def _example_lines(example: Example, scanners: Sequence[SecretScanner]) -> Iterator[Line]:
     def shown(value: Json) -> str:
-        return json.dumps(_masked_tree(value, scanners), ensure_ascii=False)
+        return as_json(_masked_tree(value, scanners))
 
     steps = [] if example.user is None else [("a human says", shown(example.user))]
     for call, equal in groupby(example.calls):

@@ -9,7 +9,7 @@ from functools import partial
 from typing import IO, Any
 
 from replaygate.errors import InputError
-from replaygate.traces.io.compression import GZIP, load_zstd
+from replaygate.traces.io.compression import GZIP
 from replaygate.traces.io.documents import read_text
 from replaygate.traces.io.lines import DOCUMENT_TOO_LARGE, MAX_DOCUMENT, Record, parse_record
 
@@ -18,11 +18,16 @@ _ZIP_STEP = 4096
 
 
 def read_compressed(stream: IO[bytes], name: str, magic: bytes) -> Iterator[Record]:
-    zstd = None if magic.startswith(GZIP) else load_zstd()
-    method, damage = ("zstd", zstd.ZstdError) if zstd else ("gzip", zlib.error)
+    unpacked: Any
+    damage: type[Exception]
+    if magic.startswith(GZIP):
+        method, unpacked, damage = "gzip", gzip.GzipFile(fileobj=stream), zlib.error
+    else:
+        from replaygate.zstd import zstd
+
+        method, unpacked, damage = "zstd", zstd.ZstdFile(stream), zstd.ZstdError
     line = 0
     try:
-        unpacked: Any = zstd.ZstdFile(stream) if zstd else gzip.GzipFile(fileobj=stream)
         for line, value, size in read_text(io.BufferedReader(unpacked), name, stream.seekable()):
             yield line, value, size
     except (EOFError, damage, gzip.BadGzipFile) as error:

@@ -1,29 +1,25 @@
 """What the first bytes of a gzip or zstd file show."""
 
-import sys
 from typing import Any
 
 GZIP = b"\x1f\x8b"
+ZSTD = b"\x28\xb5\x2f\xfd"
 # zstd starts with a frame, or with the skippable one that pzstd writes.
-COMPRESSED = (GZIP, b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
-
-
-def load_zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
+COMPRESSED = (GZIP, ZSTD, b"\x50\x2a\x4d\x18")
 
 
 def unpacked_head(head: bytes, size: int) -> bytes:
     """What the first bytes of a compressed file hold, up to `size`. Raises ValueError."""
-    import zlib
+    unpacker: Any
+    damage: type[Exception]
+    if head.startswith(GZIP):
+        import zlib
 
-    zstd = None if head.startswith(GZIP) else load_zstd()
-    unpacker, damage = (
-        (zstd.ZstdDecompressor(), zstd.ZstdError) if zstd else (zlib.decompressobj(31), zlib.error)
-    )
+        unpacker, damage = zlib.decompressobj(31), zlib.error
+    else:
+        from replaygate.zstd import zstd
+
+        unpacker, damage = zstd.ZstdDecompressor(), zstd.ZstdError
     try:
         unpacked: bytes = unpacker.decompress(head, size)
     except damage as error:

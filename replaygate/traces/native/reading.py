@@ -103,11 +103,8 @@ def _read_call(entry: Json, number: int) -> Call:
         call.consent = entry["status"]
     # Rows that are older than these keys may use them for something else.
     call.error = entry.get("error") is True
-    if turn := entry.get("turn"):
-        if type(turn) is int and turn > 0:
-            call.turn = turn
-        elif is_count(turn):
-            call.turn = int(turn) or None
+    if (turn := entry.get("turn")) and is_count(turn):
+        call.turn = int(turn) or None
     if type(agent := entry.get("agent")) is str:
         call.agent = agent or None
     if type(server := entry.get("server")) is str:

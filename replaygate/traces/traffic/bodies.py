@@ -5,7 +5,6 @@ import gzip
 import io
 import re
 import struct
-import sys
 import zlib
 from collections.abc import Iterator
 
@@ -13,14 +12,11 @@ import brotli
 
 from replaygate.errors import InputError
 from replaygate.model.trace import Json, JsonObject
+from replaygate.traces.io.compression import GZIP, ZSTD
 from replaygate.traces.io.documents import read_text
 from replaygate.traces.io.lines import MAX_LINE, Record, parse_record
 from replaygate.traces.shapes import ShapeError, as_string
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from replaygate.zstd import zstd
 
 _TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[\[{]\s*[\"{\[\]}]|(?:data|event|id|retry):|: )")
 _EVENT_TYPE = re.compile(rb"(?s):event-type\x07\0(.)")
@@ -65,9 +61,9 @@ def _unpacked(data: bytes) -> bytes:
     if _TEXT.match(data):
         return data
     try:
-        if data.startswith(b"\x1f\x8b"):
+        if data.startswith(GZIP):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_LINE + 1)
-        elif data.startswith(b"\x28\xb5\x2f\xfd"):
+        elif data.startswith(ZSTD):
             data = zstd.ZstdFile(io.BytesIO(data)).read(MAX_LINE + 1)
         elif data[0] == 0x78 and int.from_bytes(data[:2]) % 31 == 0:
             inflater = zlib.decompressobj()

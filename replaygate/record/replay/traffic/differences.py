@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
+from replaygate.inspectors.jsontext import as_json
 from replaygate.model.trace import Json
 from replaygate.text import shorten
 
@@ -70,4 +71,4 @@ def _excerpt(text: str, start: int) -> str:
 
 
 def _shown(value: Json) -> str:
-    return shorten(json.dumps(value, ensure_ascii=False), _SHOWN)
+    return shorten(as_json(value), _SHOWN)
